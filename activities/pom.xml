@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.ramet</groupId>
+    <artifactId>ramet-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>ramet-activities</artifactId>
+  <description>The workflows' activities: the catalog and the hostd clients</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.ramet</groupId>
+      <artifactId>ramet-workflows</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.ramet</groupId>
+      <artifactId>ramet-proto</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>
