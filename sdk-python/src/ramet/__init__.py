@@ -1,0 +1,1 @@
+"""Client for Ramet: self-hosted microVM sandboxes that fork."""
