@@ -1,0 +1,210 @@
+"""Reads the server's answers. Fields and error codes of a newer server are let through."""
+
+import base64
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypeVar
+
+import httpx
+
+from ramet._errors import ERRORS_BY_CODE, RametError, Unavailable
+from ramet._records import ExecResult, SandboxInfo, Stream, Template
+
+_T = TypeVar("_T")
+_Json = Mapping[str, Any]
+
+_GATEWAY_STATUSES = (502, 503, 504)
+_QUOTED_BODY_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Handle:
+    sandbox_id: str
+    token: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A create, fork or destroy: running under `pending_id`, or else finished."""
+
+    sandboxes: list[Handle]
+    pending_id: str | None = None
+
+
+@dataclass(frozen=True)
+class SandboxPage:
+    sandboxes: list[Handle]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class Piece:
+    stream: Stream
+    offset: int
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Exit:
+    exit_code: int
+    timed_out: bool
+    out_of_memory: bool
+    duration: float
+
+
+@dataclass(frozen=True)
+class OutputPage:
+    pieces: list[Piece]
+    next_offset: int
+    exit: Exit | None
+
+
+def parsed(response: httpx.Response, parse: Callable[[httpx.Response], _T]) -> _T:
+    try:
+        return parse(response)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        # The body is not quoted, as it may hold a token.
+        raise _unexpected(response, f"a body that this client cannot read ({error!r})") from error
+
+
+def refusal(response: httpx.Response) -> RametError:
+    """The error for an answer that is not a success."""
+    if problem := problem_in(response):
+        return _error(problem, response)
+    if response.status_code in _GATEWAY_STATUSES:
+        return Unavailable(f"A gateway answered {response.status_code} {response.reason_phrase}.")
+    body = " ".join(response.text[:_QUOTED_BODY_CHARACTERS].split())
+    return _unexpected(response, f"no problem document ({body!r})")
+
+
+def problem_in(response: httpx.Response) -> _Json | None:
+    try:
+        body = response.json()
+    except ValueError:
+        return None
+    is_ours = isinstance(body, dict) and isinstance(body.get("code"), str) and "detail" in body
+    return body if is_ours else None
+
+
+def operation(response: httpx.Response) -> Operation:
+    body = response.json()
+    if body.get("error"):
+        raise _error(body["error"], response)
+    if body["state"] == "succeeded":
+        return Operation(_handles(body))
+    if body["state"] == "failed":
+        raise ValueError("a failed operation has no error")
+    return Operation([], pending_id=body["operation_id"])
+
+
+def created(response: httpx.Response) -> Operation:
+    return Operation([handle(response)])
+
+
+def forked(response: httpx.Response) -> Operation:
+    return Operation(_handles(response.json()))
+
+
+def destroyed(_: httpx.Response) -> Operation:
+    return Operation([])
+
+
+def handle(response: httpx.Response) -> Handle:
+    return _handle(response.json())
+
+
+def sandbox_page(response: httpx.Response) -> SandboxPage:
+    body = response.json()
+    return SandboxPage(_handles(body), body.get("next_cursor"))
+
+
+def info(response: httpx.Response) -> SandboxInfo:
+    body = response.json()
+    return SandboxInfo(
+        sandbox_id=body["sandbox_id"],
+        name=body.get("name"),
+        state=body["state"],
+        reason=body.get("reason"),
+        template=body["template"],
+        parent_id=body.get("parent_id"),
+        host_id=body.get("host_id"),
+        vmm=body.get("vmm"),
+        vcpus=body["vcpus"],
+        memory_mib=body["memory_mib"],
+        disk_mib=body["disk_mib"],
+        labels=body.get("labels") or {},
+        created_at=_timestamp(body["created_at"]),
+        shared_memory_bytes=body.get("shared_memory_bytes"),
+        private_memory_bytes=body.get("private_memory_bytes"),
+    )
+
+
+def templates(response: httpx.Response) -> list[Template]:
+    return [
+        Template(name=item["name"], min_disk_mib=item["min_disk_mib"])
+        for item in response.json()["templates"]
+    ]
+
+
+def exec_result(response: httpx.Response) -> ExecResult:
+    body = response.json()
+    return ExecResult(
+        stdout_bytes=base64.b64decode(body["stdout_base64"]),
+        stderr_bytes=base64.b64decode(body["stderr_base64"]),
+        truncated=body["truncated"],
+        **vars(_exit(body)),
+    )
+
+
+def process_id(response: httpx.Response) -> str:
+    return str(response.json()["process_id"])
+
+
+def output_page(response: httpx.Response) -> OutputPage:
+    body = response.json()
+    pieces = [
+        Piece(chunk["stream"], chunk["offset"], base64.b64decode(chunk["data_base64"]))
+        for chunk in body["chunks"]
+    ]
+    ended = body.get("exit")
+    return OutputPage(pieces, body["next_offset"], _exit(ended) if ended else None)
+
+
+def _exit(body: _Json) -> Exit:
+    return Exit(body["exit_code"], body["timed_out"], body["out_of_memory"], body["duration"])
+
+
+def _handle(body: _Json) -> Handle:
+    return Handle(body["sandbox_id"], body.get("token") or "")
+
+
+def _handles(body: _Json) -> list[Handle]:
+    return [_handle(item) for item in body.get("sandboxes") or ()]
+
+
+def _timestamp(text: str) -> datetime:
+    # Python 3.10 reads neither "Z" nor fractions of other than three or six digits.
+    text = re.sub(r"\.(\d+)", lambda fraction: f".{fraction[1][:6]:0<6}", text)
+    return datetime.fromisoformat(text.replace("Z", "+00:00"))
+
+
+def _error(problem: _Json, response: httpx.Response) -> RametError:
+    code = problem["code"]
+    return ERRORS_BY_CODE.get(code, RametError)(
+        problem.get("detail") or code,
+        code=code,
+        retryable=problem.get("retryable"),
+        request_id=problem.get("request_id") or response.headers.get("X-Request-Id"),
+    )
+
+
+def _unexpected(response: httpx.Response, what: str) -> RametError:
+    request = response.request
+    return RametError(
+        f"{request.method} {request.url.copy_with(query=None)} answered {response.status_code} "
+        f"with {what}. Check that this is the URL of a Ramet server.",
+        code="unexpected_response",
+        request_id=response.headers.get("X-Request-Id"),
+    )

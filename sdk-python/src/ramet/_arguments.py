@@ -1,0 +1,107 @@
+"""Turns callers' arguments into JSON values, or says why they cannot be.
+
+Ranges are the server's to judge. Messages give types and not values, which may be secrets.
+"""
+
+import math
+import re
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral, Real
+from pathlib import PurePath
+from typing import TypeVar
+from urllib.parse import quote
+
+from ramet._errors import InvalidRequest
+
+_T = TypeVar("_T")
+
+# HTTP drops the spaces around a header's value.
+_IDEMPOTENCY_KEY = re.compile(r"(?! )[ -~]{1,255}(?<! )")
+
+
+def wrong_type(name: str, expected: str, value: object) -> InvalidRequest:
+    return InvalidRequest(f"{name} must be {expected}, not {type(value).__name__}.")
+
+
+def optional(check: Callable[[str, object], _T], name: str, value: object) -> _T | None:
+    return None if value is None else check(name, value)
+
+
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise wrong_type(name, "a string", value)
+    _utf8(name, value)
+    return value
+
+
+def integer(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise wrong_type(name, "an integer", value)
+    return int(value)
+
+
+def seconds(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise wrong_type(name, "a number of seconds", value)
+    if not 0 <= float(value) < math.inf:
+        raise InvalidRequest(f"{name} must be a finite number of seconds, 0 or more, not {value}.")
+    return float(value)
+
+
+def text_map(name: str, value: object) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise wrong_type(name, "a mapping of strings to strings", value)
+    return {
+        text(f"A key of {name}", key): text(f"{name}[{key!r}]", item) for key, item in value.items()
+    }
+
+
+def content(name: str, value: object) -> bytes:
+    if isinstance(value, str):
+        return _utf8(name, value)
+    if not isinstance(value, bytes | bytearray | memoryview):
+        raise wrong_type(name, "a string or bytes", value)
+    return bytes(value)
+
+
+def guest_path(name: str, value: object) -> str:
+    return text(name, value.as_posix() if isinstance(value, PurePath) else value)
+
+
+def command(name: str, value: object) -> str | list[str]:
+    if isinstance(value, str):
+        return text(name, value)
+    if isinstance(value, bytes | bytearray) or not isinstance(value, Sequence):
+        raise wrong_type(name, "a string or a list of strings", value)
+    return [text(f"{name}[{index}]", word) for index, word in enumerate(value)]
+
+
+def path_segment(name: str, value: object) -> str:
+    segment = text(name, value)
+    # Servers and proxies resolve these even when escaped, and would answer for another route.
+    if segment in ("", ".", ".."):
+        raise InvalidRequest(f"{name} cannot be {segment!r}.")
+    return quote(segment, safe="")
+
+
+def idempotency_key(value: object) -> str:
+    """The caller's key, or a new one."""
+    if value is None:
+        return str(uuid.uuid4())
+    key = text("idempotency_key", value)
+    if not _IDEMPOTENCY_KEY.fullmatch(key):
+        raise InvalidRequest(
+            "idempotency_key must be 1 to 255 printable ASCII characters, "
+            "with no space at either end."
+        )
+    return key
+
+
+def _utf8(name: str, value: str) -> bytes:
+    try:
+        return value.encode()
+    except UnicodeEncodeError as error:
+        raise InvalidRequest(
+            f"{name} is not valid Unicode: it has a lone surrogate at index {error.start}."
+        ) from None

@@ -1,0 +1,113 @@
+"""All that happens around a request except the I/O: headers, and what its outcome means."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import httpx
+
+from ramet import _answers, _arguments
+from ramet._calls import Call
+from ramet._errors import InvalidRequest, RametError, Unauthorized, Unavailable
+from ramet._retry import Backoff, Failure
+from ramet._settings import Settings
+
+_T = TypeVar("_T")
+
+_CONNECT_TIMEOUT_SECONDS = 5
+_WRITE_TIMEOUT_SECONDS = 120
+_NOT_CONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
+
+
+@dataclass(frozen=True)
+class Setback:
+    """An attempt that failed in a way that the next may not."""
+
+    failure: Failure
+    cause: str
+    request_id: str | None = None
+
+
+class Server:
+    """One client's view of its server."""
+
+    def __init__(self, settings: Settings, retry_timeout: object) -> None:
+        self.url = settings.url
+        self._api_key = settings.api_key
+        self._retry_timeout = _arguments.seconds("retry_timeout", retry_timeout)
+        # Only ever set, so threads need no lock.
+        self._reached = False
+
+    def backoff(self) -> Backoff:
+        return Backoff(self._retry_timeout)
+
+    def request(self, call: Call[_T]) -> httpx.Request:
+        headers = {"User-Agent": "ramet-python"}
+        if self._api_key is not None:
+            headers["Authorization"] = f"Bearer {self._api_key}"
+        if call.idempotency_key is not None and call.method != "GET":
+            headers["Idempotency-Key"] = call.idempotency_key
+        if call.content is not None:
+            headers["Content-Type"] = "application/octet-stream"
+        timeout = httpx.Timeout(
+            connect=_CONNECT_TIMEOUT_SECONDS,
+            read=call.read_timeout,
+            write=_WRITE_TIMEOUT_SECONDS,
+            pool=None,
+        )
+        try:
+            return httpx.Request(
+                call.method,
+                self.url + call.path,
+                params=call.params,
+                headers=headers,
+                json=call.json,
+                content=call.content,
+                extensions={"timeout": timeout.as_dict()},
+            )
+        except httpx.InvalidURL as error:
+            raise InvalidRequest(f"A name, path or label does not fit a URL: {error}.") from None
+
+    def answered(self, call: Call[_T], response: httpx.Response) -> _T | Setback:
+        """The call's result or a setback. Raises the server's error if that is final."""
+        self._reached = True
+        if response.is_success:
+            return _answers.parsed(response, call.parse)
+        error = _answers.refusal(response)
+        if isinstance(error, Unavailable):
+            # A gateway with an idle limit cuts every long command short, with nothing wrong.
+            cut = call.read_timeout is None and _answers.problem_in(response) is None
+            return Setback(Failure.CUT if cut else Failure.REFUSED, str(error), error.request_id)
+        if isinstance(error, Unauthorized) and self._api_key is None:
+            raise Unauthorized(
+                f"There is no API key for {self.url}. Pass api_key or set RAMET_API_KEY; "
+                "`ramet-server env` prints it. The key in client.env goes only to the URL there.",
+                request_id=error.request_id,
+            )
+        raise error
+
+    def broke(self, error: httpx.RequestError) -> Setback:
+        """The setback for a request with no whole answer. Raises if waiting will not help."""
+        cause = f"{type(error).__name__}: {error}".rstrip(": .") + "."
+        if isinstance(error, httpx.DecodingError):
+            raise RametError(
+                f"Cannot read the answer of {self.url}. {cause}", code="unexpected_response"
+            ) from error
+        if not isinstance(error, _NOT_CONNECTED):
+            self._reached = True
+            timed_out = isinstance(error, httpx.TimeoutException)
+            return Setback(Failure.SILENT if timed_out else Failure.CUT, cause)
+        if self._reached:
+            return Setback(Failure.SILENT, cause)
+        raise Unavailable(
+            f"No Ramet server answers at {self.url}. {cause} Start one with `ramet-server up` "
+            "(`./dev up` in a checkout), or set RAMET_URL."
+        ) from error
+
+    def given_up(self, call: Call[_T], last: Setback) -> Unavailable:
+        message = f"Ramet at {self.url} was unavailable for {self._retry_timeout:g} s. {last.cause}"
+        if call.idempotency_key is not None:
+            message += (
+                " The call may have taken effect: it is safe to repeat with "
+                f"idempotency_key={call.idempotency_key!r}."
+            )
+        return Unavailable(message, request_id=last.request_id)

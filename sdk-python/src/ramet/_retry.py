@@ -1,0 +1,48 @@
+"""Decides whether and when a failed request is sent again."""
+
+import random
+from enum import Enum, auto
+from time import monotonic
+
+_FIRST_PAUSE_SECONDS = 0.1
+_LONGEST_PAUSE_SECONDS = 2.0
+# A server that held a request for this long was up, so its failure is a new break.
+_HELD_SECONDS = 5.0
+
+
+class Failure(Enum):
+    SILENT = auto()
+    """Nothing took the connection, or nothing came over it in time."""
+    CUT = auto()
+    """The connection was lost while the server had the request."""
+    REFUSED = auto()
+    """The answer was that the service is unavailable."""
+
+
+class Backoff:
+    """Paces the attempts at one request until a break has lasted `patience` seconds."""
+
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
+        self._attempt_start = monotonic()
+        self._deadline: float | None = None
+        self._pause = _FIRST_PAUSE_SECONDS
+        self._after_slow_refusal = False
+
+    def pause_after(self, failure: Failure) -> float | None:
+        """Seconds to sleep before the next attempt, or None to give up."""
+        now = monotonic()
+        held = failure is not Failure.SILENT and now - self._attempt_start >= _HELD_SECONDS
+        slow_refusal = held and failure is Failure.REFUSED
+        # A server that is slow to refuse, time after time, is in one long break.
+        new_break = held and not (slow_refusal and self._after_slow_refusal)
+        self._after_slow_refusal = slow_refusal
+        if self._deadline is None or new_break:
+            self._deadline = now + self._patience
+            self._pause = _FIRST_PAUSE_SECONDS
+        if now >= self._deadline:
+            return None
+        pause = min(self._pause * random.uniform(0.5, 1), self._deadline - now)
+        self._pause = min(self._pause * 2, _LONGEST_PAUSE_SECONDS)
+        self._attempt_start = now + pause
+        return pause

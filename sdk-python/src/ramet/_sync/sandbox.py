@@ -1,0 +1,209 @@
+# Generated from _async/sandbox.py by generate_sync.py. Do not edit.
+"""One sandbox, and several from one fork."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePath
+from typing import overload
+
+from ramet import _arguments, _calls
+from ramet._answers import Handle
+from ramet._errors import CommandFailed
+from ramet._output import OutputReader
+from ramet._records import ExecResult, OutputChunk, SandboxInfo
+from ramet._sync import runtime
+from ramet._sync.connection import Connection
+
+_DESTROYS_AT_ONCE = 16
+
+
+class Sandbox:
+    """A microVM, from `Ramet.sandbox`, `get`, `list` or another sandbox's `fork`.
+
+    Leaving `with` destroys one that `sandbox` or `fork` returned, and never its forks.
+    """
+
+    def __init__(self, connection: Connection, handle: Handle, *, owned: bool) -> None:
+        self._connection = connection
+        self._handle = handle
+        self._owned = owned
+
+    @property
+    def sandbox_id(self) -> str:
+        """Never reused. It is also the guest's hostname."""
+        return self._handle.sandbox_id
+
+    @property
+    def token(self) -> str:
+        """An `api_key` that allows info, exec, files and fork on this sandbox alone."""
+        return self._handle.token
+
+    def info(self) -> SandboxInfo:
+        """Fetches the state, sizes and memory use. It works on a destroyed sandbox too."""
+        return self._connection.send(_calls.info(self.sandbox_id))
+
+    @overload
+    def fork(
+        self,
+        n: None = None,
+        *,
+        name: str | None = None,
+        env: Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        capacity_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> Sandbox: ...
+
+    @overload
+    def fork(
+        self,
+        n: int,
+        *,
+        name: str | None = None,
+        env: Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        capacity_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> SandboxList: ...
+
+    def fork(
+        self,
+        n: int | None = None,
+        *,
+        name: str | None = None,
+        env: Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        capacity_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> Sandbox | SandboxList:
+        """Copies this sandbox as it runs: memory, processes and disk.
+
+        Either every fork starts or none does, and this sandbox runs on in both cases.
+        Leaving `with` destroys what was returned.
+
+        Args:
+            n: Return a list of this many, 1 to 1,000, all from the same instant.
+            name: For a single fork. Names are not inherited.
+            env: Laid over the inherited variables, for commands started later.
+            labels: Laid over the inherited labels.
+            capacity_timeout: Seconds to wait for room on the host. Default 60.
+            idempotency_key: A call that repeats it gets the same forks.
+
+        Raises:
+            CapacityExceeded: There was no room in time.
+        """
+        call = _calls.fork(
+            self.sandbox_id,
+            1 if n is None else n,
+            idempotency_key,
+            name=name,
+            env=env,
+            labels=labels,
+            capacity_timeout=capacity_timeout,
+        )
+        handles = self._connection.complete(call)
+        forks = [Sandbox(self._connection, handle, owned=True) for handle in handles]
+        return forks[0] if n is None else SandboxList(forks)
+
+    def destroy(self, *, idempotency_key: str | None = None) -> None:
+        """Ends the sandbox and frees all it holds, in any state. Twice is fine."""
+        self._connection.complete(_calls.destroy(self.sandbox_id, idempotency_key))
+
+    def exec(
+        self,
+        command: str | Sequence[str],
+        *,
+        cwd: str | PurePath | None = None,
+        env: Mapping[str, str] | None = None,
+        user: str | None = None,
+        stdin: str | bytes | None = None,
+        timeout: float | None = None,
+        check: bool = False,
+        on_output: Callable[[OutputChunk], object] | None = None,
+        idempotency_key: str | None = None,
+    ) -> ExecResult:
+        """Runs a command once, whatever breaks meanwhile, and returns when it has ended.
+
+        Args:
+            command: A string for `sh -c`, or a program and its arguments with no shell.
+            cwd: Default `/workspace`, where relative paths start too.
+            env: Laid over the sandbox's variables.
+            user: A name or a number. Default root.
+            stdin: At most 1 MiB. Standard input is closed after it.
+            timeout: Seconds after which the command and all it started are killed, and the
+                exit code is 124. Default none.
+            check: Raise `CommandFailed` unless the exit code is 0.
+            on_output: Called with each chunk of output as it arrives, in order and once.
+                If it raises, `exec` does, and the command runs on.
+            idempotency_key: A call that repeats it gets the same run's result.
+        """
+        if on_output is not None and not callable(on_output):
+            raise _arguments.wrong_type("on_output", "a function", on_output)
+        body = _calls.process(command, stdin, cwd=cwd, env=env, user=user, timeout=timeout)
+        if on_output is None:
+            result = self._connection.send(_calls.run(self.sandbox_id, body, idempotency_key))
+        else:
+            start = _calls.start(self.sandbox_id, body, idempotency_key)
+            result = self._follow(start, on_output)
+        if check and result.exit_code != 0:
+            raise CommandFailed(result)
+        return result
+
+    def write_file(
+        self, path: str | PurePath, data: str | bytes, *, idempotency_key: str | None = None
+    ) -> None:
+        """Replaces or creates a file, all at once, and creates its folders.
+
+        Args:
+            path: Absolute, or relative to `/workspace`.
+            data: A string is written as UTF-8.
+            idempotency_key: A call that repeats it does not write again.
+        """
+        self._connection.send(_calls.write_file(self.sandbox_id, path, data, idempotency_key))
+
+    def read_file(self, path: str | PurePath) -> bytes:
+        """Returns a whole file. The path is absolute, or relative to `/workspace`.
+
+        Raises:
+            FileNotFound: There is none.
+        """
+        return self._connection.send(_calls.read_file(self.sandbox_id, path))
+
+    def _follow(
+        self, start: _calls.Call[str], on_output: Callable[[OutputChunk], object]
+    ) -> ExecResult:
+        process_id = self._connection.send(start)
+        reader = OutputReader()
+        while True:
+            page = self._connection.send(_calls.output(process_id, reader.offset, start))
+            for chunk in reader.read(page):
+                runtime.notify(on_output, chunk)
+            if page.exit is not None:
+                return reader.result(page.exit)
+
+    def __enter__(self) -> Sandbox:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._owned:
+            with runtime.uncancellable():
+                self.destroy()
+
+    def __repr__(self) -> str:
+        return f"<Sandbox {self.sandbox_id}>"
+
+
+class SandboxList(list[Sandbox]):
+    """The result of `fork(n)`.
+
+    Leaving `with` destroys every sandbox that is still in the list, even if destroying
+    one of them fails, and then raises the first failure. Remove a sandbox to keep it.
+    """
+
+    def __enter__(self) -> SandboxList:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with runtime.uncancellable():
+            runtime.run_all([sandbox.destroy for sandbox in self], _DESTROYS_AT_ONCE)

@@ -1,0 +1,56 @@
+import inspect
+from importlib import resources
+
+import pytest
+
+import generate_sync
+import ramet
+
+ERRORS = {
+    *("RametError", "InvalidRequest", "Unauthorized", "NotFound", "SandboxNotFound"),
+    *("FileNotFound", "SandboxFailed", "SandboxFull", "CommandFailed", "Conflict"),
+    *("CapacityExceeded", "Unavailable"),
+}
+RECORDS = {"ExecResult", "OutputChunk", "SandboxInfo", "Template"}
+MEMBERS = {
+    "Ramet": {"sandbox", "get", "list", "templates", "close"},
+    "Sandbox": {
+        *("sandbox_id", "token", "info", "fork", "destroy", "exec", "write_file", "read_file")
+    },
+    "SandboxList": set(),
+}
+
+
+def public(namespace):
+    return {name for name in vars(namespace) if not name.startswith("_")}
+
+
+def test_exports_are_exactly_these():
+    expected = ERRORS | RECORDS | set(MEMBERS) | {f"Async{name}" for name in MEMBERS}
+    assert set(ramet.__all__) == public(ramet) == expected
+
+
+def test_errors_form_one_tree():
+    assert all(issubclass(getattr(ramet, name), ramet.RametError) for name in ERRORS)
+
+
+def test_package_is_marked_as_typed():
+    assert (resources.files("ramet") / "py.typed").is_file()
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_both_clients_have_the_same_documented_members(name):
+    blocking, asynchronous = getattr(ramet, name), getattr(ramet, f"Async{name}")
+    assert public(blocking) == public(asynchronous) == MEMBERS[name]
+    for member in MEMBERS[name]:
+        twins = getattr(blocking, member), getattr(asynchronous, member)
+        assert all(twin.__doc__ for twin in twins)
+        if callable(twins[0]):
+            first, second = (inspect.signature(twin).parameters for twin in twins)
+            assert first == second
+
+
+@pytest.mark.parametrize("module", generate_sync.MODULES)
+def test_blocking_client_is_current(module):
+    committed = (generate_sync.PACKAGE / "_sync" / module).read_text(encoding="utf-8")
+    assert committed == generate_sync.generate(module), "Run: python sdk-python/generate_sync.py"
