@@ -1,0 +1,211 @@
+//! The event loop, which routes requests, pipe events and finished jobs.
+
+use std::io;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
+
+use nix::sys::epoll::EpollFlags;
+use prost::Message;
+
+use crate::failure::{Context, Outcome, contain};
+use crate::files::{Reads, Uploads, Written};
+use crate::identity::Machine;
+use crate::link::{Endpoint, Incoming, Link, Ticket};
+use crate::memory::Budget;
+use crate::poller::{Poller, Source};
+use crate::process::{Cgroups, Launched, Processes};
+use crate::protocol::failure::Code;
+use crate::protocol::{AssumeIdentity, Failure, FileData, request, response};
+use crate::workers::Workers;
+
+pub struct Setup {
+    pub endpoint: Endpoint,
+    pub workspace: PathBuf,
+    /// Present only if the agent booted this machine, as are the cgroups.
+    pub machine: Option<Machine>,
+    pub cgroups: Option<Cgroups>,
+}
+
+/// What a worker hands back.
+pub enum Completion {
+    Launched(Launched),
+    Written(Written),
+    Read(Ticket, Outcome<FileData>),
+    IdentityPublished(Ticket, Outcome<()>),
+    Discarded,
+}
+
+pub struct Agent {
+    poller: Rc<Poller>,
+    link: Link,
+    workers: Workers<Completion>,
+    budget: Budget,
+    processes: Processes,
+    uploads: Uploads,
+    reads: Reads,
+    machine: Option<Machine>,
+}
+
+impl Agent {
+    pub fn new(setup: Setup) -> io::Result<Self> {
+        let poller = Rc::new(Poller::new().context("create an epoll instance")?);
+        let workers = Workers::new().context("start the worker threads")?;
+        poller
+            .watch(workers.bell(), Source::Workers, EpollFlags::EPOLLIN | EpollFlags::EPOLLET)
+            .context("watch the worker threads")?;
+        let workspace = Arc::from(setup.workspace);
+        Ok(Self {
+            link: Link::new(setup.endpoint, Rc::clone(&poller)).context("watch the link")?,
+            processes: Processes::new(Arc::clone(&workspace), setup.cgroups, Rc::clone(&poller))
+                .context("prepare for processes")?,
+            uploads: Uploads::new(Arc::clone(&workspace)),
+            reads: Reads::new(workspace),
+            budget: Budget::default(),
+            machine: setup.machine,
+            workers,
+            poller,
+        })
+    }
+
+    pub fn run(mut self) -> ! {
+        loop {
+            // The panic hook has already told the console.
+            let _ = contain(|| {
+                self.turn();
+                Ok(())
+            });
+        }
+    }
+
+    fn turn(&mut self) {
+        for source in self.poller.wait(self.deadline()) {
+            match source {
+                Source::Link => self.link.note_activity(),
+                Source::Listener => self.link.note_caller(),
+                Source::Children => self.processes.reap(),
+                Source::Pipe(descriptor) => self.processes.serve_pipe(descriptor),
+                Source::Workers => {}
+            }
+        }
+        while let Some(completion) = self.workers.next_completion() {
+            self.complete(completion);
+        }
+        for incoming in self.link.receive() {
+            self.accept(incoming);
+        }
+        let now = Instant::now();
+        self.processes.enforce_timeouts(now);
+        self.answer(now);
+        // Nobody waits for these, so they come after the responses.
+        self.processes.tidy();
+        self.uploads.expire(now, &mut self.workers);
+        self.workers.grow_if_stuck(now);
+    }
+
+    /// Large responses are made only while the link has room, and a flush can make more.
+    fn answer(&mut self, now: Instant) {
+        loop {
+            self.processes.answer_polls(now, &mut self.link);
+            self.reads.dispatch(&self.link, &mut self.workers);
+            let was_full = !self.link.has_room();
+            self.link.flush();
+            if !(was_full && self.link.has_room()) {
+                return;
+            }
+        }
+    }
+
+    /// An idle agent has none.
+    fn deadline(&self) -> Option<Instant> {
+        let deadlines = [
+            self.link.deadline(),
+            self.processes.deadline(&self.link),
+            self.uploads.deadline(),
+            self.workers.deadline(),
+        ];
+        deadlines.into_iter().flatten().min()
+    }
+
+    fn complete(&mut self, completion: Completion) {
+        let link = &mut self.link;
+        match completion {
+            Completion::Launched(launched) => self.processes.note_launched(launched, link),
+            Completion::Written(written) => {
+                self.uploads.note_written(written, link, &mut self.workers);
+            }
+            Completion::Read(ticket, data) => {
+                self.reads.note_finished();
+                link.respond(ticket, data.map(response::Kind::FileData));
+            }
+            Completion::IdentityPublished(ticket, outcome) => link.acknowledge(ticket, outcome),
+            Completion::Discarded => {}
+        }
+    }
+
+    fn accept(&mut self, incoming: Incoming) {
+        match incoming {
+            Incoming::NewSession => {
+                self.processes.forget_requests();
+                self.uploads.forget_requests();
+                self.reads.forget_requests();
+            }
+            Incoming::Request(ticket, kind) => {
+                if let Err(failure) = contain(|| self.begin(ticket, kind)) {
+                    self.link.respond(ticket, Err(failure));
+                }
+            }
+        }
+    }
+
+    /// On success the request has been answered, or will be.
+    fn begin(&mut self, ticket: Ticket, kind: request::Kind) -> Outcome<()> {
+        let (link, workers) = (&mut self.link, &mut self.workers);
+        match kind {
+            request::Kind::Hello(_) => unreachable!("the link answers Hello"),
+            request::Kind::AssumeIdentity(identity) => self.assume_identity(ticket, identity),
+            request::Kind::SetClock(clock) => {
+                let outcome = own(&mut self.machine)?.set_clock(clock.unix_nanos);
+                link.acknowledge(ticket, outcome);
+                Ok(())
+            }
+            request::Kind::StartProcess(start) => {
+                self.processes.start(ticket, start, &self.budget, link, workers)
+            }
+            request::Kind::ReadOutput(read) => {
+                self.processes.poll(ticket, read);
+                Ok(())
+            }
+            request::Kind::WriteFile(piece) => {
+                let reservation = self.budget.reserve(piece.encoded_len())?;
+                self.uploads.write(ticket, piece, reservation, link, workers)
+            }
+            request::Kind::ReadFile(read) => self.reads.enqueue(ticket, read, workers),
+        }
+    }
+
+    fn assume_identity(&mut self, ticket: Ticket, identity: AssumeIdentity) -> Outcome<()> {
+        let machine = own(&mut self.machine)?;
+        self.workers.check_room()?;
+        // A repeat must not cost this sandbox its own uploads.
+        let is_repeat = machine.is_sandbox(&identity.sandbox_id);
+        let files = machine.assume(&identity)?;
+        self.processes.replace_environment(identity.env);
+        self.workers.submit(
+            move || files.publish(),
+            move |outcome| Completion::IdentityPublished(ticket, outcome),
+        );
+        if !is_repeat {
+            self.uploads.abandon_all(&mut self.link, &mut self.workers);
+        }
+        Ok(())
+    }
+}
+
+fn own(machine: &mut Option<Machine>) -> Outcome<&mut Machine> {
+    machine.as_mut().ok_or_else(|| {
+        let message = "an agent started with --listen leaves the clock and the identity alone";
+        Failure::new(Code::Unsupported, message)
+    })
+}

@@ -1,0 +1,149 @@
+//! Sessions: which requests count, and which responses may still be sent. No I/O happens here.
+
+use std::collections::VecDeque;
+
+use prost::Message;
+
+use super::framing::{self, Frame, MAX_MESSAGE_BYTES};
+use crate::failure::Outcome;
+use crate::memory::MIB;
+use crate::protocol::failure::Code;
+use crate::protocol::{Failure, Hello, Request, Response, Welcome, request, response};
+
+const PROTOCOL_VERSION: u32 = 1;
+const NONCE_BYTES: usize = 16;
+/// The host keeps at most 256 in flight, but may have walked away from long polls.
+const MAX_UNANSWERED: usize = 1024;
+/// Only a peer that keeps asking and never reads gets here.
+const MAX_UNSENT: usize = 4 * MAX_UNANSWERED;
+const HIGH_WATER_BYTES: usize = MIB;
+
+/// The right to answer one request.
+#[derive(Clone, Copy)]
+pub struct Ticket {
+    session: u64,
+    request_id: u64,
+}
+
+pub enum Incoming {
+    /// Requests that came before this need no answer any more.
+    NewSession,
+    Request(Ticket, request::Kind),
+}
+
+#[derive(Default)]
+pub struct Session {
+    number: u64,
+    open: bool,
+    unanswered: usize,
+    outbox: VecDeque<Vec<u8>>,
+    /// How much of the outbox's first message has been sent.
+    sent_bytes: usize,
+    outbox_bytes: usize,
+}
+
+impl Session {
+    /// Drops all that is unsent, and ignores requests until the next Hello.
+    pub fn close(&mut self) {
+        *self = Self { number: self.number + 1, ..Self::default() };
+    }
+
+    pub fn admit(&mut self, frame: Frame) -> Option<Incoming> {
+        let (request_id, kind) = parse(&frame)?;
+        if let Ok(request::Kind::Hello(hello)) = kind {
+            self.greet(request_id, hello);
+            return Some(Incoming::NewSession);
+        }
+        if !self.open {
+            return None;
+        }
+        let ticket = self.issue(request_id);
+        let failure = match kind {
+            Ok(kind) if self.unanswered <= MAX_UNANSWERED => {
+                return Some(Incoming::Request(ticket, kind));
+            }
+            Ok(_) => Failure::exhausted(format!("{MAX_UNANSWERED} requests are already under way")),
+            Err(failure) => failure,
+        };
+        self.respond(ticket, Err(failure));
+        None
+    }
+
+    pub fn respond(&mut self, ticket: Ticket, outcome: Outcome<response::Kind>) {
+        if ticket.session != self.number {
+            return;
+        }
+        if self.outbox.len() >= MAX_UNSENT {
+            return self.close();
+        }
+        self.unanswered = self.unanswered.saturating_sub(1);
+        let kind = Some(outcome.unwrap_or_else(response::Kind::Failure));
+        let response = Response { request_id: ticket.request_id, kind };
+        self.enqueue(framing::encode(&response.encode_to_vec()));
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.outbox_bytes < HIGH_WATER_BYTES
+    }
+
+    pub fn unsent(&self) -> Option<&[u8]> {
+        self.outbox.front().map(|message| &message[self.sent_bytes..])
+    }
+
+    pub fn note_sent(&mut self, count: usize) {
+        self.sent_bytes += count;
+        self.outbox_bytes -= count;
+        if self.unsent().is_some_and(<[u8]>::is_empty) {
+            self.outbox.pop_front();
+            self.sent_bytes = 0;
+        }
+    }
+
+    fn greet(&mut self, request_id: u64, hello: Hello) {
+        self.close();
+        self.open = hello.nonce.len() == NONCE_BYTES && hello.protocol_version > 0;
+        let outcome = if self.open {
+            let protocol_version = hello.protocol_version.min(PROTOCOL_VERSION);
+            Ok(response::Kind::Welcome(Welcome { protocol_version }))
+        } else {
+            Err(Failure::invalid(format!(
+                "Hello needs a nonce of {NONCE_BYTES} bytes and a protocol_version of at least 1"
+            )))
+        };
+        if !hello.nonce.is_empty() {
+            self.enqueue(hello.nonce);
+        }
+        let ticket = self.issue(request_id);
+        self.respond(ticket, outcome);
+    }
+
+    fn issue(&mut self, request_id: u64) -> Ticket {
+        self.unanswered += 1;
+        Ticket { session: self.number, request_id }
+    }
+
+    fn enqueue(&mut self, bytes: Vec<u8>) {
+        self.outbox_bytes += bytes.len();
+        self.outbox.push_back(bytes);
+    }
+}
+
+/// Gives `None` only if there is no id to answer to.
+fn parse(frame: &Frame) -> Option<(u64, Outcome<request::Kind>)> {
+    let (bytes, problem) = match frame {
+        Frame::Whole(bytes) => match Request::decode(bytes.as_slice()) {
+            Ok(Request { request_id, kind }) => {
+                let unknown = || Failure::new(Code::Unsupported, "the agent predates this request");
+                return Some((request_id, kind.ok_or_else(unknown)));
+            }
+            Err(error) => (bytes, format!("the request is malformed: {error}")),
+        },
+        Frame::Oversized(bytes) => {
+            (bytes, format!("the request is over {} MiB", MAX_MESSAGE_BYTES / MIB))
+        }
+    };
+    // Encoders write the id first, and merging keeps what came before the fault.
+    let mut partial = Request::default();
+    let _ = partial.merge(bytes.as_slice());
+    (partial.request_id != 0).then(|| (partial.request_id, Err(Failure::invalid(problem))))
+}

@@ -1,0 +1,62 @@
+//! ReadOutput requests that wait for output, for an exit, or for room on the link.
+
+use std::time::{Duration, Instant};
+
+use super::Processes;
+use crate::failure::{Outcome, excerpt};
+use crate::link::{Link, Ticket};
+use crate::protocol::failure::Code;
+use crate::protocol::{Failure, Output, ReadOutput, response};
+
+pub struct Poll {
+    ticket: Ticket,
+    request: ReadOutput,
+    pub deadline: Instant,
+}
+
+impl Processes {
+    pub fn poll(&mut self, ticket: Ticket, request: ReadOutput) {
+        let deadline = Instant::now() + Duration::from_millis(request.wait_millis.into());
+        self.polls.push(Poll { ticket, request, deadline });
+    }
+
+    pub fn answer_polls(&mut self, now: Instant, link: &mut Link) {
+        let mut polls = std::mem::take(&mut self.polls);
+        polls.retain(|poll| {
+            if !link.has_room() {
+                return true;
+            }
+            let outcome = self.read(&poll.request, now >= poll.deadline).transpose();
+            outcome.map(|it| link.respond(poll.ticket, it.map(response::Kind::Output))).is_none()
+        });
+        self.polls = polls;
+    }
+
+    /// Gives `None` if the request should wait on.
+    fn read(&mut self, request: &ReadOutput, expired: bool) -> Outcome<Option<Output>> {
+        let ReadOutput { process_id, offset, until_exit, .. } = request;
+        if let Some(process) = self.running.get(process_id.as_str()) {
+            let log = &process.log;
+            check_offset(request, log.end())?;
+            let ready = if *until_exit { log.fills_response(*offset) } else { *offset < log.end() };
+            return Ok((ready || expired).then(|| log.read(*offset)));
+        }
+        let record = self.finished.get(process_id).ok_or_else(|| {
+            let message = format!("there is no process {}", excerpt(process_id));
+            Failure::new(Code::ProcessNotFound, message)
+        })?;
+        check_offset(request, record.log_end)?;
+        Ok(self.finished.read(process_id, *offset))
+    }
+}
+
+fn check_offset(request: &ReadOutput, end: u64) -> Outcome<()> {
+    if request.offset > end {
+        return Err(Failure::invalid(format!(
+            "offset {} is past the {end} bytes that process {} has written",
+            request.offset,
+            excerpt(&request.process_id)
+        )));
+    }
+    Ok(())
+}
