@@ -1,0 +1,71 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>distribution</id>
+  <formats>
+    <format>dir</format>
+  </formats>
+  <includeBaseDirectory>false</includeBaseDirectory>
+
+  <moduleSets>
+    <moduleSet>
+      <useAllReactorProjects>true</useAllReactorProjects>
+      <includes>
+        <include>dev.ramet:ramet-api</include>
+      </includes>
+      <binaries>
+        <outputDirectory>lib/api</outputDirectory>
+        <unpack>false</unpack>
+      </binaries>
+    </moduleSet>
+    <moduleSet>
+      <useAllReactorProjects>true</useAllReactorProjects>
+      <includes>
+        <include>dev.ramet:ramet-hostd</include>
+      </includes>
+      <binaries>
+        <outputDirectory>lib/hostd</outputDirectory>
+        <unpack>false</unpack>
+      </binaries>
+    </moduleSet>
+  </moduleSets>
+
+  <dependencySets>
+    <dependencySet>
+      <outputDirectory>lib/server</outputDirectory>
+    </dependencySet>
+  </dependencySets>
+
+  <fileSets>
+    <fileSet>
+      <directory>src/distribution</directory>
+      <outputDirectory>.</outputDirectory>
+      <includes>
+        <include>bin/*</include>
+        <include>libexec/*</include>
+      </includes>
+      <fileMode>0755</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>../guest/target/x86_64-unknown-linux-gnu/release</directory>
+      <outputDirectory>libexec</outputDirectory>
+      <includes>
+        <include>ramet-guest</include>
+      </includes>
+      <fileMode>0755</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>images</directory>
+      <outputDirectory>share/images</outputDirectory>
+    </fileSet>
+    <fileSet>
+      <directory>templates</directory>
+      <outputDirectory>share/templates</outputDirectory>
+    </fileSet>
+  </fileSets>
+
+  <files>
+    <file>
+      <source>../LICENSE</source>
+    </file>
+  </files>
+</assembly>

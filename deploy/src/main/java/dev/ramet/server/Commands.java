@@ -1,0 +1,101 @@
+package dev.ramet.server;
+
+import dev.ramet.server.supervision.Service;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+
+/** Every command line that the launcher runs. */
+record Commands(Path distribution, Settings settings, Home home) {
+    private static final List<String> HOST_SETTINGS =
+            List.of("PATH", "JAVA_HOME", "RAMET_MEMORY_BUDGET_MIB", "RAMET_VMM", "RAMET_FIRECRACKER", "RAMET_JAILER");
+
+    Service temporal(Ports ports) {
+        return new Service(
+                home.temporal(),
+                List.of(
+                        "temporal",
+                        "server",
+                        "start-dev",
+                        "--headless",
+                        "--ip=" + Ports.HOST,
+                        "--port=" + ports.temporal(),
+                        // Relative, because Temporal puts it in a URL without escaping it.
+                        "--db-filename=" + home.directory().relativize(home.temporalDatabase()),
+                        "--sqlite-pragma=journal_mode=WAL",
+                        // Older servers have it off, which costs every create and fork a trip through matching.
+                        "--dynamic-config-value=system.enableEagerWorkflowStart=true",
+                        // Otherwise the server reports to its makers once a day.
+                        "--dynamic-config-value=frontend.enableServerVersionCheck=false"));
+    }
+
+    Service api(Ports ports) {
+        return new Service(
+                home.api(),
+                launcher(
+                        "api",
+                        "--server.address=" + Ports.HOST,
+                        "--server.port=" + ports.api(),
+                        "--ramet.catalog-url=jdbc:sqlite:" + home.catalog(),
+                        "--ramet.temporal-address=" + Ports.address(ports.temporal()),
+                        "--ramet.hostd-address=" + Ports.address(ports.hostd()),
+                        "--ramet.hostd-token-file=" + home.hostTokenFile(),
+                        "--ramet.bootstrap-key-file=" + home.apiKeyFile()));
+    }
+
+    Service hostd(Ports ports) {
+        List<String> command = launcher("hostd", "serve", "--listen", Ports.address(ports.hostd()));
+        command.addAll(List.of("--state-dir", home.hostState().toString()));
+        command.addAll(List.of("--images", home.images().toString()));
+        command.addAll(List.of("--token-file", home.hostTokenFile().toString()));
+        settings.memoryBudgetMib().ifPresent(mib -> command.addAll(List.of("--memory-budget-mib", mib.toString())));
+        return new Service(home.hostd(), command);
+    }
+
+    List<String> hostdTeardown() {
+        return launcher("hostd", "teardown", "--state-dir", home.hostState().toString());
+    }
+
+    List<String> buildImages() {
+        String script = distribution.resolve("share/images/build.sh").toString();
+        return List.of("bash", script, guestAgent().toString(), home.images().toString());
+    }
+
+    Path guestAgent() {
+        return distribution.resolve("libexec/ramet-guest");
+    }
+
+    /** sudo drops the environment, and a relative RAMET_HOME means something else in a daemon's directory. */
+    List<String> withSettings(String subcommand) {
+        List<String> command = new ArrayList<>(List.of("env", "RAMET_HOME=" + home.directory()));
+        for (String name : HOST_SETTINGS) {
+            settings.text(name).ifPresent(value -> command.add(name + "=" + value));
+        }
+        // env would take a path that contains '=' for one more setting.
+        command.add("sh");
+        command.addAll(launcher(subcommand));
+        return command;
+    }
+
+    List<String> launcher(String... arguments) {
+        List<String> command = new ArrayList<>(List.of(arguments));
+        command.addFirst(distribution.resolve("bin/ramet-server").toString());
+        return command;
+    }
+
+    Optional<Path> find(String program) {
+        return Arrays.stream(settings.text("PATH").orElse("").split(":", -1))
+                .map(folder -> Path.of(folder, program))
+                .filter(path -> Files.isRegularFile(path) && Files.isExecutable(path))
+                .findFirst();
+    }
+
+    /** Runs a command on this terminal, and says whether it succeeded. */
+    static boolean succeeds(List<String> command) throws IOException, InterruptedException {
+        return new ProcessBuilder(command).inheritIO().start().waitFor() == 0;
+    }
+}

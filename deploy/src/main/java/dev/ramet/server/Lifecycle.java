@@ -1,0 +1,108 @@
+package dev.ramet.server;
+
+import dev.ramet.server.supervision.Daemon;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.time.Duration;
+import java.util.Optional;
+
+/** {@code up} and {@code down}. Each starts from whatever it finds, so either can be repeated after any failure. */
+record Lifecycle(Settings settings, Home home, Commands commands) {
+    static final String SUPERVISE = "supervise";
+
+    // hostd may have many VMs to adopt, on a host that they keep busy.
+    private static final Duration READY_PATIENCE = Duration.ofMinutes(10);
+
+    void up() throws IOException, InterruptedException {
+        int requestedPort = settings.port();
+        settings.memoryBudgetMib().ifPresent(mib -> System.out.println("Memory budget: " + mib + " MiB"));
+        home.create();
+        try (FileChannel _ = lock()) {
+            Optional<Ports> earlier = home.publishedPorts();
+            Optional<Ports> running = home.hasRunningDaemon() ? earlier : Optional.empty();
+            Ports ports = running.orElseGet(() -> Ports.choose(requestedPort));
+            for (Daemon daemon : home.daemons()) {
+                daemon.forgetFailure();
+            }
+            if (home.supervisor().isRunning() && home.hostSupervisor().isRunning()) {
+                awaitReady(ports);
+                System.out.println("Ramet is already up at " + ports.url());
+                return;
+            }
+            prepare(ports, running.isEmpty());
+            start(ports, earlier.isEmpty());
+            System.out.println("Ramet is up at " + ports.url());
+            System.out.println("The SDK finds it through " + home.clientFile());
+        }
+    }
+
+    void down() throws IOException, InterruptedException {
+        if (!home.exists()) {
+            System.out.println("Ramet is not running in " + home.directory());
+            return;
+        }
+        try (FileChannel _ = lock()) {
+            if (home.publishedPorts().isEmpty() && !home.hasRunningDaemon()) {
+                System.out.println("Ramet is not running in " + home.directory());
+                return;
+            }
+            stop();
+            System.out.println("Ramet is down. Its data stays in " + home.directory());
+        }
+    }
+
+    private void prepare(Ports ports, boolean needsFreePorts) throws IOException, InterruptedException {
+        new Doctor(settings, home, commands).requireForStart(ports, needsFreePorts);
+        // A running hostd may be reading the images.
+        if (!home.hostSupervisor().isRunning() && !Commands.succeeds(commands.buildImages())) {
+            throw new LaunchException("the guest images could not be built, for the reason above");
+        }
+    }
+
+    private void start(Ports ports, boolean fromNothing) throws IOException, InterruptedException {
+        home.publish(ports);
+        if (!home.hostSupervisor().isRunning()) {
+            new HostSide(home, commands).start();
+        }
+        if (!home.supervisor().isRunning()) {
+            home.supervisor().startDetached(commands.withSettings(SUPERVISE));
+        }
+        System.out.println("Starting Temporal, hostd and api; logs are in "
+                + home.directory().resolve("logs"));
+        try {
+            awaitReady(ports);
+        } catch (LaunchException failure) {
+            throw new LaunchException(failure.getMessage() + "\n" + giveUp(fromNothing));
+        }
+    }
+
+    /** Cleaning up ends every VM, so it is left to the operator if an earlier server may have left some. */
+    private String giveUp(boolean fromNothing) throws InterruptedException {
+        if (!fromNothing) {
+            return "The supervisors keep trying. 'ramet-server down' stops them, and ends any sandboxes.";
+        }
+        try {
+            stop();
+            return "Everything that was started has been stopped.";
+        } catch (IOException | LaunchException failure) {
+            return "Cleaning up failed too (" + failure.getMessage() + "): run 'ramet-server down'.";
+        }
+    }
+
+    private void stop() throws IOException, InterruptedException {
+        home.supervisor().stop();
+        // In case their supervisor was killed.
+        home.api().stop();
+        home.temporal().stop();
+        new HostSide(home, commands).stop();
+        home.withdrawPorts();
+    }
+
+    private void awaitReady(Ports ports) throws IOException, InterruptedException {
+        new Readiness(home, ports, System.out::println).await(READY_PATIENCE);
+    }
+
+    private FileChannel lock() throws IOException {
+        return home.lock(() -> System.out.println("Waiting for another 'up' or 'down' in " + home.directory()));
+    }
+}

@@ -1,0 +1,53 @@
+package dev.ramet.server;
+
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+
+/** The environment variables that configure the launcher. An empty one counts as unset. */
+record Settings(Map<String, String> environment) {
+    private static final int DEFAULT_PORT = 7263;
+
+    Path home() {
+        return path("RAMET_HOME").orElseGet(() -> userHome().resolve(".ramet"));
+    }
+
+    Path cache() {
+        return path("RAMET_CACHE")
+                .orElseGet(() -> path("XDG_CACHE_HOME")
+                        .orElseGet(() -> userHome().resolve(".cache"))
+                        .resolve("ramet"));
+    }
+
+    /** Zero asks for free ports. */
+    int port() {
+        return number("RAMET_PORT", 0, Ports.HIGHEST_API_PORT).orElse(DEFAULT_PORT);
+    }
+
+    Optional<Integer> memoryBudgetMib() {
+        return number("RAMET_MEMORY_BUDGET_MIB", 1, 999_999_999);
+    }
+
+    Optional<String> text(String name) {
+        return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
+    }
+
+    private Path userHome() {
+        return path("HOME").orElseGet(() -> Path.of(System.getProperty("user.home")));
+    }
+
+    private Optional<Path> path(String name) {
+        return text(name).map(value -> Path.of(value).toAbsolutePath().normalize());
+    }
+
+    private Optional<Integer> number(String name, int lowest, int highest) {
+        return text(name).map(value -> {
+            int number = value.matches("[0-9]{1,9}") ? Integer.parseInt(value) : -1;
+            if (number < lowest || number > highest) {
+                throw new LaunchException(
+                        "%s must be a whole number from %d to %d, not '%s'".formatted(name, lowest, highest, value));
+            }
+            return number;
+        });
+    }
+}

@@ -1,0 +1,39 @@
+package dev.ramet.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SettingsTest {
+    @Test
+    void emptySettingsTakeTheDefaults() {
+        Settings settings = new Settings(Map.of("HOME", "/home/a b", "RAMET_HOME", "", "RAMET_PORT", ""));
+
+        assertThat(settings.home()).isEqualTo(Path.of("/home/a b/.ramet"));
+        assertThat(settings.cache()).isEqualTo(Path.of("/home/a b/.cache/ramet"));
+        assertThat(settings.port()).isEqualTo(7263);
+        assertThat(settings.memoryBudgetMib()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"http", "-1", "65534", "80.5", "99999999999999"})
+    void aBadPortIsRefusedByName(String port) {
+        assertThatThrownBy(new Settings(Map.of("RAMET_PORT", port))::port)
+                .hasMessage("RAMET_PORT must be a whole number from 0 to 65533, not '%s'", port);
+    }
+
+    @Test
+    void hostSettingsCrossSudoAndClientSecretsDoNot() {
+        Settings settings = new Settings(Map.of("RAMET_HOME", "state", "RAMET_VMM", "qemu", "RAMET_API_KEY", "secret"));
+        Commands commands = new Commands(Path.of("/opt/ramet"), settings, new Home(settings.home()));
+
+        assertThat(commands.withSettings(HostSide.START))
+                .contains("RAMET_HOME=" + Path.of("state").toAbsolutePath(), "RAMET_VMM=qemu")
+                .noneMatch(word -> word.contains("secret"));
+    }
+}
