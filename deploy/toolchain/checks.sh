@@ -1,0 +1,101 @@
+# shellcheck shell=bash
+# ./dev test and ./dev fmt.
+
+test_lint() {
+    need_maven
+    need_rust
+    need_python
+    say "shellcheck"
+    # dev's files are checked as the one program that they are.
+    shellcheck --external-sources --check-sourced dev .ci/run deploy/src/distribution/{bin,libexec}/* \
+        deploy/images/*.sh deploy/templates/*/*.sh
+    say "ruff"
+    "$python" -m ruff check .
+    "$python" -m ruff format --check .
+    say "mypy"
+    "$python" -m mypy --strict sdk-python/src examples bench
+    say "rustfmt and clippy"
+    guest_cargo fmt --check
+    guest_cargo clippy --locked --all-targets -- -D warnings
+    say "Spotless"
+    maven --quiet spotless:check
+}
+
+test_guest() {
+    need_rust
+    say "Guest agent tests"
+    guest_cargo test --locked "$@"
+}
+
+# test_python FOLDER [PYTEST_ARGUMENT...]
+test_python() {
+    need_python
+    say "Tests in $1"
+    "$python" -m pytest "$@"
+}
+
+test_java() {
+    need_temporal
+    build_agent
+    say "Java build and tests"
+    package_distribution verify
+}
+
+# test_module MODULE [MAVEN_ARGUMENT...]: builds the modules that it needs, without running their tests.
+test_module() {
+    local selection=()
+    [[ -d $1/src/test/java ]] || fail "$1 has no tests"
+    need_maven
+    need_temporal
+    [[ $* == *-Dtest=* ]] || selection=("-Dtest=$(find "$1/src/test/java" -name '*Test.java' -printf '%P,')")
+    say "Tests in $1"
+    maven --projects "$1" --also-make -Dsurefire.failIfNoSpecifiedTests=false "${selection[@]}" "${@:2}" test |
+        awk '{ print; fflush() } /Tests run: [1-9]/ { ran = 1 } END { exit !ran }' ||
+        fail "the tests of $1 failed, or none was selected"
+}
+
+test_e2e() {
+    prepare_virtual_machines
+    say "End-to-end tests on real virtual machines"
+    python_as_root "Running virtual machines" -m pytest -p no:cacheprovider tests/e2e "$@"
+}
+
+test_everything() {
+    test_lint
+    test_python deploy/tests
+    test_python sdk-python/tests
+    test_guest
+    test_java
+    test_e2e
+    say "Every check passed, in $((SECONDS / 60)) min $((SECONDS % 60)) s"
+}
+
+dev_test() {
+    local part=${1:-} module
+    part=${part%/}
+    module=$part
+    [[ -f $module/pom.xml ]] || module=tests/$part
+    [[ $part =~ ^(|lint|guest|sdk-python|scripts|e2e)$ || -f $module/pom.xml ]] ||
+        fail "there is no part '$part': choose lint, guest, sdk-python, scripts, e2e, or a Maven module such as pager"
+    [[ $part == sdk-python ]] || need_host_programs
+    case $part in
+    '') test_everything ;;
+    lint) test_lint ;;
+    guest) test_guest "${@:2}" ;;
+    sdk-python) test_python sdk-python/tests "${@:2}" ;;
+    scripts) test_python deploy/tests "${@:2}" ;;
+    e2e) test_e2e "${@:2}" ;;
+    *) test_module "$module" "${@:2}" ;;
+    esac
+}
+
+dev_fmt() {
+    need_host_programs
+    need_maven
+    need_rust
+    need_python
+    maven --quiet spotless:apply
+    guest_cargo fmt
+    "$python" -m ruff check --quiet --select I --fix .
+    "$python" -m ruff format .
+}

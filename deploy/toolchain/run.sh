@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# The commands that run the server.
+
+# Builds the images now, as the user, so that no test or benchmark pays for them.
+prepare_virtual_machines() {
+    dev_build
+    need_temporal
+    need_python
+    "$RAMET_SERVER" hostd doctor || fail "this host cannot run virtual machines: mend what is reported above"
+    bash "$DISTRIBUTION/share/images/build.sh" "$AGENT" .tools/images
+}
+
+# python_as_root REASON PYTHON_ARGUMENT...
+python_as_root() {
+    local name settings=("PATH=$venv/bin:$PATH" PYTHONDONTWRITEBYTECODE=1)
+    for name in JAVA_HOME RAMET_{SERVER,CACHE,VMM,FIRECRACKER,JAILER}; do
+        [[ -z ${!name:-} ]] || settings+=("$name=${!name}")
+    done
+    as_root "$1" env "${settings[@]}" python "${@:2}"
+}
+
+dev_up() {
+    dev_build
+    need_temporal
+    "$RAMET_SERVER" up
+}
+
+# Stopping must work while the sources do not compile.
+dev_down() {
+    [[ -x $RAMET_SERVER ]] || dev_build
+    "$RAMET_SERVER" down
+}
+
+dev_demo() {
+    local status=0
+    need_host_programs
+    need_python
+    dev_up
+    say "Running examples/fork_per_patch.py"
+    # The example is for the server just started, whatever other server this shell is set up for.
+    env -u RAMET_URL -u RAMET_API_KEY "$python" examples/fork_per_patch.py || status=$?
+    cat <<NEXT
+
+The server is still up.
+  A Python that has the SDK:  source ${venv@Q}/bin/activate
+  Or add it to your own:      pip install ./sdk-python
+  Try it:                     python -c 'from ramet import Ramet; print(Ramet().sandbox().exec("uname -a").stdout)'
+  URL and key, for curl:      eval "\$(deploy/target/ramet/bin/ramet-server env)"
+  Stop it:                    ./dev down
+NEXT
+    return $status
+}
+
+dev_bench() {
+    local scripts script
+    # The folder also holds modules that the benchmarks share.
+    mapfile -t scripts < <(grep -l '^if __name__ == "__main__"' bench/*.py)
+    if (($# > 0)); then
+        [[ " ${scripts[*]} " == *" bench/$1.py "* ]] ||
+            fail "there is no benchmark '$1': choose from $(basename -s .py "${scripts[@]}" | xargs)"
+        scripts=("bench/$1.py")
+    fi
+    prepare_virtual_machines
+    # Made as the user, who can then delete what root writes there.
+    mkdir -p bench/results
+    for script in "${scripts[@]}"; do
+        say "Running $script"
+        python_as_root "Running virtual machines" "$script" "${@:2}"
+    done
+}
