@@ -1,0 +1,80 @@
+"""One stack serves the whole session. Each test must leave its host as it found it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import httpx
+import pytest
+
+from host import Host
+from stack import Stack, running_stack, wait_until
+
+pytest.register_assert_rewrite("guest")
+
+_STACK = pytest.StashKey[Stack]()
+
+
+def pytest_collection_modifyitems(items):
+    # These take services down. If one did not come back, every later test would fail too.
+    disruptive = ("test_crashes.py", "test_down_and_up.py")
+    items.sort(key=lambda item: item.path.name in disruptive)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.failed and _STACK in item.config.stash:
+        report.sections.append(("server logs", item.config.stash[_STACK].log_tails()))
+    return report
+
+
+@pytest.fixture(scope="session")
+def stack(pytestconfig):
+    with running_stack({"RAMET_MEMORY_BUDGET_MIB": "8192"}) as stack:
+        pytestconfig.stash[_STACK] = stack
+        yield stack
+
+
+@pytest.fixture
+def host(stack):
+    return Host(stack.home)
+
+
+@pytest.fixture(autouse=True)
+def _clean_host(stack, host):
+    before = host.holdings()
+    yield
+    with stack.client() as client:
+        for sandbox in client.list():
+            sandbox.destroy()
+    with suppress(TimeoutError):
+        wait_until(lambda: host.holdings() <= before, "the host to clean up", timeout=30)
+    assert host.holdings() - before == set()
+
+
+@pytest.fixture
+def client(stack):
+    with stack.client() as client:
+        yield client
+
+
+@pytest.fixture
+def sandbox(client):
+    return client.sandbox()
+
+
+@pytest.fixture
+def rest(stack):
+    """The REST API with no SDK in between."""
+    headers = {"Authorization": f"Bearer {stack.api_key}"}
+    with httpx.Client(base_url=stack.url, headers=headers, timeout=120, trust_env=False) as rest:
+        yield rest
+
+
+@pytest.fixture
+def background():
+    """Starts a call on another thread, and returns its future."""
+    pool = ThreadPoolExecutor(4)
+    yield pool.submit
+    # After a failure a call may still be blocked. Destroying its sandbox releases it.
+    pool.shutdown(wait=False)

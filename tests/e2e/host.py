@@ -1,0 +1,129 @@
+"""What one stack's hostd keeps on this machine, read from outside."""
+
+import json
+import os
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_CGROUPS = Path("/sys/fs/cgroup")
+_CGROUP_V2 = (_CGROUPS / "cgroup.controllers").exists()
+CONTROLLERS = ("memory", "pids", "cpu")
+
+
+class Host:
+    def __init__(self, home: Path) -> None:
+        self.blocks = home / "host" / "blocks"
+        self.runtime = (home / "host" / "runtime").resolve(strict=True)
+        if self.runtime.parent != Path("/run/ramet").resolve() or not self.runtime.is_mount():
+            raise RuntimeError(f"{self.runtime} is not a tmpfs that Ramet mounted.")
+
+    def vm_ids(self) -> set[str]:
+        return {path.name for path in self.runtime.glob("vms/*")}
+
+    def vmm_pid(self, sandbox_id: str) -> int:
+        return int(
+            json.loads((self.runtime / "vms" / sandbox_id / "record.json").read_text())["pid"]
+        )
+
+    def cgroup(self, controller: str, sandbox_id: str = "") -> Path:
+        """A sandbox's cgroup, or else the parent of them all."""
+        hierarchy = _CGROUPS if _CGROUP_V2 else _CGROUPS / controller
+        return hierarchy / f"ramet-{self.runtime.name}" / sandbox_id
+
+    def cgroup_pids(self, sandbox_id: str, controller: str = "pids") -> set[int]:
+        members = self.cgroup(controller, sandbox_id).rglob("cgroup.procs")
+        return {int(pid) for path in members for pid in path.read_text().split()}
+
+    def task_count(self, sandbox_id: str = "") -> int:
+        return int((self.cgroup("pids", sandbox_id) / "pids.current").read_text())
+
+    def memory_limit_bytes(self, sandbox_id: str) -> int:
+        name = "memory.max" if _CGROUP_V2 else "memory.limit_in_bytes"
+        return int((self.cgroup("memory", sandbox_id) / name).read_text())
+
+    def cpu_quota_micros(self, sandbox_id: str) -> int:
+        name = "cpu.max" if _CGROUP_V2 else "cpu.cfs_quota_us"
+        return int((self.cgroup("cpu", sandbox_id) / name).read_text().split()[0])
+
+    def tmpfs_used_bytes(self) -> int:
+        usage = os.statvfs(self.runtime)
+        return (usage.f_blocks - usage.f_bfree) * usage.f_frsize
+
+    def holdings(self) -> set[Path]:
+        """The folder and cgroups of each VM, and each capture that is not a template's."""
+        captures = {p for p in self.runtime.glob("captures/*") if not p.name.startswith("tpl")}
+        cgroups = {p for name in CONTROLLERS for p in self.cgroup(name).glob("*") if p.is_dir()}
+        return {*self.runtime.glob("vms/*"), *captures, *cgroups}
+
+    def files(self) -> set[Path]:
+        """Every layer and every file of the block store."""
+        layers = {path for path in _files_under(self.runtime) if path.suffix == ".layer"}
+        return layers | _files_under(self.blocks)
+
+    def mounts(self) -> set[str]:
+        """The lines of this process's mount table that involve the stack's tmpfs or its VMs."""
+        lines = Path("/proc/self/mountinfo").read_text().splitlines()
+        return {line for line in lines if self.runtime.name in line}
+
+    def kill_vmm(self, sandbox_id: str) -> None:
+        pid = self.vmm_pid(sandbox_id)
+        if pid not in self.cgroup_pids(sandbox_id):
+            raise RuntimeError(f"{pid} is not a process of {sandbox_id}.")
+        os.kill(pid, signal.SIGKILL)
+
+    @contextmanager
+    def tmpfs_limited_to(self, size_bytes: int) -> Iterator[None]:
+        usage = os.statvfs(self.runtime)
+        self._resize_tmpfs(size_bytes)
+        try:
+            yield
+        finally:
+            self._resize_tmpfs(usage.f_blocks * usage.f_frsize)
+
+    @contextmanager
+    def tasks_limited_to(self, count: int) -> Iterator[None]:
+        limit = self.cgroup("pids") / "pids.max"
+        original = limit.read_text()
+        limit.write_text(str(count))
+        try:
+            yield
+        finally:
+            limit.write_text(original)
+
+    def _resize_tmpfs(self, size_bytes: int) -> None:
+        subprocess.run(["mount", "-o", f"remount,size={size_bytes}", self.runtime], check=True)
+
+
+def all_pids() -> set[int]:
+    return {int(path.name) for path in Path("/proc").glob("[0-9]*")}
+
+
+def status(pid: int) -> dict[str, list[str]]:
+    """/proc/PID/status, split into words. Empty if the process is gone."""
+    try:
+        lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    except (FileNotFoundError, ProcessLookupError):
+        return {}
+    return {name: value.split() for name, _, value in (line.partition(":") for line in lines)}
+
+
+def is_alive(pid: int) -> bool:
+    # A zombie holds nothing, and in a container nobody may ever reap it.
+    fields = status(pid)
+    return bool(fields) and (fields["State"][0] != "Z" or fields["Threads"] != ["1"])
+
+
+def namespaces(pid: int) -> set[str]:
+    """The mount, pid and network namespaces, as in `net:[4026531840]`."""
+    found = set()
+    for kind in ("mnt", "pid", "net"):
+        with suppress(OSError):
+            found.add(str(Path(f"/proc/{pid}/ns/{kind}").readlink()))
+    return found
+
+
+def _files_under(folder: Path) -> set[Path]:
+    return {Path(parent, name) for parent, _, names in os.walk(folder) for name in names}

@@ -1,0 +1,148 @@
+"""A whole Ramet server in a temporary RAMET_HOME, for the real-VM tests and the benchmarks."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import httpx
+from dotenv import dotenv_values
+
+from ramet import AsyncRamet, Ramet
+
+_T = TypeVar("_T")
+
+SERVICES = ("api", "hostd", "temporal")
+# A first `up` also builds the guest images.
+_COMMAND_TIMEOUT_SECONDS = 1200
+_LOG_TAIL_LINES = 40
+
+
+def wait_until(condition: Callable[[], _T | None], what: str, timeout: float = 120) -> _T:
+    """Returns the first true value of `condition`."""
+    deadline = time.monotonic() + timeout
+    pause = 0.005
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {timeout:g} s for {what}.")
+        time.sleep(pause)
+        pause = min(pause * 1.1, 0.25)
+    return value
+
+
+class Stack:
+    """Runs `ramet-server` on one RAMET_HOME."""
+
+    def __init__(self, server: str, home: Path, settings: Mapping[str, str]) -> None:
+        self.home = home
+        self._server = server
+        # The caller's own server must not be reached by mistake.
+        inherited = {k: v for k, v in os.environ.items() if k not in ("RAMET_URL", "RAMET_API_KEY")}
+        self.environment = {**inherited, **settings, "RAMET_HOME": str(home), "RAMET_PORT": "0"}
+
+    def run(self, subcommand: str) -> str:
+        """Returns what `ramet-server SUBCOMMAND` printed, or raises with it."""
+        # Not a pipe: its reader would wait for any background process that inherits it.
+        with tempfile.TemporaryFile("w+", errors="replace") as output:
+            exit_code = subprocess.call(
+                [self._server, subcommand],
+                env=self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                timeout=_COMMAND_TIMEOUT_SECONDS,
+            )
+            output.seek(0)
+            printed = output.read()
+        if exit_code != 0:
+            raise RuntimeError(f"`ramet-server {subcommand}` exited with {exit_code}:\n{printed}")
+        return printed
+
+    @property
+    def url(self) -> str:
+        return self._client_setting("RAMET_URL")
+
+    @property
+    def api_key(self) -> str:
+        return self._client_setting("RAMET_API_KEY")
+
+    def client(self) -> Ramet:
+        return Ramet(self.url, api_key=self.api_key)
+
+    def async_client(self) -> AsyncRamet:
+        return AsyncRamet(self.url, api_key=self.api_key)
+
+    def pid(self, service: str) -> int | None:
+        """None while the supervisor replaces the file."""
+        try:
+            return int((self.home / "run" / f"{service}.pid").read_text())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def kill(self, service: str) -> int:
+        """Sends SIGKILL to one of this stack's services, and returns the pid that it had."""
+        pid = wait_until(lambda: self.pid(service), f"the pid of {service}")
+        if not self.owns(pid):
+            raise RuntimeError(f"{service}.pid names {pid}, which is not a process of this stack.")
+        os.kill(pid, signal.SIGKILL)
+        return pid
+
+    def wait_for_restart(self, service: str, old_pid: int) -> None:
+        wait_until(lambda: self.pid(service) not in (None, old_pid), f"a new {service}")
+        wait_until(self.is_ready, "/readyz")
+
+    def is_ready(self) -> bool:
+        try:
+            return httpx.get(f"{self.url}/readyz", trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+    def owns(self, pid: int) -> bool:
+        """Whether the process names this stack's home, which is unique, as it was started."""
+        try:
+            started_with = [Path(f"/proc/{pid}/{n}").read_bytes() for n in ("cmdline", "environ")]
+        except OSError:
+            return False
+        return any(bytes(self.home) in part for part in started_with)
+
+    def log_tails(self) -> str:
+        parts = []
+        for log in sorted((self.home / "logs").glob("*.log")):
+            lines = log.read_text(errors="replace").splitlines()
+            parts += [f"==> {log.name} <==", *lines[-_LOG_TAIL_LINES:]]
+        return "\n".join(parts)
+
+    def _client_setting(self, name: str) -> str:
+        value = dotenv_values(self.home / "client.env").get(name)
+        if not value:
+            raise RuntimeError(f"{self.home / 'client.env'} has no {name}.")
+        return value
+
+
+@contextmanager
+def running_stack(settings: Mapping[str, str] | None = None) -> Iterator[Stack]:
+    """Starts `$RAMET_SERVER` with these extra variables, and always stops it."""
+    server = shutil.which(os.environ.get("RAMET_SERVER", ""))
+    if server is None:
+        raise RuntimeError("RAMET_SERVER must name a built bin/ramet-server. ./dev sets it.")
+    if os.geteuid() != 0:
+        raise RuntimeError("This inspects the VMMs, so it must run as root. ./dev uses sudo.")
+    home = Path(tempfile.mkdtemp(prefix="ramet test home ")).resolve()
+    stack = Stack(server, home, settings or {})
+    try:
+        stack.run("up")
+        yield stack
+    except BaseException:
+        print(stack.log_tails(), file=sys.stderr)
+        raise
+    finally:
+        # If `down` fails the home stays, since only it can tell what is left to stop.
+        stack.run("down")
+        shutil.rmtree(home)

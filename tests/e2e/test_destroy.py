@@ -1,0 +1,73 @@
+"""Destroy leaves nothing but a tombstone."""
+
+from contextlib import suppress
+
+import pytest
+
+from guest import MIB, sh, wait_for_file, write_random
+from host import all_pids, is_alive, namespaces
+from ramet import SandboxNotFound
+from stack import wait_until
+
+
+def test_no_process_mount_file_or_namespace_is_left(client, host):
+    # The template's own files are there to stay.
+    client.sandbox().destroy()
+    files, holdings, mounts = host.files(), host.holdings(), host.mounts()
+    used = host.tmpfs_used_bytes()
+
+    family = [client.sandbox()]
+    for _ in range(2):
+        write_random(family[-1], "data", 8)
+        sh(family[-1], "sync")
+        family += family[-1].fork(2)
+    pids = {pid for each in family for pid in host.cgroup_pids(each.sandbox_id)}
+    jails = {name for each in family for name in namespaces(host.vmm_pid(each.sandbox_id))}
+    assert len(pids) >= len(family)
+    assert len(jails) == 3 * len(family)
+    assert host.files() > files
+    assert host.tmpfs_used_bytes() > used + 16 * MIB
+
+    # Ancestors go first, while their layers and overlays are still in use.
+    for each in family:
+        each.destroy()
+
+    def leftovers():
+        return {
+            *filter(is_alive, pids),
+            *(jails & {name for pid in all_pids() for name in namespaces(pid)}),
+            *(host.mounts() - mounts),
+            *(host.holdings() - holdings),
+            *(host.files() - files),
+        }
+
+    with suppress(TimeoutError):
+        wait_until(lambda: not leftovers(), "the host to clean up", timeout=30)
+    assert leftovers() == set()
+    # A layer that is deleted but still open or mapped shows only here.
+    wait_until(lambda: host.tmpfs_used_bytes() <= used + MIB, "the layers' memory to be freed")
+
+
+def test_twice_is_fine_and_the_tombstone_can_be_read(client, sandbox):
+    sandbox.destroy()
+    sandbox.destroy()
+    assert sandbox.info().state == "destroyed"
+    assert sandbox.sandbox_id not in [each.sandbox_id for each in client.list()]
+    assert sandbox.sandbox_id in [each.sandbox_id for each in client.list(state="destroyed")]
+
+
+def test_with_destroys_neither_forks_nor_what_get_found(client):
+    with client.sandbox() as parent:
+        child = parent.fork()
+        with client.get(child.sandbox_id), parent.fork(2) as siblings:
+            pass
+    assert [each.info().state for each in (parent, *siblings)] == ["destroyed"] * 3
+    assert sh(child, "echo alive") == "alive"
+
+
+def test_running_command_is_told(sandbox, background):
+    running = background(sandbox.exec, "touch started; sleep 600")
+    wait_for_file(sandbox, "started")
+    sandbox.destroy()
+    with pytest.raises(SandboxNotFound, match="destroyed"):
+        running.result()
