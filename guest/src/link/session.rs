@@ -147,3 +147,40 @@ fn parse(frame: &Frame) -> Option<(u64, Outcome<request::Kind>)> {
     let _ = partial.merge(bytes.as_slice());
     (partial.request_id != 0).then(|| (partial.request_id, Err(Failure::invalid(problem))))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn frame(kind: Option<request::Kind>) -> Frame {
+        Frame::Whole(Request { request_id: 1, kind }.encode_to_vec())
+    }
+
+    fn greet(session: &mut Session) {
+        let hello = Hello { nonce: vec![9; NONCE_BYTES], protocol_version: 1 };
+        session.admit(frame(Some(request::Kind::Hello(hello))));
+    }
+
+    #[test]
+    fn a_job_that_ends_after_its_session_is_not_answered() {
+        let mut session = Session::default();
+        greet(&mut session);
+        let ticket = session.issue(5);
+        greet(&mut session);
+        let greeting = session.outbox.clone();
+        session.respond(ticket, Err(Failure::invalid("late")));
+        assert_eq!(session.outbox, greeting);
+    }
+
+    #[test]
+    fn a_peer_that_never_reads_loses_its_session_and_can_open_another() {
+        let mut session = Session::default();
+        greet(&mut session);
+        for _ in 0..2 * MAX_UNSENT {
+            session.admit(frame(None));
+        }
+        assert_eq!(session.unsent(), None);
+        greet(&mut session);
+        assert_eq!(session.unsent(), Some(&[9; NONCE_BYTES][..]));
+    }
+}

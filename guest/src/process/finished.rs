@@ -66,13 +66,23 @@ impl Finished {
         Some(output)
     }
 
-    /// Each of these evicts the oldest such log, and says whether there was one.
+    /// Evicts the oldest log that was read to its end, and says whether there was one.
     pub fn evict_delivered(&mut self) -> bool {
         self.delivered.pop_first().map(|(_, log)| self.log_bytes -= cost(&log)).is_some()
     }
 
-    pub fn evict_awaited(&mut self) -> bool {
-        self.awaited.pop_first().map(|(_, log)| self.log_bytes -= cost(&log)).is_some()
+    /// Thins the oldest unread log that is larger than the floor, and says whether there was one.
+    pub fn shed_awaited(&mut self, floor_bytes: usize) -> bool {
+        let oldest = self.awaited.iter_mut().find(|(_, log)| log.memory_bytes() > floor_bytes);
+        let Some((&sequence, log)) = oldest else { return false };
+        self.log_bytes -= cost(log);
+        log.shed();
+        if log.memory_bytes() == 0 {
+            self.awaited.remove(&sequence);
+        } else {
+            self.log_bytes += cost(log);
+        }
+        true
     }
 }
 
@@ -121,8 +131,11 @@ mod tests {
             finish(&mut finished, process_id, 15 * MIB);
         }
         assert!(has_log(&mut finished, "a"));
-        assert!(finished.evict_awaited());
-        assert!(!has_log(&mut finished, "a") && has_log(&mut finished, "b"));
+
+        while finished.shed_awaited(MIB) {}
+        assert!(finished.log_bytes() <= 3 * MIB && has_log(&mut finished, "a"));
+        while finished.shed_awaited(0) {}
+        assert!(finished.log_bytes() <= MIB && !has_log(&mut finished, "c"));
     }
 
     #[test]

@@ -7,6 +7,7 @@ mod launch;
 mod log;
 mod pipes;
 mod polls;
+mod pressure;
 mod running;
 mod spawn;
 
@@ -32,7 +33,7 @@ use crate::agent::Completion;
 use crate::console;
 use crate::failure::{Outcome, excerpt};
 use crate::link::{Link, Ticket};
-use crate::memory::{self, Budget, MIB};
+use crate::memory::Budget;
 use crate::poller::{Poller, Source};
 use crate::protocol::{Failure, StartProcess};
 use crate::workers::Workers;
@@ -214,30 +215,7 @@ impl Processes {
         if std::mem::take(&mut self.sweep_due) {
             self.cgroups.iter_mut().for_each(Cgroups::sweep);
         }
-        self.peak_log_bytes = self.peak_log_bytes.max(self.log_bytes());
-        if self.peak_log_bytes <= memory::MIN_LOG_BYTES {
-            return;
-        }
-        self.shrink_logs(memory::log_limit_bytes());
-        if self.peak_log_bytes > self.log_bytes() + 4 * MIB {
-            memory::release_freed();
-            self.peak_log_bytes = 0;
-        }
-    }
-
-    fn log_bytes(&self) -> usize {
-        let running_bytes: usize = self.running.values().map(|it| it.log.memory_bytes()).sum();
-        running_bytes + self.finished.log_bytes()
-    }
-
-    /// Gives up first what has been read, then old results, then the largest live logs.
-    fn shrink_logs(&mut self, limit_bytes: usize) {
-        while self.log_bytes() > limit_bytes {
-            if !self.finished.evict_delivered() && !self.finished.evict_awaited() {
-                let largest = self.running.values_mut().max_by_key(|it| it.log.memory_bytes());
-                largest.into_iter().for_each(|process| process.log.shed());
-            }
-        }
+        self.fit_logs_in_memory();
     }
 
     fn finish_if_ended(&mut self, process_id: Rc<str>) {

@@ -1,0 +1,11 @@
+//! Drives the real binary through a unix socket, as hostd would.
+
+mod client;
+mod files;
+mod output;
+mod processes;
+mod sessions;
+
+mod protocol {
+    include!(concat!(env!("OUT_DIR"), "/ramet.guest.v1.rs"));
+}
