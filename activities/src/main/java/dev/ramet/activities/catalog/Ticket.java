@@ -1,0 +1,15 @@
+package dev.ramet.activities.catalog;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What makes two requests the same one.
+ *
+ * @param requesterId the sandbox whose token asked, if one did
+ */
+public record Ticket(
+        String tenantId,
+        Operation.Kind kind,
+        String keyDigest,
+        String requestDigest,
+        @Nullable String requesterId) {}

@@ -1,0 +1,178 @@
+package dev.ramet.activities.hosts;
+
+import dev.ramet.activities.ProblemException;
+import dev.ramet.proto.guest.Request;
+import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.host.CallGuestRequest;
+import dev.ramet.proto.host.CaptureRequest;
+import dev.ramet.proto.host.DescribeRequest;
+import dev.ramet.proto.host.DestroyRequest;
+import dev.ramet.proto.host.HostDescription;
+import dev.ramet.proto.host.HostGrpc;
+import dev.ramet.proto.host.InspectRequest;
+import dev.ramet.proto.host.InspectResponse;
+import dev.ramet.proto.host.ListSandboxesRequest;
+import dev.ramet.proto.host.PrepareTemplateRequest;
+import dev.ramet.proto.host.ReleaseCaptureRequest;
+import dev.ramet.proto.host.ReserveRequest;
+import dev.ramet.proto.host.RestoreRequest;
+import dev.ramet.proto.host.SandboxStatus;
+import dev.ramet.proto.host.Size;
+import dev.ramet.workflows.ProblemCode;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.stub.MetadataUtils;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Calls one hostd. Every call has a deadline, and fails with a {@link ProblemException}. */
+public final class HostClient implements AutoCloseable {
+    private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration STEP_TIMEOUT = Duration.ofMinutes(3);
+    private static final Duration BUILD_TIMEOUT = Duration.ofMinutes(25);
+    private static final int MAX_DETAIL_CHARS = 2000;
+
+    private final ManagedChannel channel;
+    private final HostGrpc.HostBlockingStub stub;
+
+    public HostClient(String address, String token) {
+        channel = Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
+                .directExecutor()
+                .build();
+        Metadata headers = new Metadata();
+        headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token);
+        stub = HostGrpc.newBlockingStub(channel).withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers));
+    }
+
+    public HostDescription describe() {
+        return query(QUERY_TIMEOUT, host -> host.describe(DescribeRequest.getDefaultInstance()));
+    }
+
+    public InspectResponse inspect(String sandboxId) {
+        return query(
+                QUERY_TIMEOUT,
+                host -> host.inspect(
+                        InspectRequest.newBuilder().setSandboxId(sandboxId).build()));
+    }
+
+    public List<SandboxStatus> listSandboxes() {
+        return query(QUERY_TIMEOUT, host -> host.listSandboxes(ListSandboxesRequest.getDefaultInstance()))
+                .getSandboxesList();
+    }
+
+    public Response callGuest(String sandboxId, Request request) {
+        return query(
+                STEP_TIMEOUT,
+                host -> host.callGuest(CallGuestRequest.newBuilder()
+                        .setSandboxId(sandboxId)
+                        .setRequest(request)
+                        .build()));
+    }
+
+    /** The template's capture, which is absent only if it is unbuilt and {@code build} is false. */
+    public Optional<String> prepareTemplate(String template, Size size, boolean build) {
+        PrepareTemplateRequest request = PrepareTemplateRequest.newBuilder()
+                .setTemplate(template)
+                .setSize(size)
+                .setBuild(build)
+                .build();
+        String captureId =
+                step(BUILD_TIMEOUT, host -> host.prepareTemplate(request)).getCaptureId();
+        return captureId.isEmpty() ? Optional.empty() : Optional.of(captureId);
+    }
+
+    public void reserve(List<String> sandboxIds, Size size) {
+        step(
+                STEP_TIMEOUT,
+                host -> host.reserve(ReserveRequest.newBuilder()
+                        .addAllSandboxIds(sandboxIds)
+                        .setSize(size)
+                        .build()));
+    }
+
+    public void capture(String sandboxId, String captureId) {
+        step(
+                STEP_TIMEOUT,
+                host -> host.capture(CaptureRequest.newBuilder()
+                        .setSandboxId(sandboxId)
+                        .setCaptureId(captureId)
+                        .build()));
+    }
+
+    public void releaseCapture(String captureId) {
+        step(
+                STEP_TIMEOUT,
+                host -> host.releaseCapture(ReleaseCaptureRequest.newBuilder()
+                        .setCaptureId(captureId)
+                        .build()));
+    }
+
+    public void restore(RestoreRequest request) {
+        step(STEP_TIMEOUT, host -> host.restore(request));
+    }
+
+    public void destroy(String sandboxId) {
+        step(
+                STEP_TIMEOUT,
+                host -> host.destroy(
+                        DestroyRequest.newBuilder().setSandboxId(sandboxId).build()));
+    }
+
+    @Override
+    public void close() {
+        channel.shutdownNow();
+    }
+
+    /** A call that the user may simply repeat if it is late. */
+    private <T> T query(Duration timeout, Function<HostGrpc.HostBlockingStub, T> call) {
+        return call(timeout, ProblemCode.UNAVAILABLE, call);
+    }
+
+    /** A lifecycle step. A late one fails its operation, since retries would multiply an already long wait. */
+    private <T> T step(Duration timeout, Function<HostGrpc.HostBlockingStub, T> call) {
+        return call(timeout, ProblemCode.INTERNAL, call);
+    }
+
+    private <T> T call(Duration timeout, ProblemCode whenLate, Function<HostGrpc.HostBlockingStub, T> call) {
+        try {
+            return call.apply(stub.withDeadlineAfter(timeout));
+        } catch (StatusRuntimeException e) {
+            throw translate(e.getStatus(), whenLate);
+        }
+    }
+
+    private ProblemException translate(Status status, ProblemCode whenLate) {
+        String detail = ProblemException.abridge(
+                Objects.requireNonNullElse(
+                        status.getDescription(), status.getCode().name()),
+                MAX_DETAIL_CHARS);
+        // Only a status made on this side has a cause: the connection broke.
+        if (status.getCode() == Status.Code.UNAVAILABLE
+                || status.getCode() == Status.Code.CANCELLED
+                || status.getCause() instanceof IOException) {
+            // gRPC's own pause between connection attempts grows to two minutes, and hostd is back in seconds.
+            channel.resetConnectBackoff();
+            return new ProblemException(
+                    ProblemCode.UNAVAILABLE, "The host is not answering (%s). Try again.".formatted(detail));
+        }
+        return switch (status.getCode()) {
+            case INVALID_ARGUMENT -> new ProblemException(ProblemCode.INVALID_REQUEST, detail);
+            case NOT_FOUND -> new ProblemException(ProblemCode.SANDBOX_NOT_FOUND, detail);
+            case FAILED_PRECONDITION -> new ProblemException(ProblemCode.SANDBOX_FAILED, detail);
+            case RESOURCE_EXHAUSTED -> new ProblemException(ProblemCode.CAPACITY_EXCEEDED, detail);
+            case DEADLINE_EXCEEDED ->
+                new ProblemException(whenLate, "The host or the guest did not answer in time: " + detail);
+            default ->
+                new ProblemException(
+                        ProblemCode.INTERNAL, "The host reported %s: %s".formatted(status.getCode(), detail));
+        };
+    }
+}

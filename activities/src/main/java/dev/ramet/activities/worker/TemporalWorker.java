@@ -1,0 +1,123 @@
+package dev.ramet.activities.worker;
+
+import dev.ramet.activities.ProblemException;
+import dev.ramet.workflows.ProblemCode;
+import dev.ramet.workflows.RametWorkflows;
+import dev.ramet.workflows.sandbox.SandboxActivities;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.health.v1.HealthCheckResponse;
+import io.temporal.client.WorkflowClient;
+import io.temporal.client.WorkflowClientOptions;
+import io.temporal.client.WorkflowExecutionAlreadyStarted;
+import io.temporal.client.WorkflowOptions;
+import io.temporal.client.WorkflowServiceException;
+import io.temporal.client.WorkflowStub;
+import io.temporal.serviceclient.RpcRetryOptions;
+import io.temporal.serviceclient.WorkflowServiceStubs;
+import io.temporal.serviceclient.WorkflowServiceStubsOptions;
+import io.temporal.worker.Worker;
+import io.temporal.worker.WorkerFactory;
+import io.temporal.worker.WorkerFactoryOptions;
+import io.temporal.worker.WorkerOptions;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+
+/** The connection to Temporal, with the worker that runs Ramet's workflows and activities. */
+public final class TemporalWorker implements AutoCloseable {
+    // A workflow task keeps its slot while its local activities run. On virtual threads slots are cheap, so there are
+    // enough that a fork never waits for other operations to end.
+    private static final int SLOTS = 2000;
+    private static final Duration RPC_PATIENCE = Duration.ofSeconds(10);
+
+    private final WorkflowServiceStubs service;
+    private final WorkflowClient client;
+    private final WorkerFactory factory;
+
+    /** Connects to nothing yet. */
+    public TemporalWorker(String address, SandboxActivities activities) {
+        service = WorkflowServiceStubs.newServiceStubs(WorkflowServiceStubsOptions.newBuilder()
+                .setTarget(address)
+                .setConnectionBackoffResetFrequency(Duration.ofSeconds(1))
+                .setRpcRetryOptions(RpcRetryOptions.newBuilder()
+                        .setMaximumInterval(Duration.ofSeconds(1))
+                        .setExpiration(RPC_PATIENCE)
+                        .validateBuildWithDefaults())
+                .build());
+        client = WorkflowClient.newInstance(
+                service,
+                WorkflowClientOptions.newBuilder()
+                        .setDataConverter(new StrictDataConverter())
+                        .build());
+        factory = WorkerFactory.newInstance(
+                client,
+                WorkerFactoryOptions.newBuilder()
+                        .setWorkerInterceptors(new ActivityConventions())
+                        .setUsingVirtualWorkflowThreads(true)
+                        .setWorkflowCacheSize(SLOTS)
+                        .setMaxWorkflowThreadCount(2 * SLOTS)
+                        .build());
+        Worker worker = factory.newWorker(
+                RametWorkflows.TASK_QUEUE,
+                WorkerOptions.newBuilder()
+                        .setUsingVirtualThreads(true)
+                        .setMaxConcurrentWorkflowTaskExecutionSize(SLOTS)
+                        .setMaxConcurrentLocalActivityExecutionSize(SLOTS)
+                        .setMaxConcurrentActivityExecutionSize(SLOTS)
+                        // The default of one second is exceeded on a host whose cores are all running guests.
+                        .setDefaultDeadlockDetectionTimeout(
+                                Duration.ofSeconds(8).toMillis())
+                        .build());
+        RametWorkflows.register(worker);
+        worker.registerActivitiesImplementations(activities);
+    }
+
+    /** Starts the worker unless it runs already. Throws while Temporal is down, and may then be called again. */
+    public void start() {
+        factory.start();
+    }
+
+    public boolean ready() {
+        try {
+            return service.healthCheck().getStatus() == HealthCheckResponse.ServingStatus.SERVING
+                    && factory.isStarted();
+        } catch (StatusRuntimeException _) {
+            return false;
+        }
+    }
+
+    /** Starts a workflow, or joins the running one of that id. Its first task comes straight to this worker. */
+    public WorkflowStub startOrJoin(String type, String workflowId, Object request) {
+        WorkflowStub workflow = client.newUntypedWorkflowStub(
+                type,
+                WorkflowOptions.newBuilder()
+                        .setTaskQueue(RametWorkflows.TASK_QUEUE)
+                        .setWorkflowId(workflowId)
+                        .setDisableEagerExecution(false)
+                        .build());
+        try {
+            workflow.start(request);
+            return workflow;
+        } catch (WorkflowExecutionAlreadyStarted running) {
+            return client.newUntypedWorkflowStub(running.getExecution(), Optional.of(type));
+        } catch (WorkflowServiceException | StatusRuntimeException e) {
+            throw new ProblemException(
+                    ProblemCode.UNAVAILABLE,
+                    "Temporal is not answering (%s). Try again with the same idempotency key."
+                            .formatted(Status.fromThrowable(e).getCode()));
+        }
+    }
+
+    public WorkflowStub join(String workflowId) {
+        return client.newUntypedWorkflowStub(workflowId);
+    }
+
+    @Override
+    public void close() {
+        // Not an interrupt: it would fail steps that the next worker can simply repeat.
+        factory.shutdown();
+        factory.awaitTermination(2, TimeUnit.SECONDS);
+        service.shutdownNow();
+    }
+}

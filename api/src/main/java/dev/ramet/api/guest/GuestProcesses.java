@@ -1,0 +1,104 @@
+package dev.ramet.api.guest;
+
+import com.google.protobuf.ByteString;
+import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.admission.Limits;
+import dev.ramet.activities.identity.Ids;
+import dev.ramet.proto.guest.Exit;
+import dev.ramet.proto.guest.Output;
+import dev.ramet.proto.guest.OutputChunk;
+import dev.ramet.proto.guest.ReadOutput;
+import dev.ramet.proto.guest.Request;
+import dev.ramet.proto.guest.Response;
+import dev.ramet.workflows.ProblemCode;
+import java.time.Duration;
+
+/** One sandbox's processes. An id derives from the caller's key, so a retry attaches and never reruns. */
+public final class GuestProcesses {
+    private static final int KEPT_BYTES_AT_EACH_END = 8 * 1024 * 1024;
+    private static final int MAX_ANSWER_BYTES = 512 * 1024;
+    private static final int MAX_ANSWER_CHUNKS = 4096;
+    private static final Duration MAX_WAIT = Duration.ofSeconds(60);
+    private static final Duration EXEC_WAIT = Duration.ofSeconds(20);
+
+    private final GuestLink link;
+
+    public record Finished(String processId, Exit exit, ByteString stdout, ByteString stderr, boolean truncated) {}
+
+    GuestProcesses(GuestLink link) {
+        this.link = link;
+    }
+
+    /** Returns the process's id. */
+    public String start(String idempotencyKey, Command command) {
+        String processId = Ids.process(link.sandboxId(), idempotencyKey);
+        link.call(Request.newBuilder().setStartProcess(command.toRequest(processId)), Response.KindCase.DONE);
+        return processId;
+    }
+
+    public Finished exec(String idempotencyKey, Command command) {
+        String processId = start(idempotencyKey, command);
+        HeadAndTail kept = new HeadAndTail(KEPT_BYTES_AT_EACH_END);
+        long offset = 0;
+        while (true) {
+            Output output = read(processId, offset, EXEC_WAIT, true);
+            output.getChunksList().forEach(chunk -> kept.add(chunk.getStream(), chunk.getData()));
+            offset = output.getNextOffset();
+            if (output.hasExit()) {
+                return new Finished(
+                        processId,
+                        output.getExit(),
+                        kept.of(OutputChunk.Stream.STDOUT),
+                        kept.of(OutputChunk.Stream.STDERR),
+                        kept.size() < offset);
+            }
+            if (output.getChunksCount() == 0) {
+                // A guest that answers at once with nothing must not spin a core here.
+                GuestLink.pause();
+            }
+        }
+    }
+
+    public Output output(String processId, long offset, double waitSeconds) {
+        if (offset < 0) {
+            throw ProblemException.invalid("offset", "must not be negative");
+        }
+        Duration wait = Limits.seconds("wait", waitSeconds, MAX_WAIT);
+        if (!Ids.isProcess(processId)) {
+            throw new ProblemException(
+                    ProblemCode.NOT_FOUND, "There is no process " + ProblemException.quote(processId) + ".");
+        }
+        return read(processId, offset, wait, false);
+    }
+
+    private Output read(String processId, long offset, Duration wait, boolean untilExit) {
+        ReadOutput.Builder request = ReadOutput.newBuilder()
+                .setProcessId(processId)
+                .setOffset(offset)
+                .setWaitMillis((int) wait.toMillis())
+                .setUntilExit(untilExit);
+        Output output = link.call(Request.newBuilder().setReadOutput(request), Response.KindCase.OUTPUT)
+                .getOutput();
+        check(output, offset);
+        return output;
+    }
+
+    /** Offsets are unsigned on the wire: one of 2^63 or more is negative here, and so out of order. */
+    private void check(Output output, long offset) {
+        long end = offset;
+        long bytes = 0;
+        for (OutputChunk chunk : output.getChunksList()) {
+            int size = chunk.getData().size();
+            link.require(chunk.getOffset() >= end && chunk.getOffset() <= Long.MAX_VALUE - size, "output out of order");
+            link.require(
+                    chunk.getStream() == OutputChunk.Stream.STDOUT || chunk.getStream() == OutputChunk.Stream.STDERR,
+                    "output of an unknown stream");
+            end = chunk.getOffset() + size;
+            bytes += size;
+        }
+        link.require(output.getNextOffset() >= end, "a next offset that goes backwards");
+        link.require(
+                bytes <= MAX_ANSWER_BYTES && output.getChunksCount() <= MAX_ANSWER_CHUNKS, "too much output at once");
+        link.require(output.getExit().getDurationMicros() >= 0, "an impossible duration");
+    }
+}

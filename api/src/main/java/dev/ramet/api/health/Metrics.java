@@ -1,0 +1,48 @@
+package dev.ramet.api.health;
+
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Sandbox;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.springframework.stereotype.Component;
+
+/** The Prometheus metrics. Anyone may read them, so no label names a tenant or a sandbox. */
+@Component
+public final class Metrics {
+    private static final Duration[] BUCKETS = IntStream.of(10, 25, 50, 100, 250, 500, 1000, 2500, 10_000, 60_000)
+            .mapToObj(Duration::ofMillis)
+            .toArray(Duration[]::new);
+
+    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+    Metrics(Catalog catalog) {
+        new JvmMemoryMetrics().bindTo(registry);
+        new UptimeMetrics().bindTo(registry);
+        for (Sandbox.State state : List.of(Sandbox.State.CREATING, Sandbox.State.RUNNING, Sandbox.State.FAILED)) {
+            Gauge.builder("ramet.sandboxes", () -> catalog.sandboxes().count(state))
+                    .description("Live sandboxes")
+                    .tag("state", state.wireName())
+                    .register(registry);
+        }
+    }
+
+    public void recordRequest(String route, int status, Duration duration) {
+        Timer.builder("ramet.http.requests")
+                .description("Time until the response begins")
+                .tags("route", route, "status", Integer.toString(status))
+                .serviceLevelObjectives(BUCKETS)
+                .register(registry)
+                .record(duration);
+    }
+
+    public String scrape() {
+        return registry.scrape();
+    }
+}

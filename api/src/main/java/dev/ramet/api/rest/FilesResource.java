@@ -1,0 +1,73 @@
+package dev.ramet.api.rest;
+
+import static dev.ramet.api.http.Authentication.callerOf;
+
+import dev.ramet.api.guest.Guests;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.Parameter;
+import io.swagger.v3.oas.annotations.media.Content;
+import io.swagger.v3.oas.annotations.media.Schema;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import io.swagger.v3.oas.annotations.responses.ApiResponse;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.HeaderParam;
+import jakarta.ws.rs.PUT;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.container.ContainerRequestContext;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.Response;
+import jakarta.ws.rs.core.StreamingOutput;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+@Component
+@Path("/v1/sandboxes/{id}/files")
+public final class FilesResource {
+    private final Guests guests;
+
+    FilesResource(Guests guests) {
+        this.guests = guests;
+    }
+
+    @PUT
+    @Operation(
+            summary = "Write a file, whole or not at all",
+            requestBody =
+                    @RequestBody(
+                            content =
+                                    @Content(
+                                            mediaType = MediaType.APPLICATION_OCTET_STREAM,
+                                            schema = @Schema(type = "string", format = "binary"))))
+    @ApiResponse(responseCode = "204", description = "Written")
+    public void writeFile(
+            @Context ContainerRequestContext request,
+            @PathParam("id") String id,
+            @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
+            @QueryParam("path") @Parameter(required = true) @Nullable String path)
+            throws IOException {
+        guests.filesOf(callerOf(request), id).write(IdempotencyKeys.orNew(key), path, request.getEntityStream());
+    }
+
+    @GET
+    @Operation(summary = "Read a file")
+    @ApiResponse(
+            responseCode = "200",
+            description = "The content. A failure midway aborts the connection.",
+            content =
+                    @Content(
+                            mediaType = MediaType.APPLICATION_OCTET_STREAM,
+                            schema = @Schema(type = "string", format = "binary")))
+    public Response readFile(
+            @Context ContainerRequestContext request,
+            @PathParam("id") String id,
+            @QueryParam("path") @Parameter(required = true) @Nullable String path) {
+        StreamingOutput content = guests.filesOf(callerOf(request), id).read(path)::writeTo;
+        return Response.ok(content, MediaType.APPLICATION_OCTET_STREAM_TYPE)
+                .header("X-Content-Type-Options", "nosniff")
+                .build();
+    }
+}

@@ -1,0 +1,31 @@
+package dev.ramet.api.rest;
+
+import dev.ramet.activities.catalog.Operation;
+import dev.ramet.api.http.ProblemDocument;
+import dev.ramet.api.sandboxes.Lifecycle;
+import io.swagger.v3.oas.annotations.media.Schema;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+@Schema(name = "Operation")
+record OperationDocument(
+        String operationId,
+        @Schema(description = "create, fork or destroy") String kind,
+
+        @Schema(description = "running, succeeded or failed")
+        String state,
+
+        List<SandboxDocument> sandboxes,
+        @Nullable ProblemDocument error) {
+
+    static OperationDocument of(Lifecycle.Progress progress, HttpServletRequest request) {
+        Operation operation = progress.operation();
+        return new OperationDocument(
+                operation.operationId(),
+                operation.ticket().kind().wireName(),
+                operation.state().wireName(),
+                SandboxDocument.of(progress.sandboxes()),
+                operation.problem() == null ? null : ProblemDocument.of(operation.problem(), request));
+    }
+}

@@ -1,0 +1,148 @@
+package dev.ramet.api.rest;
+
+import static dev.ramet.api.http.Authentication.callerOf;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.google.protobuf.ByteString;
+import dev.ramet.activities.ProblemException;
+import dev.ramet.api.guest.GuestProcesses;
+import dev.ramet.api.guest.Guests;
+import dev.ramet.proto.guest.Exit;
+import dev.ramet.proto.guest.Output;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.media.Content;
+import io.swagger.v3.oas.annotations.media.Schema;
+import io.swagger.v3.oas.annotations.responses.ApiResponse;
+import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.HeaderParam;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.container.ContainerRequestContext;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.Response;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+@Component
+@Path("/v1/sandboxes")
+@Produces(MediaType.APPLICATION_JSON)
+public final class ProcessesResource {
+    private final Guests guests;
+
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record ExecResult(
+            String processId,
+            int exitCode,
+            @Nullable String stdout,
+            @Nullable String stderr,
+            @Nullable String stdoutBase64,
+            @Nullable String stderrBase64,
+            boolean timedOut,
+            boolean outOfMemory,
+            boolean truncated,
+            double duration) {}
+
+    record StartedProcess(String processId) {}
+
+    record Chunk(@Schema(description = "stdout or stderr") String stream, long offset, String dataBase64) {}
+
+    record ProcessExit(int exitCode, boolean timedOut, boolean outOfMemory, double duration) {}
+
+    record ProcessOutput(
+            List<Chunk> chunks, long nextOffset, @Nullable ProcessExit exit) {}
+
+    ProcessesResource(Guests guests) {
+        this.guests = guests;
+    }
+
+    @POST
+    @Path("{id}/exec")
+    @Operation(summary = "Run a command to its end")
+    @ApiResponse(responseCode = "200", description = "It has ended, with any exit code", useReturnTypeSchema = true)
+    public ExecResult exec(
+            @Context ContainerRequestContext request,
+            @PathParam("id") String id,
+            @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
+            @QueryParam("encoding") @DefaultValue("text") String encoding,
+            CommandRequest body) {
+        boolean text = encoding.equals("text");
+        if (!text && !encoding.equals("base64")) {
+            throw ProblemException.invalid(
+                    "encoding", "must be text or base64, not " + ProblemException.quote(encoding));
+        }
+        GuestProcesses.Finished run =
+                guests.processesOf(callerOf(request), id).exec(IdempotencyKeys.orNew(key), body.toCommand());
+        Exit exit = run.exit();
+        return new ExecResult(
+                run.processId(),
+                exit.getExitCode(),
+                text ? run.stdout().toStringUtf8() : null,
+                text ? run.stderr().toStringUtf8() : null,
+                text ? null : base64(run.stdout()),
+                text ? null : base64(run.stderr()),
+                exit.getTimedOut(),
+                exit.getOutOfMemory(),
+                run.truncated(),
+                secondsOf(exit));
+    }
+
+    @POST
+    @Path("{id}/processes")
+    @Operation(summary = "Start a command")
+    @ApiResponse(
+            responseCode = "201",
+            description = "Started",
+            content = @Content(schema = @Schema(implementation = StartedProcess.class)))
+    public Response startProcess(
+            @Context ContainerRequestContext request,
+            @PathParam("id") String id,
+            @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
+            CommandRequest body) {
+        String processId =
+                guests.processesOf(callerOf(request), id).start(IdempotencyKeys.orNew(key), body.toCommand());
+        return Response.status(Response.Status.CREATED)
+                .entity(new StartedProcess(processId))
+                .build();
+    }
+
+    @GET
+    @Path("{id}/processes/{process_id}/output")
+    @Operation(summary = "Read a process's output from an offset")
+    @ApiResponse(responseCode = "200", description = "What there is so far", useReturnTypeSchema = true)
+    public ProcessOutput readOutput(
+            @Context ContainerRequestContext request,
+            @PathParam("id") String id,
+            @PathParam("process_id") String processId,
+            @QueryParam("offset") @DefaultValue("0") long offset,
+            @QueryParam("wait") @DefaultValue("0") double wait) {
+        Output output = guests.processesOf(callerOf(request), id).output(processId, offset, wait);
+        List<Chunk> chunks = output.getChunksList().stream()
+                .map(chunk -> new Chunk(
+                        chunk.getStream().name().toLowerCase(Locale.ROOT), chunk.getOffset(), base64(chunk.getData())))
+                .toList();
+        Exit exit = output.getExit();
+        return new ProcessOutput(
+                chunks,
+                output.getNextOffset(),
+                output.hasExit()
+                        ? new ProcessExit(
+                                exit.getExitCode(), exit.getTimedOut(), exit.getOutOfMemory(), secondsOf(exit))
+                        : null);
+    }
+
+    private static String base64(ByteString bytes) {
+        return Base64.getEncoder().encodeToString(bytes.toByteArray());
+    }
+
+    private static double secondsOf(Exit exit) {
+        return (double) exit.getDurationMicros() / 1e6;
+    }
+}

@@ -1,0 +1,58 @@
+package dev.ramet.api.rest;
+
+import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.api.sandboxes.SandboxInfo;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+@Schema(name = "Sandbox")
+record SandboxDocument(
+        String sandboxId,
+        @Nullable String name,
+
+        @Schema(description = "creating, running, failed or destroyed")
+        String state,
+
+        @Nullable String reason,
+        String template,
+        @Nullable String parentId,
+        String hostId,
+        String vmm,
+        int vcpus,
+        int memoryMib,
+        int diskMib,
+        Map<String, String> labels,
+        String token,
+        @Schema(format = "date-time") String createdAt,
+        @Nullable Long sharedMemoryBytes,
+        @Nullable Long privateMemoryBytes) {
+
+    static SandboxDocument of(SandboxInfo info) {
+        Sandbox sandbox = info.sandbox();
+        Sandbox.Spec spec = sandbox.spec();
+        SandboxInfo.Memory memory = info.memory();
+        return new SandboxDocument(
+                sandbox.sandboxId(),
+                spec.name(),
+                sandbox.state().wireName(),
+                sandbox.reason(),
+                spec.template(),
+                spec.parentId(),
+                spec.hostId(),
+                spec.vmm(),
+                spec.size().getVcpus(),
+                spec.size().getMemoryMib(),
+                spec.size().getDiskMib(),
+                spec.labels(),
+                info.token(),
+                sandbox.createdAt().toString(),
+                memory == null ? null : memory.sharedBytes(),
+                memory == null ? null : memory.privateBytes());
+    }
+
+    static List<SandboxDocument> of(List<SandboxInfo> infos) {
+        return infos.stream().map(SandboxDocument::of).toList();
+    }
+}

@@ -1,0 +1,121 @@
+package dev.ramet.api.sandboxes;
+
+import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.admission.Limits;
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.catalog.SandboxQuery;
+import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.activities.identity.Ids;
+import dev.ramet.api.access.Access;
+import dev.ramet.api.access.Caller;
+import dev.ramet.proto.host.InspectResponse;
+import dev.ramet.proto.host.SandboxStatus;
+import dev.ramet.proto.host.Template;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** Reads sandboxes and templates. */
+@Component
+public final class Inventory {
+    private static final int MAX_PAGE_SIZE = 1000;
+
+    private final Catalog catalog;
+    private final Hosts hosts;
+    private final Access access;
+
+    /** Each label is {@code key=value}. */
+    public record Filter(
+            List<String> labels,
+            @Nullable String state,
+            @Nullable String parentId) {}
+
+    public record Page(
+            List<SandboxInfo> sandboxes, @Nullable String nextCursor) {}
+
+    Inventory(Catalog catalog, Hosts hosts, Access access) {
+        this.catalog = catalog;
+        this.hosts = hosts;
+        this.access = access;
+    }
+
+    public SandboxInfo get(Caller caller, String idOrName) {
+        Sandbox sandbox = access.resolve(caller, idOrName);
+        String token = catalog.tenants().signingKeyOf(caller.tenantId()).tokenFor(sandbox.sandboxId());
+        InspectResponse inspected = sandbox.state() == Sandbox.State.RUNNING ? inspect(sandbox) : null;
+        if (inspected == null) {
+            return new SandboxInfo(sandbox, token, null);
+        }
+        if (inspected.getStatus().getState() == SandboxStatus.State.FAILED) {
+            // Ahead of the reconciler: whoever has just been told "failed" must not read "running".
+            catalog.sandboxes()
+                    .markFailed(sandbox.sandboxId(), inspected.getStatus().getReason());
+            return new SandboxInfo(access.resolve(caller, sandbox.sandboxId()), token, null);
+        }
+        return new SandboxInfo(
+                sandbox,
+                token,
+                new SandboxInfo.Memory(inspected.getSharedMemoryBytes(), inspected.getPrivateMemoryBytes()));
+    }
+
+    public Page list(Caller caller, Filter filter, int limit, @Nullable String cursor) {
+        caller.requireApiKey();
+        if (filter.labels().size() > Limits.MAX_LABELS) {
+            throw ProblemException.invalid("label", "may be given at most %d times".formatted(Limits.MAX_LABELS));
+        }
+        if (filter.parentId() != null && !Ids.isSandbox(filter.parentId())) {
+            throw ProblemException.invalid(
+                    "parent_id", "must be a sandbox id, not " + ProblemException.quote(filter.parentId()));
+        }
+        List<Sandbox> found = catalog.sandboxes()
+                .list(new SandboxQuery(
+                        caller.tenantId(),
+                        filter.labels().stream().map(Inventory::parseLabel).toList(),
+                        filter.state() == null ? null : parseState(filter.state()),
+                        filter.parentId(),
+                        cursor == null ? null : Cursors.parse(cursor),
+                        Limits.between("limit", limit, 1, MAX_PAGE_SIZE) + 1));
+        List<Sandbox> page = found.subList(0, Math.min(limit, found.size()));
+        return new Page(
+                SandboxInfo.of(page, catalog.tenants().signingKeyOf(caller.tenantId())),
+                found.size() > limit ? Cursors.after(page.getLast()) : null);
+    }
+
+    public List<Template> templates(Caller caller) {
+        caller.requireApiKey();
+        return hosts.place().getTemplatesList();
+    }
+
+    /** Null if the host has no answer, which leaves the catalog's. */
+    private @Nullable InspectResponse inspect(Sandbox sandbox) {
+        try {
+            return hosts.byId(sandbox.spec().hostId()).inspect(sandbox.sandboxId());
+        } catch (ProblemException _) {
+            return null;
+        }
+    }
+
+    private static Map.Entry<String, String> parseLabel(String label) {
+        int equals = label.indexOf('=');
+        if (equals < 1 || label.indexOf('\0') >= 0) {
+            throw ProblemException.invalid(
+                    "label", "must be key=value, without NUL, not " + ProblemException.quote(label));
+        }
+        return Map.entry(label.substring(0, equals), label.substring(equals + 1));
+    }
+
+    private static Sandbox.State parseState(String state) {
+        List<String> names = Arrays.stream(Sandbox.State.values())
+                .map(Sandbox.State::wireName)
+                .toList();
+        if (!names.contains(state)) {
+            throw ProblemException.invalid(
+                    "state", "must be one of %s, not %s".formatted(names, ProblemException.quote(state)));
+        }
+        return Sandbox.State.valueOf(state.toUpperCase(Locale.ROOT));
+    }
+}

@@ -1,0 +1,32 @@
+package dev.ramet.workflows.sandbox;
+
+import dev.ramet.workflows.Payload;
+import io.temporal.workflow.WorkflowInterface;
+import io.temporal.workflow.WorkflowMethod;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Starts one sandbox from a template. A public contract: docs/workflows.md gives the defaults. */
+@WorkflowInterface
+public interface CreateSandbox {
+    String TYPE = "ramet.CreateSandbox";
+
+    @WorkflowMethod(name = TYPE)
+    Result create(Request request);
+
+    @Payload
+    record Request(
+            @Nullable String tenantId,
+            @Nullable String idempotencyKey,
+            @Nullable String template,
+            @Nullable Integer vcpus,
+            @Nullable Integer memoryMib,
+            @Nullable Integer diskMib,
+            @Nullable String name,
+            @Nullable Map<String, String> env,
+            @Nullable Map<String, String> labels,
+            @Nullable Double capacityTimeout) {}
+
+    @Payload
+    record Result(String operationId, String sandboxId) {}
+}

@@ -1,0 +1,111 @@
+package dev.ramet.workflows.sandbox;
+
+import dev.ramet.workflows.Problem;
+import dev.ramet.workflows.ProblemCode;
+import dev.ramet.workflows.sandbox.SandboxActivities.Admitted;
+import dev.ramet.workflows.sandbox.SandboxActivities.Batch;
+import dev.ramet.workflows.sandbox.SandboxActivities.OperationRef;
+import dev.ramet.workflows.sandbox.SandboxActivities.Outcome;
+import io.temporal.workflow.CancellationScope;
+import io.temporal.workflow.Workflow;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What create and fork share: bringing an admitted operation's sandboxes to life, all of them or none. */
+final class Provisioning {
+    private static final int BATCH_SIZE = 32;
+    private static final long MIN_PAUSE_MILLIS = 100;
+    private static final long MAX_PAUSE_MILLIS = 15_000;
+
+    private final Steps steps;
+    private final Admitted admitted;
+    private final OperationRef operation;
+
+    Provisioning(Steps steps, Admitted admitted) {
+        this.steps = steps;
+        this.admitted = admitted;
+        this.operation = admitted.operation();
+    }
+
+    /**
+     * Runs the work and commits it, or records why not and removes every sandbox from the host. The undo covers all
+     * that admission named, so it needs no account of how far the work got. It also runs for a replayed failure, whose
+     * first undo a crash may have cut short.
+     */
+    Outcome allOrNothing(Runnable work) {
+        Outcome outcome = admitted.outcome() == null ? attempt(work) : admitted.outcome();
+        if (outcome.problem() != null) {
+            batches().forEach(batch -> steps.insist(activities -> activities.removeFromHost(operation, batch)));
+        }
+        return outcome;
+    }
+
+    /** Pauses grow with the time waited, so that an hour's wait stays a small history. */
+    void reserve() {
+        long startMillis = Workflow.currentTimeMillis();
+        while (true) {
+            String shortage =
+                    steps.get(activities -> activities.reserve(operation)).shortage();
+            if (shortage == null) {
+                return;
+            }
+            long waitedMillis = Workflow.currentTimeMillis() - startMillis;
+            long leftMillis = admitted.capacityTimeoutMillis() - waitedMillis;
+            if (leftMillis <= 0) {
+                String advice = "Destroy some sandboxes, ask for less, or raise capacity_timeout.";
+                throw new Problem(
+                                ProblemCode.CAPACITY_EXCEEDED,
+                                "The host has no room (%s). %s".formatted(shortage, advice))
+                        .toFailure();
+            }
+            Workflow.sleep(Math.min(leftMillis, Math.clamp(waitedMillis / 8, MIN_PAUSE_MILLIS, MAX_PAUSE_MILLIS)));
+        }
+    }
+
+    void restoreFrom(String captureId) {
+        batches().forEach(batch -> steps.run(activities -> activities.restore(operation, captureId, batch)));
+    }
+
+    /** The new sandboxes, or else the way in which the workflow ends. */
+    static List<String> sandboxIdsOrThrow(Outcome outcome) {
+        if (outcome.problem() != null) {
+            CancellationScope.throwCanceled();
+            throw outcome.problem().toFailure();
+        }
+        return outcome.sandboxIds();
+    }
+
+    /** Failure is recorded before anything is removed: only the catalog knows whether a commit got through. */
+    private Outcome attempt(Runnable work) {
+        try {
+            work.run();
+            return steps.get(activities -> activities.commit(operation));
+        } catch (RuntimeException failure) {
+            Problem problem = finalProblem(failure);
+            return steps.insistOnGetting(activities -> activities.abort(operation, problem));
+        }
+    }
+
+    private static Problem finalProblem(RuntimeException failure) {
+        if (CancellationScope.current().isCancelRequested()) {
+            return new Problem(ProblemCode.CONFLICT, "The operation was cancelled and undone.");
+        }
+        Problem problem = Problem.of(failure);
+        if (problem.code() != ProblemCode.UNAVAILABLE) {
+            return problem;
+        }
+        // Clients retry "unavailable" under the same key, which would replay this outcome for ever.
+        return new Problem(
+                ProblemCode.INTERNAL,
+                "Gave up after %d attempts, and undid the operation; use a new idempotency key. %s"
+                        .formatted(Steps.MAX_ATTEMPTS, problem.detail()));
+    }
+
+    private List<Batch> batches() {
+        List<Batch> batches = new ArrayList<>();
+        for (int first = 0; first < admitted.count(); first += BATCH_SIZE) {
+            batches.add(new Batch(first, Math.min(BATCH_SIZE, admitted.count() - first)));
+        }
+        return batches;
+    }
+}
