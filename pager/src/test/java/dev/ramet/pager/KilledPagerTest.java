@@ -1,0 +1,75 @@
+package dev.ramet.pager;
+
+import static dev.ramet.pager.layout.PageRun.PAGE_BYTES;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ramet.pager.layer.LayerStack;
+import dev.ramet.pager.layout.PageRun;
+import dev.ramet.pager.process.RamRegion;
+import dev.ramet.pager.process.VmmRam;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class KilledPagerTest {
+    private static final int PAGES = 4000;
+
+    /** Captures a process over and over, until it is killed. */
+    static final class Capturer {
+        private Capturer() {}
+
+        public static void main(String[] arguments) throws IOException {
+            VmmRam ram = new VmmRam(
+                    Long.parseLong(arguments[1]),
+                    List.of(
+                            new RamRegion(new PageRun(0, PAGES / 2), Long.parseLong(arguments[2])),
+                            new RamRegion(new PageRun(PAGES / 2, PAGES), Long.parseLong(arguments[3]))));
+            LayerStack stack = LayerStack.open(Path.of(arguments[0]));
+            GuestMemory memory = new GuestMemory(ram, stack, stack.directory());
+            memory.capture(Long.MAX_VALUE);
+            System.out.println("capturing");
+            for (int round = 0; round < 100_000; round++) {
+                memory.capture(Long.MAX_VALUE);
+                memory.mapStack();
+            }
+        }
+    }
+
+    @Test
+    void killingThePagerAtAnyMomentLeavesTheVmmWhole(@TempDir Path directory) throws Exception {
+        Random random = new Random(1);
+        try (StandInVmm vmm = new StandInVmm(LayerStack.create(directory.resolve("vm"), (long) PAGES * PAGE_BYTES))) {
+            for (int round = 1; round <= 15; round++) {
+                vmm.fill(round, PAGES, 3, round);
+                String before = vmm.digest();
+                Process capturer = startCapturer(vmm.memory());
+                assertThat(capturer.inputReader().readLine()).isEqualTo("capturing");
+                // Picks the moment of the kill; nothing depends on its length.
+                LockSupport.parkNanos(random.nextInt(30_000_000));
+                assertThat(capturer.destroyForcibly().waitFor()).isEqualTo(137);
+
+                assertThat(vmm.digest()).isEqualTo(before);
+            }
+        }
+    }
+
+    private static Process startCapturer(GuestMemory memory) throws IOException {
+        return new ProcessBuilder(
+                        ProcessHandle.current().info().command().orElseThrow(),
+                        "--enable-native-access=ALL-UNNAMED",
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Capturer.class.getName(),
+                        memory.stack().directory().toString(),
+                        "" + memory.ram().pid(),
+                        "" + memory.ram().regions().getFirst().address(),
+                        "" + memory.ram().regions().getLast().address())
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+    }
+}

@@ -1,0 +1,81 @@
+package dev.ramet.pager;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ramet.pager.layer.LayerStack;
+import dev.ramet.pager.layout.PageRun;
+import dev.ramet.pager.process.RamRegion;
+import dev.ramet.pager.process.VmmRam;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A real process with its memory mapped from a stack. Between commands it is blocked in a system call. */
+public final class StandInVmm implements AutoCloseable {
+    private final Process shell;
+    private final BufferedReader replies;
+    private final Writer commands;
+    private final GuestMemory memory;
+
+    public StandInVmm(LayerStack stack) throws IOException {
+        long pages = stack.map().whole().pages();
+        try (InputStream script = StandInVmm.class.getResourceAsStream("stand_in_vmm.py")) {
+            // A grandchild, because the JDK's reaper would take the ptrace stops of a child.
+            shell = new ProcessBuilder(
+                            "sh", "-c", "python3 -c \"$0\" $1; :", new String(script.readAllBytes(), UTF_8), "" + pages)
+                    .redirectError(ProcessBuilder.Redirect.INHERIT)
+                    .start();
+        }
+        replies = shell.inputReader();
+        commands = shell.outputWriter();
+        String[] greeting = replies.readLine().split(" ", -1);
+        VmmRam ram = new VmmRam(
+                Long.parseLong(greeting[0]),
+                List.of(
+                        new RamRegion(new PageRun(0, pages / 2), Long.parseLong(greeting[1])),
+                        new RamRegion(new PageRun(pages / 2, pages), Long.parseLong(greeting[2]))));
+        memory = new GuestMemory(ram, stack, stack.directory());
+        memory.mapStack();
+    }
+
+    public GuestMemory memory() {
+        return memory;
+    }
+
+    public void fill(long startPage, long endPage, int step, int value) throws IOException {
+        ask("fill %d %d %d %d".formatted(startPage, endPage, step, value));
+    }
+
+    public String digest() throws IOException {
+        return ask("digest");
+    }
+
+    /** From now on, signals rain on the process. */
+    public void startTimer() throws IOException {
+        ask("tick");
+    }
+
+    public List<String> procLines(String file) throws IOException {
+        return Files.readAllLines(Path.of("/proc/" + memory.ram().pid(), file));
+    }
+
+    private String ask(String command) throws IOException {
+        commands.write(command + "\n");
+        commands.flush();
+        String reply = replies.readLine();
+        if (reply == null) {
+            throw new IOException("the process has died");
+        }
+        return reply;
+    }
+
+    @Override
+    public void close() {
+        shell.descendants().forEach(ProcessHandle::destroyForcibly);
+        shell.onExit().join();
+    }
+}
