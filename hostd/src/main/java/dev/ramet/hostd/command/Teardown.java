@@ -1,0 +1,33 @@
+package dev.ramet.hostd.command;
+
+import dev.ramet.hostd.isolation.Cgroup;
+import dev.ramet.hostd.isolation.CgroupLayout;
+import dev.ramet.hostd.storage.HostDirectories;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "teardown", description = "Ends every VM, and removes the tmpfs and the cgroups. Stored data stays.")
+@SuppressWarnings("NullAway.Init") // picocli sets the required option.
+public final class Teardown implements Callable<Integer> {
+    @Option(names = "--state-dir", required = true, description = "The one that `serve` was given.")
+    private Path stateDirectory;
+
+    @Override
+    public Integer call() throws IOException {
+        try (HostDirectories directories = HostDirectories.lock(stateDirectory)) {
+            Cgroup cgroups = Cgroup.ofInstance(CgroupLayout.detect(), directories.instance());
+            for (String id : cgroups.childNames()) {
+                cgroups.child(id).kill();
+            }
+            for (String id : cgroups.childNames()) {
+                cgroups.child(id).remove();
+            }
+            cgroups.remove();
+            directories.unmountRuntime();
+        }
+        return 0;
+    }
+}

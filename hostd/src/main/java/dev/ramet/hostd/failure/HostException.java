@@ -1,0 +1,41 @@
+package dev.ramet.hostd.failure;
+
+import com.google.common.base.Throwables;
+import dev.ramet.pager.NoRoomException;
+import java.io.IOException;
+
+/** A refusal or failure whose message is meant for the user. */
+public final class HostException extends RuntimeException {
+    public enum Kind {
+        INVALID,
+        NOT_FOUND,
+        SANDBOX_FAILED,
+        NO_ROOM,
+        GUEST_SILENT,
+        INTERNAL
+    }
+
+    private final Kind kind;
+
+    public HostException(Kind kind, String message) {
+        super(message);
+        this.kind = kind;
+    }
+
+    /** Reports an action, such as "capture sandbox x", that failed and has been undone. */
+    public HostException(String action, IOException cause) {
+        super("cannot " + action + ": " + cause.getMessage(), cause);
+        this.kind = isOutOfSpace(cause) ? Kind.NO_ROOM : Kind.INTERNAL;
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    /** The JDK reports ENOSPC only as text. */
+    public static boolean isOutOfSpace(IOException failure) {
+        return Throwables.getCausalChain(failure).stream()
+                .anyMatch(cause -> cause instanceof NoRoomException
+                        || String.valueOf(cause.getMessage()).contains("No space left on device"));
+    }
+}

@@ -1,0 +1,53 @@
+package dev.ramet.hostd.guest;
+
+import com.google.protobuf.ByteString;
+import dev.ramet.proto.guest.Hello;
+import dev.ramet.proto.guest.Request;
+import dev.ramet.proto.guest.Response;
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import java.security.SecureRandom;
+
+/** One connection to the guest agent. One thread may send while another receives. */
+final class LinkSession {
+    private static final int PROTOCOL_VERSION = 1;
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private final DataInputStream input;
+    private final OutputStream output;
+
+    private LinkSession(SocketChannel channel) {
+        this.input = new DataInputStream(new BufferedInputStream(Channels.newInputStream(channel), 32 * 1024));
+        this.output = Channels.newOutputStream(channel);
+    }
+
+    /** Brings both directions back in step, wherever the last session was cut, and agrees on a version. */
+    static LinkSession open(SocketChannel channel) throws IOException {
+        byte[] nonce = new byte[Framing.NONCE_BYTES];
+        RANDOM.nextBytes(nonce);
+        LinkSession session = new LinkSession(channel);
+        session.output.write(new byte[Framing.RESET_BYTES]);
+        session.send(Request.newBuilder()
+                .setHello(
+                        Hello.newBuilder().setNonce(ByteString.copyFrom(nonce)).setProtocolVersion(PROTOCOL_VERSION))
+                .build());
+        Framing.skipPast(nonce, session.input);
+        int agreed = session.receive().getWelcome().getProtocolVersion();
+        if (agreed != PROTOCOL_VERSION) {
+            throw new IOException("the guest agent answered with protocol version " + agreed);
+        }
+        return session;
+    }
+
+    void send(Request request) throws IOException {
+        output.write(Framing.encode(request.toByteArray()));
+    }
+
+    Response receive() throws IOException {
+        return Response.parseFrom(Framing.readMessage(input));
+    }
+}

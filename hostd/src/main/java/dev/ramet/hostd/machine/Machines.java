@@ -1,0 +1,179 @@
+package dev.ramet.hostd.machine;
+
+import dev.ramet.blockstore.BlockStore;
+import dev.ramet.blockstore.Disk;
+import dev.ramet.blockstore.nbd.NbdServer;
+import dev.ramet.hostd.capture.CaptureFiles;
+import dev.ramet.hostd.capture.Captures;
+import dev.ramet.hostd.isolation.Cgroup;
+import dev.ramet.hostd.isolation.UserIds;
+import dev.ramet.hostd.storage.Folders;
+import dev.ramet.hostd.storage.HostDirectories;
+import dev.ramet.hostd.storage.RecordFiles;
+import dev.ramet.hostd.vmm.BootFiles;
+import dev.ramet.hostd.vmm.MachineSize;
+import dev.ramet.hostd.vmm.Vm;
+import dev.ramet.hostd.vmm.VmHome;
+import dev.ramet.hostd.vmm.Vmm;
+import dev.ramet.hostd.vmm.VmmIdentity;
+import dev.ramet.pager.layer.LayerStack;
+import dev.ramet.pager.process.VmmRam;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Gives a VM what it needs of the host, and takes it back. Everything is named by the VM's id, so that what a failed
+ * start or a dead hostd left can be found. Calls for one id take turns, except {@link #kill}.
+ */
+public final class Machines {
+    /** A VMM's own code, buffers and page tables, beside its guest's memory. */
+    private static final long VMM_OVERHEAD_BYTES = 256 * MachineSize.MIB;
+
+    private static final int VMM_THREADS = 96;
+
+    private interface Start {
+        Vm run(VmHome home) throws IOException;
+    }
+
+    private final Vmm vmm;
+    private final BlockStore blocks;
+    private final HostDirectories directories;
+    private final Cgroup cgroups;
+    private final UserIds userIds;
+    private final Map<String, Undo> held = new ConcurrentHashMap<>();
+
+    public Machines(Vmm vmm, BlockStore blocks, HostDirectories directories, Cgroup cgroups) {
+        this.vmm = vmm;
+        this.blocks = blocks;
+        this.directories = directories;
+        this.cgroups = cgroups;
+        this.userIds = new UserIds(directories.instance());
+    }
+
+    public VmmIdentity vmmIdentity() {
+        return vmm.identity();
+    }
+
+    /** After a failure, the caller calls {@link #remove}. */
+    public Machine boot(String id, String tenantId, MachineSize size, String rootImageId, BootFiles files)
+            throws IOException {
+        VmHome home = prepare(id, size);
+        LayerStack memory = LayerStack.create(vmm.layerDirectory(home), size.memoryBytes());
+        Disk disk = blocks.createDisk(id, rootImageId, size.diskBytes());
+        return run(home, tenantId, vmm.identity(), disk, ready -> vmm.boot(ready, memory, files));
+    }
+
+    /** After a failure, the caller calls {@link #remove}. */
+    public Machine restore(String id, String tenantId, Captures.Held capture) throws IOException {
+        CaptureFiles files = capture.files();
+        VmHome home = prepare(id, capture.record().size());
+        LayerStack memory = LayerStack.open(files.layers()).shareInto(vmm.layerDirectory(home));
+        Disk disk = blocks.createDisk(id, files.diskImageId(), home.size().diskBytes());
+        return run(home, tenantId, vmm.identity(), disk, ready -> vmm.restore(ready, memory, files.deviceState()));
+    }
+
+    /** Serves the disk of a VM that an earlier hostd journalled, and links to it. The caller then resumes it. */
+    public Optional<Machine> adopt(String id) throws IOException {
+        Path file = directory(id).resolve(MachineRecord.FILE_NAME);
+        if (!Files.exists(file)) {
+            return Optional.empty();
+        }
+        MachineRecord record = RecordFiles.read(file, MachineRecord.class);
+        userIds.retake(record.uid());
+        VmHome home = hold(id, record.uid(), record.size());
+        if (!home.cgroup().members().contains(record.pid())) {
+            throw new IOException(explainExit(home));
+        }
+        LayerStack memory = LayerStack.open(vmm.layerDirectory(home));
+        memory.dropUnseenLayers();
+        Disk disk = blocks.disk(id).orElseThrow(() -> new IOException("its disk is missing from the block store"));
+        return Optional.of(
+                run(home, record.tenantId(), record.vmm(), disk, ready -> vmm.adopt(ready, memory, record.ram())));
+    }
+
+    /** Every id that has a directory, a cgroup or a disk. */
+    public Set<String> idsOnHost() throws IOException {
+        Set<String> ids = new TreeSet<>(Folders.namesIn(directories.vms()));
+        ids.addAll(cgroups.childNames());
+        ids.addAll(blocks.diskIds());
+        return ids;
+    }
+
+    public Path directory(String id) {
+        return directories.vms().resolve(id);
+    }
+
+    /** Ends the VMM without waiting, and so cuts short whatever is waiting on it. */
+    public void kill(String id) throws IOException {
+        cgroups.child(id).kill();
+    }
+
+    /** Ends the VM and frees its memory, but keeps its disk. */
+    public void stop(String id) throws IOException {
+        cgroups.child(id).remove();
+        Undo undo = held.remove(id);
+        if (undo != null) {
+            undo.close();
+        }
+        Folders.delete(directory(id));
+    }
+
+    public void remove(String id) throws IOException {
+        stop(id);
+        blocks.deleteDisk(id);
+    }
+
+    private VmHome prepare(String id, MachineSize size) throws IOException {
+        VmHome home = hold(id, userIds.take(), size);
+        Folders.create(home.directory(), "rwx------");
+        home.cgroup().create(size.memoryBytes() + size.memoryBytes() / 64 + VMM_OVERHEAD_BYTES);
+        home.cgroup().limit(size.vcpus() + 1, size.vcpus() + VMM_THREADS);
+        vmm.prepare(home);
+        return home;
+    }
+
+    private VmHome hold(String id, int uid, MachineSize size) {
+        onStop(id, () -> userIds.giveBack(uid));
+        return new VmHome(id, directory(id), uid, cgroups.child(id), size);
+    }
+
+    private void onStop(String id, Closeable step) {
+        held.computeIfAbsent(id, _ -> new Undo()).add(step);
+    }
+
+    private Machine run(VmHome home, String tenantId, VmmIdentity identity, Disk disk, Start start) throws IOException {
+        CompletableFuture<String> ended = new CompletableFuture<>();
+        onStop(home.id(), NbdServer.listen(vmm.diskSocket(home), new GuestDisk(disk, ended)));
+        onStop(home.id(), () -> ended.complete("it was stopped"));
+        Vm vm;
+        try {
+            vm = start.run(home);
+        } catch (IOException e) {
+            throw home.cgroup().members().isEmpty() ? new IOException(explainExit(home), e) : e;
+        }
+        onStop(home.id(), vm);
+        VmmRam ram = vm.memory().ram();
+        MachineRecord record = new MachineRecord(
+                tenantId,
+                identity,
+                home.size(),
+                home.uid(),
+                ram.pid(),
+                ram.regions().stream().map(MachineRecord.Region::of).toList());
+        return new Machine(home, record, vm, disk, ended, () -> explainExit(home));
+    }
+
+    private String explainExit(VmHome home) {
+        return home.cgroup().sawOutOfMemoryKill()
+                ? "the host ran out of memory for it, and killed its VMM"
+                : vmm.explainExit(home);
+    }
+}

@@ -1,0 +1,182 @@
+package dev.ramet.hostd.rpc;
+
+import static dev.ramet.hostd.rpc.Replies.answer;
+
+import dev.ramet.hostd.capture.Captures;
+import dev.ramet.hostd.guest.Identity;
+import dev.ramet.hostd.machine.Machine;
+import dev.ramet.hostd.sandbox.Sandboxes;
+import dev.ramet.hostd.sandbox.Status;
+import dev.ramet.hostd.template.Templates;
+import dev.ramet.hostd.vmm.MachineSize;
+import dev.ramet.pager.GuestMemory;
+import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.host.CallGuestRequest;
+import dev.ramet.proto.host.CaptureRequest;
+import dev.ramet.proto.host.CaptureResponse;
+import dev.ramet.proto.host.DescribeRequest;
+import dev.ramet.proto.host.DestroyRequest;
+import dev.ramet.proto.host.DestroyResponse;
+import dev.ramet.proto.host.HostDescription;
+import dev.ramet.proto.host.HostGrpc;
+import dev.ramet.proto.host.InspectRequest;
+import dev.ramet.proto.host.InspectResponse;
+import dev.ramet.proto.host.ListSandboxesRequest;
+import dev.ramet.proto.host.ListSandboxesResponse;
+import dev.ramet.proto.host.PrepareTemplateRequest;
+import dev.ramet.proto.host.PrepareTemplateResponse;
+import dev.ramet.proto.host.ReleaseCaptureRequest;
+import dev.ramet.proto.host.ReleaseCaptureResponse;
+import dev.ramet.proto.host.ReserveRequest;
+import dev.ramet.proto.host.ReserveResponse;
+import dev.ramet.proto.host.RestoreRequest;
+import dev.ramet.proto.host.RestoreResponse;
+import dev.ramet.proto.host.SandboxStatus;
+import dev.ramet.proto.host.Template;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.util.concurrent.CompletableFuture;
+
+/** host.proto's service. Lifecycle calls block, and need platform threads. */
+public final class HostService extends HostGrpc.HostImplBase {
+    private final HostDescription description;
+    private final Sandboxes sandboxes;
+    private final Templates templates;
+    private final Captures captures;
+
+    public HostService(String hostId, String vmmName, Sandboxes sandboxes, Templates templates, Captures captures) {
+        this.description = HostDescription.newBuilder()
+                .setHostId(hostId)
+                .setVmm(vmmName)
+                .addAllTemplates(templates.recipes().stream()
+                        .map(recipe -> Template.newBuilder()
+                                .setName(recipe.name())
+                                .setMinDiskMib(recipe.minDiskMib())
+                                .build())
+                        .toList())
+                .build();
+        this.sandboxes = sandboxes;
+        this.templates = templates;
+        this.captures = captures;
+    }
+
+    @Override
+    public void describe(DescribeRequest request, StreamObserver<HostDescription> reply) {
+        Replies.succeed(reply, description);
+    }
+
+    @Override
+    public void prepareTemplate(PrepareTemplateRequest request, StreamObserver<PrepareTemplateResponse> reply) {
+        answer(reply, "build template " + request.getTemplate(), () -> {
+            MachineSize size = Arguments.size(request.getSize());
+            String captureId = templates.find(request.getTemplate(), size).orElse("");
+            if (captureId.isEmpty() && request.getBuild()) {
+                captureId = templates.build(request.getTemplate(), size);
+            }
+            return PrepareTemplateResponse.newBuilder().setCaptureId(captureId).build();
+        });
+    }
+
+    @Override
+    public void reserve(ReserveRequest request, StreamObserver<ReserveResponse> reply) {
+        answer(reply, "reserve room", () -> {
+            sandboxes.reserve(request.getSandboxIdsList().stream()
+                    .map(id -> Arguments.ownId("sandbox_id", id))
+                    .toList());
+            return ReserveResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void capture(CaptureRequest request, StreamObserver<CaptureResponse> reply) {
+        answer(reply, "capture sandbox " + request.getSandboxId(), () -> {
+            sandboxes.capture(request.getSandboxId(), Arguments.ownId("capture_id", request.getCaptureId()));
+            return CaptureResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void releaseCapture(ReleaseCaptureRequest request, StreamObserver<ReleaseCaptureResponse> reply) {
+        answer(reply, "release capture " + request.getCaptureId(), () -> {
+            sandboxes.releaseCapture(Arguments.ownId("capture_id", request.getCaptureId()));
+            return ReleaseCaptureResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void restore(RestoreRequest request, StreamObserver<RestoreResponse> reply) {
+        answer(reply, "start sandbox " + request.getSandboxId(), () -> {
+            String id = Arguments.ownId("sandbox_id", request.getSandboxId());
+            String captureId = Arguments.id("capture_id", request.getCaptureId());
+            try (Captures.Held capture =
+                    Templates.isTemplateId(captureId) ? templates.hold(captureId) : captures.hold(captureId)) {
+                sandboxes.restore(
+                        request.getTenantId(), capture, new Identity(id, request.getToken(), request.getEnvMap()));
+            }
+            return RestoreResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void destroy(DestroyRequest request, StreamObserver<DestroyResponse> reply) {
+        answer(reply, "destroy sandbox " + request.getSandboxId(), () -> {
+            sandboxes.destroy(Arguments.ownId("sandbox_id", request.getSandboxId()));
+            return DestroyResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void inspect(InspectRequest request, StreamObserver<InspectResponse> reply) {
+        answer(reply, "inspect sandbox " + request.getSandboxId(), () -> {
+            Status status = sandboxes.status(request.getSandboxId());
+            InspectResponse.Builder response =
+                    InspectResponse.newBuilder().setStatus(toProto(request.getSandboxId(), status));
+            if (status instanceof Status.Running(Machine machine)) {
+                GuestMemory.Usage usage = machine.memoryUsage();
+                response.setSharedMemoryBytes(usage.sharedBytes()).setPrivateMemoryBytes(usage.privateBytes());
+            }
+            return response.build();
+        });
+    }
+
+    @Override
+    public void listSandboxes(ListSandboxesRequest request, StreamObserver<ListSandboxesResponse> reply) {
+        ListSandboxesResponse.Builder response = ListSandboxesResponse.newBuilder();
+        sandboxes.statuses().forEach((id, status) -> response.addSandboxes(toProto(id, status)));
+        Replies.succeed(reply, response.build());
+    }
+
+    @Override
+    public void callGuest(CallGuestRequest request, StreamObserver<Response> reply) {
+        CompletableFuture<Response> call;
+        try {
+            call = sandboxes.machine(request.getSandboxId()).agent().forward(request.getRequest());
+        } catch (RuntimeException e) {
+            Replies.fail(reply, e);
+            return;
+        }
+        ((ServerCallStreamObserver<Response>) reply).setOnCancelHandler(() -> call.cancel(false));
+        var _ = call.whenComplete((response, failure) -> {
+            if (failure == null) {
+                Replies.succeed(reply, response);
+            } else if (!call.isCancelled()) {
+                Replies.fail(reply, failure);
+            }
+        });
+    }
+
+    private static SandboxStatus toProto(String id, Status status) {
+        SandboxStatus.Builder proto = SandboxStatus.newBuilder().setSandboxId(id);
+        return switch (status) {
+            case Status.Starting _ ->
+                proto.setState(SandboxStatus.State.STARTING).build();
+            case Status.Running _ -> proto.setState(SandboxStatus.State.RUNNING).build();
+            case Status.Failed(String reason) ->
+                proto.setState(SandboxStatus.State.FAILED).setReason(reason).build();
+            case Status.Destroyed _ ->
+                proto.setState(SandboxStatus.State.FAILED)
+                        .setReason("it is being destroyed")
+                        .build();
+        };
+    }
+}

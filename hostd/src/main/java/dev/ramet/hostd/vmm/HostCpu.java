@@ -1,0 +1,42 @@
+package dev.ramet.hostd.vmm;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+
+/** The host's processor, as far as it matters to guests. */
+public record HostCpu(String model, List<String> flags) {
+    public static final Path KVM_DEVICE = Path.of("/dev/kvm");
+
+    public static HostCpu detect() throws IOException {
+        List<String> lines = Files.readAllLines(Path.of("/proc/cpuinfo"));
+        return new HostCpu(
+                "%s (family %s, model %s)"
+                        .formatted(field(lines, "model name"), field(lines, "cpu family"), field(lines, "model")),
+                Arrays.asList(field(lines, "flags").split(" ", -1)));
+    }
+
+    /** Some hosts have a /dev/kvm that opens but cannot run a stock kernel, so the processor's flags decide first. */
+    public Optional<String> whyNoKvm() {
+        if (!flags.contains("vmx") && !flags.contains("svm")) {
+            return Optional.of("the processor offers neither VT-x nor AMD-V;"
+                    + " turn on virtualization in the firmware, or nested virtualization for this VM");
+        }
+        if (!Files.exists(KVM_DEVICE)) {
+            return Optional.of(KVM_DEVICE + " is missing; load the module kvm_intel or kvm_amd");
+        }
+        return Optional.empty();
+    }
+
+    private static String field(List<String> lines, String name) {
+        return lines.stream()
+                .map(line -> line.split(":", 2))
+                .filter(parts -> parts.length == 2 && parts[0].strip().equals(name))
+                .map(parts -> parts[1].strip())
+                .findFirst()
+                .orElse("");
+    }
+}

@@ -1,0 +1,14 @@
+package dev.ramet.hostd.vmm;
+
+/** A VM's virtual hardware, which no snapshot can change. */
+public record MachineSize(int vcpus, int memoryMib, int diskMib) {
+    public static final long MIB = 1 << 20;
+
+    public long memoryBytes() {
+        return memoryMib * MIB;
+    }
+
+    public long diskBytes() {
+        return diskMib * MIB;
+    }
+}

@@ -1,0 +1,27 @@
+package dev.ramet.hostd.vmm;
+
+import dev.ramet.pager.GuestMemory;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+
+/** A running VMM. Closing it drops hostd's connections and leaves it running. */
+public interface Vm extends Closeable {
+    GuestMemory memory();
+
+    /** Opens a stream to the guest agent. A VMM whose captures cut the stream closes it at each one. */
+    SocketChannel dialGuest() throws IOException;
+
+    /** Stops the vCPUs and devices. */
+    void pause() throws IOException;
+
+    /**
+     * Saves a paused VM's device state to a file, and its dirty pages to a layer of at most {@code roomBytes}. On
+     * return every disk write that the guest has made has been answered by the NBD server.
+     */
+    void capture(Path deviceState, long roomBytes) throws IOException;
+
+    /** Lets the VM run, from wherever a pause or capture got to. */
+    void resume() throws IOException;
+}

@@ -1,0 +1,35 @@
+package dev.ramet.hostd.vmm;
+
+import dev.ramet.pager.layer.LayerStack;
+import dev.ramet.pager.process.VmmRam;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/**
+ * A virtual machine monitor. It runs each VM jailed, as the home's user and in its cgroup, outside hostd's process
+ * tree. The caller serves the disk before it starts a VM, and ends the VM by emptying the cgroup.
+ */
+public interface Vmm {
+    VmmIdentity identity();
+
+    /** Where the VM's layers are to be linked, so that it can reach them and no others. */
+    Path layerDirectory(VmHome home);
+
+    /** Where the VM's disk is to be served over NBD. */
+    Path diskSocket(VmHome home);
+
+    /** Makes the jail, in which both of those paths then have a parent. */
+    void prepare(VmHome home) throws IOException;
+
+    /** Starts a kernel in memory that is all zeros. */
+    Vm boot(VmHome home, LayerStack memory, BootFiles files) throws IOException;
+
+    /** Continues the guest whose memory and device state a capture holds. */
+    Vm restore(VmHome home, LayerStack memory, Path deviceState) throws IOException;
+
+    /** Takes over a VM that an earlier hostd started, and may have left paused. */
+    Vm adopt(VmHome home, LayerStack memory, VmmRam ram) throws IOException;
+
+    /** Says why a VMM has ended, from what it left in its home. */
+    String explainExit(VmHome home);
+}

@@ -1,0 +1,138 @@
+package dev.ramet.hostd.vmm.qemu;
+
+import dev.ramet.hostd.isolation.Programs;
+import dev.ramet.hostd.vmm.BootFiles;
+import dev.ramet.hostd.vmm.HostCpu;
+import dev.ramet.hostd.vmm.Sockets;
+import dev.ramet.hostd.vmm.Vm;
+import dev.ramet.hostd.vmm.VmHome;
+import dev.ramet.hostd.vmm.Vmm;
+import dev.ramet.hostd.vmm.VmmIdentity;
+import dev.ramet.pager.GuestMemory;
+import dev.ramet.pager.layer.LayerStack;
+import dev.ramet.pager.process.RamRegion;
+import dev.ramet.pager.process.VmmRam;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** QEMU's microvm machine, on KVM or emulated. */
+public final class Qemu implements Vmm {
+    public static final String NAME = "qemu";
+
+    private static final Pattern VERSION = Pattern.compile("version ((\\d+)\\.(\\d+)\\.\\d+)");
+    private static final int OLDEST_MAJOR = 6;
+
+    private interface Start {
+        void run(Qmp monitor) throws IOException;
+    }
+
+    private final VmmIdentity identity;
+    private final QemuArguments arguments;
+    private final QemuLauncher launcher;
+
+    public Qemu(HostCpu cpu) throws IOException {
+        Path binary = Programs.require("qemu-system-x86_64", "qemu-system-x86");
+        boolean kvm = cpu.whyNoKvm().isEmpty();
+        String hardware = (kvm ? "kvm-" : "emulated-") + QemuArguments.HARDWARE_REVISION;
+        this.identity = new VmmIdentity(NAME, version(binary), hardware, cpu.model());
+        this.arguments = new QemuArguments(kvm);
+        this.launcher = new QemuLauncher(binary, kvm);
+    }
+
+    private static String version(Path binary) throws IOException {
+        String printed = Programs.output(List.of(binary.toString(), "--version"));
+        Matcher version = VERSION.matcher(printed);
+        if (!version.find() || Integer.parseInt(version.group(2)) < OLDEST_MAJOR) {
+            throw new IOException("QEMU " + OLDEST_MAJOR + " or later is needed, and " + binary + " says: " + printed);
+        }
+        return version.group(1);
+    }
+
+    @Override
+    public VmmIdentity identity() {
+        return identity;
+    }
+
+    @Override
+    public Path layerDirectory(VmHome home) {
+        return QemuJail.of(home).layers();
+    }
+
+    @Override
+    public Path diskSocket(VmHome home) {
+        return QemuJail.of(home).diskSocket();
+    }
+
+    @Override
+    public void prepare(VmHome home) throws IOException {
+        QemuJail.of(home).create(home);
+    }
+
+    @Override
+    public Vm boot(VmHome home, LayerStack memory, BootFiles files) throws IOException {
+        QemuJail jail = QemuJail.of(home);
+        QemuJail.share(Files.createFile(jail.console()));
+        QemuJail.share(Files.copy(files.kernel(), jail.kernel()));
+        QemuJail.share(Files.copy(files.initramfs(), jail.initramfs()));
+        return start(home, memory, arguments.forBoot(home.size()), monitor -> {
+            // The pager has mapped over the kernel that QEMU had loaded, and a reset loads it again.
+            monitor.reset();
+            monitor.execute("set-action", Map.of("reboot", "shutdown"));
+        });
+    }
+
+    @Override
+    public Vm restore(VmHome home, LayerStack memory, Path deviceState) throws IOException {
+        return start(
+                home,
+                memory,
+                arguments.forRestore(home.size()),
+                monitor -> DeviceState.load(monitor, QemuJail.of(home), deviceState));
+    }
+
+    private Vm start(VmHome home, LayerStack stack, List<String> commandLine, Start start) throws IOException {
+        QemuJail jail = QemuJail.of(home);
+        QemuJail.share(jail.diskSocket());
+        launcher.launch(home, commandLine);
+        Qmp monitor = Qmp.negotiate(Sockets.connectOnceListening(jail.monitorSocket(), home));
+        try {
+            GuestMemory memory =
+                    new GuestMemory(findRam(QemuLauncher.pid(home), stack), stack, QemuJail.INSIDE.layers());
+            memory.mapStack();
+            DeviceState.configure(monitor);
+            start.run(monitor);
+            monitor.execute("cont");
+            return new QemuVm(jail, memory, monitor);
+        } catch (IOException | RuntimeException e) {
+            monitor.close();
+            throw e;
+        }
+    }
+
+    /** QEMU has guest memory in one piece, wherever the guest sees it. */
+    private static VmmRam findRam(long pid, LayerStack stack) throws IOException {
+        String mapping = Files.readAllLines(Path.of("/proc/" + pid + "/maps")).stream()
+                .filter(line -> line.endsWith(QemuJail.INSIDE.ram().toString()))
+                .findFirst()
+                .orElseThrow(() -> new IOException("QEMU has not mapped its guest's memory"));
+        long address = Long.parseLong(mapping, 0, mapping.indexOf('-'), 16);
+        return new VmmRam(pid, List.of(new RamRegion(stack.map().whole(), address)));
+    }
+
+    @Override
+    public Vm adopt(VmHome home, LayerStack memory, VmmRam ram) throws IOException {
+        QemuJail jail = QemuJail.of(home);
+        QemuJail.share(jail.diskSocket());
+        return new QemuVm(jail, new GuestMemory(ram, memory, QemuJail.INSIDE.layers()), null);
+    }
+
+    @Override
+    public String explainExit(VmHome home) {
+        return QemuLauncher.explainExit(home);
+    }
+}

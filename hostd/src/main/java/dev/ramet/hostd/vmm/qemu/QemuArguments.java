@@ -1,0 +1,72 @@
+package dev.ramet.hostd.vmm.qemu;
+
+import static dev.ramet.hostd.vmm.qemu.QemuJail.INSIDE;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import dev.ramet.hostd.vmm.BootFiles;
+import dev.ramet.hostd.vmm.MachineSize;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The virtual hardware of a QEMU microvm. Saved state fits only the same devices: a change needs a new revision. */
+record QemuArguments(boolean kvm) {
+    static final int HARDWARE_REVISION = 1;
+
+    /** Without ERMS and FSRM, whose byte-wise copies are slow to emulate, and without five-level paging. */
+    private static final String EMULATED = "-accel tcg,tb-size=32 -cpu max,erms=off,fsrm=off,la57=off";
+
+    private static final String ACCELERATED = "-accel kvm -cpu host";
+
+    List<String> forBoot(MachineSize size) throws IOException {
+        String kernelArguments = BootFiles.KERNEL_ARGUMENTS + " ramet.link=serial";
+        if (!kvm) {
+            // The emulator does not speculate, so mitigations would only slow the guest.
+            kernelArguments += " mitigations=off tsc=reliable tsc_early_khz=" + TscFrequency.measureKhz();
+        }
+        List<String> arguments = machine(size);
+        arguments.addAll(List.of("-serial", "file:" + INSIDE.console(), "-append", kernelArguments));
+        arguments.addAll(List.of(
+                "-kernel",
+                INSIDE.kernel().toString(),
+                "-initrd",
+                INSIDE.initramfs().toString()));
+        return arguments;
+    }
+
+    List<String> forRestore(MachineSize size) {
+        List<String> arguments = machine(size);
+        // A user's guest could fill any log that it was given.
+        arguments.addAll(List.of("-serial", "null", "-no-reboot", "-incoming", "defer"));
+        return arguments;
+    }
+
+    private List<String> machine(MachineSize size) {
+        // The disk waits out a restart of hostd, and stops the VM rather than show the guest an error.
+        // The network card is plugged into nothing.
+        String line = """
+            -machine microvm,memory-backend=ram,pit=off,pic=off,rtc=on,x-option-roms=off
+            -nodefaults -no-user-config -display none -S
+            -sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny
+            -smp %d -m %d -object memory-backend-file,id=ram,size=%dM,mem-path=%s,share=on
+            -qmp unix:%s,server=on,wait=off
+            -global virtio-mmio.force-legacy=false
+            -blockdev nbd,node-name=disk,server.type=unix,server.path=%s,reconnect-delay=86400,discard=unmap
+            -device virtio-blk-device,drive=disk,werror=stop,rerror=stop
+            -netdev hubport,id=net,hubid=0 -device virtio-net-device,netdev=net,mac=06:00:00:00:00:02
+            -device virtio-rng-device
+            -device virtio-serial-device,max_ports=2
+            -chardev socket,id=link,path=%s,server=on,wait=off -device virtserialport,chardev=link,name=ramet
+            """.formatted(
+                                size.vcpus(),
+                                size.memoryMib(),
+                                size.memoryMib(),
+                                INSIDE.ram(),
+                                INSIDE.monitorSocket(),
+                                INSIDE.diskSocket(),
+                                INSIDE.linkSocket())
+                + (kvm ? ACCELERATED : EMULATED);
+        return new ArrayList<>(Splitter.on(CharMatcher.whitespace()).splitToList(line));
+    }
+}

@@ -1,0 +1,74 @@
+package dev.ramet.hostd.vmm.qemu;
+
+import dev.ramet.hostd.storage.Folders;
+import dev.ramet.hostd.vmm.VmHome;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+
+/** The one writable directory that a QEMU sees, under its name outside the jail or inside. */
+record QemuJail(Path root) {
+    static final QemuJail INSIDE = new QemuJail(Path.of("/vm"));
+
+    static QemuJail of(VmHome home) {
+        return new QemuJail(home.directory().resolve("jail"));
+    }
+
+    void create(VmHome home) throws IOException {
+        Folders.create(root, "rwxr-xr-x");
+        Files.setAttribute(Folders.create(sockets(), "rwx------"), "unix:uid", home.uid());
+        share(Files.createFile(ram()));
+    }
+
+    /** Lets QEMU use a file or socket that root made. Nobody else can reach the directory. */
+    static void share(Path file) throws IOException {
+        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-rw-rw-"));
+    }
+
+    Path layers() {
+        return root.resolve("layers");
+    }
+
+    /** Stays empty. Migration skips RAM that it believes to be a shared file, and the pager maps over this one. */
+    Path ram() {
+        return root.resolve("ram");
+    }
+
+    Path console() {
+        return root.resolve("console");
+    }
+
+    Path kernel() {
+        return root.resolve("kernel");
+    }
+
+    Path initramfs() {
+        return root.resolve("initramfs");
+    }
+
+    Path diskSocket() {
+        return root.resolve("disk");
+    }
+
+    Path outgoingStateSocket() {
+        return root.resolve("outgoing");
+    }
+
+    Path incomingStateSocket() {
+        return sockets().resolve("incoming");
+    }
+
+    Path monitorSocket() {
+        return sockets().resolve("qmp");
+    }
+
+    Path linkSocket() {
+        return sockets().resolve("link");
+    }
+
+    /** The sockets on which QEMU listens. */
+    private Path sockets() {
+        return root.resolve("sockets");
+    }
+}

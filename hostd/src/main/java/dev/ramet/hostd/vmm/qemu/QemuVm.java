@@ -1,0 +1,77 @@
+package dev.ramet.hostd.vmm.qemu;
+
+import dev.ramet.hostd.vmm.Sockets;
+import dev.ramet.hostd.vmm.Vm;
+import dev.ramet.pager.GuestMemory;
+import dev.ramet.pager.linux.Patience;
+import java.io.IOException;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** One running QEMU. */
+final class QemuVm implements Vm {
+    private final QemuJail jail;
+    private final GuestMemory memory;
+    private @Nullable Qmp monitor;
+
+    QemuVm(QemuJail jail, GuestMemory memory, @Nullable Qmp monitor) {
+        this.jail = jail;
+        this.memory = memory;
+        this.monitor = monitor;
+    }
+
+    @Override
+    public GuestMemory memory() {
+        return memory;
+    }
+
+    @Override
+    public SocketChannel dialGuest() throws IOException {
+        return Sockets.connect(jail.linkSocket());
+    }
+
+    /** QEMU answers once its disk requests are done, and takes nothing from the guest link until it runs again. */
+    @Override
+    public void pause() throws IOException {
+        monitor().execute("stop");
+    }
+
+    @Override
+    public void capture(Path deviceState, long roomBytes) throws IOException {
+        DeviceState.save(monitor(), jail, deviceState);
+        memory.capture(roomBytes);
+    }
+
+    @Override
+    public void resume() throws IOException {
+        // A migration that was left under way would stop the VM again, and one that is just ending refuses "cont".
+        monitor().execute("migrate_cancel");
+        Patience patience = new Patience("QEMU to resume", Sockets.LIMIT);
+        while (true) {
+            try {
+                monitor().execute("cont");
+                return;
+            } catch (Qmp.Refusal refusal) {
+                if (!String.valueOf(refusal.getMessage()).contains("not finalized")) {
+                    throw refusal;
+                }
+                patience.pause();
+            }
+        }
+    }
+
+    private synchronized Qmp monitor() throws IOException {
+        if (monitor == null || !monitor.isOpen()) {
+            monitor = Qmp.negotiate(Sockets.connect(jail.monitorSocket()));
+        }
+        return monitor;
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        if (monitor != null) {
+            monitor.close();
+        }
+    }
+}
