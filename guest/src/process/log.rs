@@ -157,7 +157,7 @@ impl Block {
             if start >= self.data.len() {
                 return None;
             }
-            let is_other = self.word(start) >> (start % 64) & 1 == 1;
+            let is_other = (self.word(start) >> (start % 64)) & 1 == 1;
             index = self.run_end(start, is_other);
             let is_stdout = (self.first_stream == Stream::Stdout) != is_other;
             Some(Span {

@@ -150,7 +150,7 @@ impl Client {
         let id = self.send(Kind::Hello(Hello { nonce: nonce.into(), protocol_version }));
         let mut window = 0_u128;
         while window.to_be_bytes() != nonce {
-            window = window << 8 | u128::from(self.take::<1>()[0]);
+            window = (window << 8) | u128::from(self.take::<1>()[0]);
         }
         self.reply_to(id)
     }
