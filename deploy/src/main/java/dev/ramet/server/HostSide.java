@@ -15,6 +15,8 @@ record HostSide(Home home, Commands commands) {
             sudo(START, "hostd needs root to run virtual machines; api and Temporal run as you");
             return;
         }
+        // A hostd that outlived its supervisor would pass for ready just before it is replaced.
+        home.hostd().stop();
         home.hostSupervisor().startDetached(commands.withSettings(SUPERVISE));
     }
 

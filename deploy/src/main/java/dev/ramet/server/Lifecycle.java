@@ -65,6 +65,8 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
             new HostSide(home, commands).start();
         }
         if (!home.supervisor().isRunning()) {
+            // Services that outlived their supervisor would answer for the ones about to replace them.
+            stopUserServices();
             home.supervisor().startDetached(commands.withSettings(SUPERVISE));
         }
         System.out.println("Starting Temporal, hostd and api; logs are in "
@@ -92,10 +94,14 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
     private void stop() throws IOException, InterruptedException {
         home.supervisor().stop();
         // In case their supervisor was killed.
-        home.api().stop();
-        home.temporal().stop();
+        stopUserServices();
         new HostSide(home, commands).stop();
         home.withdrawPorts();
+    }
+
+    private void stopUserServices() throws IOException, InterruptedException {
+        home.api().stop();
+        home.temporal().stop();
     }
 
     private void awaitReady(Ports ports) throws IOException, InterruptedException {
