@@ -8,7 +8,7 @@ export RAMET_SERVER=$DISTRIBUTION/bin/ramet-server
 # Keeps warnings, errors, each module's name and the test counts.
 maven() {
     mvn --batch-mode --no-transfer-progress "$@" 2>&1 |
-        sed -u -E '/^\[INFO\]/ { /Building .*\[[0-9]+\/[0-9]+\]|Tests run:|BUILD / !d }'
+        sed -u -E 's/\x1b\[0?m//g; /^\[INFO\]/ { /Building .*\[[0-9]+\/[0-9]+\]|Tests run:|BUILD / !d }'
 }
 
 # These would move the agent, or replace the flag that makes it static.
