@@ -1,15 +1,15 @@
 package dev.ramet.activities.worker;
 
 import dev.ramet.activities.ProblemException;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import io.temporal.activity.ActivityExecutionContext;
 import io.temporal.client.ActivityCompletionException;
 import io.temporal.common.interceptors.ActivityInboundCallsInterceptor;
 import io.temporal.common.interceptors.ActivityInboundCallsInterceptorBase;
 import io.temporal.common.interceptors.WorkerInterceptorBase;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** What every activity does: it reports a problem under its code, and an ordinary one heartbeats while it runs. */
 final class ActivityConventions extends WorkerInterceptorBase {
@@ -36,7 +36,9 @@ final class ActivityConventions extends WorkerInterceptorBase {
         @Override
         public ActivityOutput execute(ActivityInput input) {
             try {
-                return Objects.requireNonNull(context).getInfo().isLocal() ? super.execute(input) : heartbeating(context, () -> super.execute(input));
+                return Objects.requireNonNull(context).getInfo().isLocal()
+                        ? super.execute(input)
+                        : heartbeating(context, () -> super.execute(input));
             } catch (ProblemException e) {
                 throw e.problem().toFailure();
             }

@@ -21,7 +21,6 @@ import io.temporal.worker.WorkerFactory;
 import io.temporal.worker.WorkerFactoryOptions;
 import io.temporal.worker.WorkerOptions;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** The connection to Temporal, with the worker that runs Ramet's workflows and activities. */
@@ -99,8 +98,8 @@ public final class TemporalWorker implements AutoCloseable {
         try {
             workflow.start(request);
             return workflow;
-        } catch (WorkflowExecutionAlreadyStarted running) {
-            return client.newUntypedWorkflowStub(running.getExecution(), Optional.of(type));
+        } catch (WorkflowExecutionAlreadyStarted _) {
+            return join(workflowId);
         } catch (WorkflowServiceException | StatusRuntimeException e) {
             throw new ProblemException(
                     ProblemCode.UNAVAILABLE,

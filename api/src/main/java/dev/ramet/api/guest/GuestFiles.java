@@ -61,7 +61,7 @@ public final class GuestFiles {
             long offset = 0;
             piece.getData().writeTo(sink);
             while (!piece.getEnd()) {
-                sink.flush();
+
                 offset += piece.getData().size();
                 piece = readPiece(file.toBuilder().setOffset(offset).setFileId(first.getFileId()));
                 piece.getData().writeTo(sink);

@@ -14,7 +14,6 @@ import jakarta.ws.rs.core.Response;
 import jakarta.ws.rs.ext.ExceptionMapper;
 import java.io.IOException;
 import java.util.Objects;
-import org.glassfish.jersey.message.internal.HeaderValueException;
 import org.glassfish.jersey.server.ParamException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -64,7 +63,7 @@ public final class ProblemMapper implements ExceptionMapper<Throwable> {
             case WebApplicationException http
             when http.getResponse().getStatus() < 500 ->
                 invalid(http.getResponse().getStatus(), Objects.requireNonNull(http.getMessage()));
-            case HeaderValueException header -> invalid(400, "header: " + header.getMessage());
+
             case IOException _ ->
                 invalid(400, "body: it was cut short, badly chunked or too slow, and nothing was changed");
             default -> {

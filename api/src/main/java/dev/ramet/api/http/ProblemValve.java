@@ -7,12 +7,13 @@ import dev.ramet.activities.json.StrictJson;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.io.Writer;
-import java.util.Objects;
 import org.apache.catalina.connector.Request;
 import org.apache.catalina.connector.Response;
 import org.apache.catalina.valves.ErrorReportValve;
+import org.apache.coyote.ActionCode;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,10 +22,18 @@ import org.slf4j.LoggerFactory;
 public final class ProblemValve extends ErrorReportValve {
     private static final Logger LOG = LoggerFactory.getLogger(ProblemValve.class);
     private static final int MAX_CAUSE_CHARS = 200;
+    private static final String ABORT = ProblemValve.class.getName();
+
+    /** Drops the connection. After an exception Jersey ends a streamed response cleanly, and half would pass for whole. */
+    public static void abortConnection(HttpServletRequest request) {
+        ((Runnable) request.getAttribute(ABORT)).run();
+    }
 
     @Override
     public void invoke(Request request, Response response) throws IOException, ServletException {
         response.setHeader(RequestIds.HEADER, RequestIds.of(request));
+        Runnable abort = () -> response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
+        request.setAttribute(ABORT, abort);
         super.invoke(request, response);
     }
 
@@ -61,10 +70,10 @@ public final class ProblemValve extends ErrorReportValve {
                     new Problem(ProblemCode.UNAVAILABLE, "The server is starting or stopping. Try again."), request);
         }
         String cause = failure == null ? response.getMessage() : failure.getMessage();
-        String detail = "request: "
-                + ProblemException.abridge(
-                        Objects.requireNonNullElse(cause, "its request line or a header is malformed or unsupported"),
-                        MAX_CAUSE_CHARS);
+        if (cause == null || cause.equals("Bad Request")) {
+            cause = "its path, Content-Type, Accept or framing is malformed, or its body was cut short or too slow";
+        }
+        String detail = "request: " + ProblemException.abridge(cause, MAX_CAUSE_CHARS);
         // Tomcat answers an unknown transfer coding or HTTP version with a 5xx, but the fault is the sender's.
         return ProblemDocument.of(
                 new Problem(status == 404 ? ProblemCode.NOT_FOUND : ProblemCode.INVALID_REQUEST, detail),

@@ -2,13 +2,16 @@ package dev.ramet.api.rest;
 
 import static dev.ramet.api.http.Authentication.callerOf;
 
+import dev.ramet.api.guest.GuestFiles;
 import dev.ramet.api.guest.Guests;
+import dev.ramet.api.http.ProblemValve;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.responses.ApiResponse;
+import jakarta.servlet.http.HttpServletRequest;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.HeaderParam;
 import jakarta.ws.rs.PUT;
@@ -22,11 +25,15 @@ import jakarta.ws.rs.core.Response;
 import jakarta.ws.rs.core.StreamingOutput;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
 @Component
 @Path("/v1/sandboxes/{id}/files")
 public final class FilesResource {
+    private static final Logger LOG = LoggerFactory.getLogger(FilesResource.class);
+
     private final Guests guests;
 
     FilesResource(Guests guests) {
@@ -63,9 +70,18 @@ public final class FilesResource {
                             schema = @Schema(type = "string", format = "binary")))
     public Response readFile(
             @Context ContainerRequestContext request,
+            @Context HttpServletRequest servlet,
             @PathParam("id") String id,
             @QueryParam("path") @Parameter(required = true) @Nullable String path) {
-        StreamingOutput content = guests.filesOf(callerOf(request), id).read(path)::writeTo;
+        GuestFiles.Download download = guests.filesOf(callerOf(request), id).read(path);
+        StreamingOutput content = sink -> {
+            try {
+                download.writeTo(sink);
+            } catch (IOException | RuntimeException e) {
+                LOG.info("A download was aborted: {}", e.toString());
+                ProblemValve.abortConnection(servlet);
+            }
+        };
         return Response.ok(content, MediaType.APPLICATION_OCTET_STREAM_TYPE)
                 .header("X-Content-Type-Options", "nosniff")
                 .build();

@@ -66,10 +66,8 @@ final class Provisioning {
         batches().forEach(batch -> steps.run(activities -> activities.restore(operation, captureId, batch)));
     }
 
-    /** The new sandboxes, or else the way in which the workflow ends. */
     static List<String> sandboxIdsOrThrow(Outcome outcome) {
         if (outcome.problem() != null) {
-            CancellationScope.throwCanceled();
             throw outcome.problem().toFailure();
         }
         return outcome.sandboxIds();

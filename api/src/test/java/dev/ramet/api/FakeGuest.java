@@ -1,0 +1,109 @@
+package dev.ramet.api;
+
+import com.google.protobuf.ByteString;
+import dev.ramet.proto.guest.Done;
+import dev.ramet.proto.guest.Exit;
+import dev.ramet.proto.guest.Failure;
+import dev.ramet.proto.guest.FileData;
+import dev.ramet.proto.guest.Output;
+import dev.ramet.proto.guest.OutputChunk;
+import dev.ramet.proto.guest.ReadFile;
+import dev.ramet.proto.guest.ReadOutput;
+import dev.ramet.proto.guest.Request;
+import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.guest.StartProcess;
+import dev.ramet.proto.guest.WriteFile;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+
+/** A guest agent in memory. Each process writes its arguments to stdout and its stdin to stderr, and exits with 3. */
+final class FakeGuest {
+    private static final int PIECE_BYTES = 512 * 1024;
+
+    final Map<String, StartProcess> processes = new ConcurrentHashMap<>();
+    final Map<String, ByteString> files = new ConcurrentHashMap<>();
+    final Map<String, ByteString> uploads = new ConcurrentHashMap<>();
+
+    /** Sees each request first. Its answer, unless null, is sent in place of the ordinary one. */
+    volatile Function<Request, Response> override = _ -> null;
+
+    Response answer(Request request) {
+        Response overridden = override.apply(request);
+        if (overridden != null) {
+            return overridden;
+        }
+        return switch (request.getKindCase()) {
+            case START_PROCESS -> start(request.getStartProcess());
+            case READ_OUTPUT -> output(request.getReadOutput());
+            case WRITE_FILE -> write(request.getWriteFile());
+            case READ_FILE -> read(request.getReadFile());
+            default -> failure(Failure.Code.UNSUPPORTED, "unsupported");
+        };
+    }
+
+    static Response failure(Failure.Code code, String message) {
+        return Response.newBuilder()
+                .setFailure(Failure.newBuilder().setCode(code).setMessage(message))
+                .build();
+    }
+
+    static OutputChunk chunk(OutputChunk.Stream stream, long offset, ByteString data) {
+        return OutputChunk.newBuilder()
+                .setStream(stream)
+                .setOffset(offset)
+                .setData(data)
+                .build();
+    }
+
+    private Response start(StartProcess process) {
+        StartProcess earlier = processes.putIfAbsent(process.getProcessId(), process);
+        return earlier == null || earlier.equals(process) ? done() : failure(Failure.Code.CONFLICT, "the id is in use");
+    }
+
+    private Response output(ReadOutput read) {
+        StartProcess process = processes.get(read.getProcessId());
+        if (process == null) {
+            return failure(Failure.Code.PROCESS_NOT_FOUND, "no such process");
+        }
+        ByteString stdout = ByteString.copyFromUtf8(String.join(" ", process.getArgvList()));
+        Output.Builder output = Output.newBuilder();
+        if (read.getOffset() == 0) {
+            output.addChunks(chunk(OutputChunk.Stream.STDOUT, 0, stdout)).setNextOffset(stdout.size());
+        } else {
+            output.addChunks(chunk(OutputChunk.Stream.STDERR, stdout.size(), process.getStdin()))
+                    .setNextOffset((long) stdout.size() + process.getStdin().size())
+                    .setExit(Exit.newBuilder().setExitCode(3).setDurationMicros(1_500_000));
+        }
+        return Response.newBuilder().setOutput(output).build();
+    }
+
+    private Response write(WriteFile piece) {
+        ByteString content = uploads.getOrDefault(piece.getUploadId(), ByteString.EMPTY)
+                .substring(0, (int) piece.getOffset())
+                .concat(piece.getData());
+        uploads.put(piece.getUploadId(), content);
+        if (piece.getLast()) {
+            files.put(piece.getPath(), content);
+        }
+        return done();
+    }
+
+    private Response read(ReadFile read) {
+        ByteString content = files.get(read.getPath());
+        if (content == null) {
+            return failure(Failure.Code.FILE_NOT_FOUND, "cannot read " + read.getPath());
+        }
+        int end = Math.min(content.size(), (int) read.getOffset() + PIECE_BYTES);
+        return Response.newBuilder()
+                .setFileData(FileData.newBuilder()
+                        .setData(content.substring((int) read.getOffset(), end))
+                        .setEnd(end == content.size())
+                        .setFileId(7))
+                .build();
+    }
+
+    private static Response done() {
+        return Response.newBuilder().setDone(Done.getDefaultInstance()).build();
+    }
+}

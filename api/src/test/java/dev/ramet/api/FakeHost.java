@@ -1,0 +1,243 @@
+package dev.ramet.api;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.host.CallGuestRequest;
+import dev.ramet.proto.host.CaptureRequest;
+import dev.ramet.proto.host.CaptureResponse;
+import dev.ramet.proto.host.DescribeRequest;
+import dev.ramet.proto.host.DestroyRequest;
+import dev.ramet.proto.host.DestroyResponse;
+import dev.ramet.proto.host.HostDescription;
+import dev.ramet.proto.host.HostGrpc;
+import dev.ramet.proto.host.InspectRequest;
+import dev.ramet.proto.host.InspectResponse;
+import dev.ramet.proto.host.ListSandboxesRequest;
+import dev.ramet.proto.host.ListSandboxesResponse;
+import dev.ramet.proto.host.PrepareTemplateRequest;
+import dev.ramet.proto.host.PrepareTemplateResponse;
+import dev.ramet.proto.host.ReleaseCaptureRequest;
+import dev.ramet.proto.host.ReleaseCaptureResponse;
+import dev.ramet.proto.host.ReserveRequest;
+import dev.ramet.proto.host.ReserveResponse;
+import dev.ramet.proto.host.RestoreRequest;
+import dev.ramet.proto.host.RestoreResponse;
+import dev.ramet.proto.host.SandboxStatus;
+import dev.ramet.proto.host.Template;
+import io.grpc.Metadata;
+import io.grpc.Server;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** A hostd without VMs, on loopback. It keeps host.proto's rules on repeats and on destroyed ids. */
+final class FakeHost extends HostGrpc.HostImplBase implements ServerInterceptor, AutoCloseable {
+    static final String TOKEN = "host-token";
+
+    final Map<String, SandboxStatus> sandboxes = new ConcurrentHashMap<>();
+    final Map<String, RestoreRequest> restores = new ConcurrentHashMap<>();
+    final Set<String> captures = ConcurrentHashMap.newKeySet();
+    final AtomicInteger listings = new AtomicInteger();
+
+    /** Sees each request first, and may block or throw. */
+    volatile Consumer<Object> before = _ -> {};
+
+    private final Map<String, FakeGuest> guests = new ConcurrentHashMap<>();
+    private final Set<String> refused = ConcurrentHashMap.newKeySet();
+    private final Set<String> builtTemplates = ConcurrentHashMap.newKeySet();
+    private final int port = TemporalServer.freePort();
+    private Server server;
+
+    String address() {
+        return "127.0.0.1:" + port;
+    }
+
+    void start() throws IOException {
+        server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
+                .addService(this)
+                .intercept(this)
+                .build()
+                .start();
+    }
+
+    @Override
+    public void close() {
+        if (server != null) {
+            server.shutdownNow();
+            await().until(server::isTerminated);
+        }
+    }
+
+    FakeGuest guest(String sandboxId) {
+        return guests.computeIfAbsent(sandboxId, _ -> new FakeGuest());
+    }
+
+    void set(String sandboxId, SandboxStatus.State state, String reason) {
+        sandboxes.put(
+                sandboxId,
+                SandboxStatus.newBuilder()
+                        .setSandboxId(sandboxId)
+                        .setState(state)
+                        .setReason(reason)
+                        .build());
+    }
+
+    @Override
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+        if (("Bearer " + TOKEN)
+                .equals(headers.get(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER)))) {
+            return next.startCall(call, headers);
+        }
+        call.close(Status.UNAUTHENTICATED, new Metadata());
+        return new ServerCall.Listener<>() {};
+    }
+
+    @Override
+    public void describe(DescribeRequest request, StreamObserver<HostDescription> reply) {
+        answer(
+                request,
+                reply,
+                () -> HostDescription.newBuilder()
+                        .setHostId("host1")
+                        .setVmm("qemu")
+                        .addTemplates(Template.newBuilder().setName("base").setMinDiskMib(1024))
+                        .build());
+    }
+
+    @Override
+    public void prepareTemplate(PrepareTemplateRequest request, StreamObserver<PrepareTemplateResponse> reply) {
+        answer(request, reply, () -> {
+            String captureId = request.getTemplate() + request.getSize().getMemoryMib();
+            if (request.getBuild()) {
+                builtTemplates.add(captureId);
+            }
+            return PrepareTemplateResponse.newBuilder()
+                    .setCaptureId(builtTemplates.contains(captureId) ? captureId : "")
+                    .build();
+        });
+    }
+
+    @Override
+    public void reserve(ReserveRequest request, StreamObserver<ReserveResponse> reply) {
+        answer(request, reply, () -> {
+            request.getSandboxIdsList().forEach(id -> require(!refused.contains(id), id));
+            request.getSandboxIdsList().stream()
+                    .filter(id -> !sandboxes.containsKey(id))
+                    .forEach(id -> set(id, SandboxStatus.State.STARTING, ""));
+            return ReserveResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void capture(CaptureRequest request, StreamObserver<CaptureResponse> reply) {
+        answer(request, reply, () -> {
+            requireRunning(request.getSandboxId());
+            require(!refused.contains(request.getCaptureId()), request.getCaptureId());
+            captures.add(request.getCaptureId());
+            return CaptureResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void releaseCapture(ReleaseCaptureRequest request, StreamObserver<ReleaseCaptureResponse> reply) {
+        answer(request, reply, () -> {
+            refused.add(request.getCaptureId());
+            captures.remove(request.getCaptureId());
+            return ReleaseCaptureResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void restore(RestoreRequest request, StreamObserver<RestoreResponse> reply) {
+        answer(request, reply, () -> {
+            require(sandboxes.containsKey(request.getSandboxId()), request.getSandboxId());
+            require(
+                    captures.contains(request.getCaptureId()) || builtTemplates.contains(request.getCaptureId()),
+                    request.getCaptureId());
+            restores.put(request.getSandboxId(), request);
+            set(request.getSandboxId(), SandboxStatus.State.RUNNING, "");
+            return RestoreResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void destroy(DestroyRequest request, StreamObserver<DestroyResponse> reply) {
+        answer(request, reply, () -> {
+            refused.add(request.getSandboxId());
+            sandboxes.remove(request.getSandboxId());
+            return DestroyResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void inspect(InspectRequest request, StreamObserver<InspectResponse> reply) {
+        answer(request, reply, () -> {
+            require(sandboxes.containsKey(request.getSandboxId()), request.getSandboxId());
+            return InspectResponse.newBuilder()
+                    .setStatus(sandboxes.get(request.getSandboxId()))
+                    .setSharedMemoryBytes(8192)
+                    .setPrivateMemoryBytes(4096)
+                    .build();
+        });
+    }
+
+    @Override
+    public void listSandboxes(ListSandboxesRequest request, StreamObserver<ListSandboxesResponse> reply) {
+        listings.incrementAndGet();
+        List<SandboxStatus> listed = List.copyOf(sandboxes.values());
+        answer(
+                request,
+                reply,
+                () -> ListSandboxesResponse.newBuilder().addAllSandboxes(listed).build());
+    }
+
+    @Override
+    public void callGuest(CallGuestRequest request, StreamObserver<Response> reply) {
+        answer(request, reply, () -> {
+            requireRunning(request.getSandboxId());
+            return guest(request.getSandboxId()).answer(request.getRequest());
+        });
+    }
+
+    private void requireRunning(String sandboxId) {
+        SandboxStatus status = sandboxes.get(sandboxId);
+        require(status != null, sandboxId);
+        if (status.getState() == SandboxStatus.State.FAILED) {
+            throw Status.FAILED_PRECONDITION.withDescription(status.getReason()).asRuntimeException();
+        }
+    }
+
+    private static void require(boolean known, String id) {
+        if (!known) {
+            throw Status.NOT_FOUND.withDescription("this host has no " + id).asRuntimeException();
+        }
+    }
+
+    private <T> void answer(Object request, StreamObserver<T> reply, Supplier<T> work) {
+        try {
+            before.accept(request);
+            synchronized (this) {
+                reply.onNext(work.get());
+            }
+            reply.onCompleted();
+        } catch (StatusRuntimeException e) {
+            reply.onError(e);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+package dev.ramet.api;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.ramet.activities.catalog.Catalog;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.springframework.boot.SpringApplication;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.util.FileSystemUtils;
+
+/** The real api on real SQLite and a real Temporal, over a fake hostd. */
+final class Stack implements AutoCloseable {
+    static final String API_KEY = "ramet_" + "a1".repeat(24);
+    static final Duration PATIENCE = Duration.ofSeconds(90);
+
+    final FakeHost host = new FakeHost();
+    final TemporalServer temporal;
+    final Client client = new Client(TemporalServer.freePort(), API_KEY);
+
+    private final Path folder;
+    private ConfigurableApplicationContext api;
+
+    Stack() throws IOException {
+        folder = Files.createTempDirectory("ramet-api-test");
+        temporal = new TemporalServer(folder);
+        Files.writeString(folder.resolve("key"), API_KEY + "\n");
+        Files.writeString(folder.resolve("token"), FakeHost.TOKEN + "\n");
+    }
+
+    Stack startAll() throws IOException {
+        try {
+            temporal.start();
+            host.start();
+            startApi();
+            awaitReady();
+            return this;
+        } catch (IOException | RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    void startApi() {
+        api = SpringApplication.run(
+                ApiServer.class,
+                "--server.address=127.0.0.1",
+                "--server.port=" + client.port(),
+                "--ramet.catalog-url=jdbc:sqlite:" + folder.resolve("catalog.db"),
+                "--ramet.temporal-address=" + temporal.address(),
+                "--ramet.hostd-address=" + host.address(),
+                "--ramet.hostd-token-file=" + folder.resolve("token"),
+                "--ramet.bootstrap-key-file=" + folder.resolve("key"),
+                "--ramet.hostd-patience=3s");
+    }
+
+    void stopApi() {
+        if (api != null) {
+            api.close();
+        }
+    }
+
+    void awaitReady() {
+        await().atMost(PATIENCE)
+                .ignoreExceptions()
+                .until(() -> client.get("/readyz").status() == 200);
+    }
+
+    Catalog catalog() {
+        return bean(Catalog.class);
+    }
+
+    <T> T bean(Class<T> type) {
+        return api.getBean(type);
+    }
+
+    Client as(String credential) {
+        return new Client(client.port(), credential);
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (temporal;
+                host) {
+            stopApi();
+        }
+        FileSystemUtils.deleteRecursively(folder);
+    }
+}

@@ -1,0 +1,56 @@
+package dev.ramet.api;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Path;
+
+/** A real Temporal dev server on a database file. The CLI must be on PATH. */
+final class TemporalServer implements AutoCloseable {
+    private final Path folder;
+    private final int port = freePort();
+    private Process process;
+
+    TemporalServer(Path folder) {
+        this.folder = folder;
+    }
+
+    static int freePort() {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    String address() {
+        return "127.0.0.1:" + port;
+    }
+
+    void start() throws IOException {
+        process = new ProcessBuilder(
+                        "temporal",
+                        "server",
+                        "start-dev",
+                        "--headless",
+                        "--ip",
+                        "127.0.0.1",
+                        "--port",
+                        Integer.toString(port),
+                        "--db-filename",
+                        folder.resolve("temporal.db").toString(),
+                        "--sqlite-pragma",
+                        "journal_mode=WAL")
+                .redirectErrorStream(true)
+                .redirectOutput(folder.resolve("temporal.log").toFile())
+                .start();
+    }
+
+    @Override
+    public void close() {
+        if (process != null) {
+            process.destroyForcibly().onExit().join();
+        }
+    }
+}
