@@ -13,7 +13,7 @@ test_lint() {
     "$python" -m ruff check .
     "$python" -m ruff format --check .
     say "mypy"
-    "$python" -m mypy --strict sdk-python/src examples bench
+    MYPYPATH=tests/e2e "$python" -m mypy --strict sdk-python/src examples bench
     say "rustfmt and clippy"
     guest_cargo fmt --check
     guest_cargo clippy --locked --all-targets -- -D warnings

@@ -12,7 +12,7 @@ prepare_virtual_machines() {
 
 # python_as_root REASON PYTHON_ARGUMENT...
 python_as_root() {
-    local name settings=("PATH=$venv/bin:$PATH" PYTHONDONTWRITEBYTECODE=1)
+    local name settings=("PATH=$venv/bin:$PATH" "PYTHONPATH=$PWD/tests/e2e" PYTHONDONTWRITEBYTECODE=1)
     for name in JAVA_HOME RAMET_{SERVER,CACHE,VMM,FIRECRACKER,JAILER}; do
         [[ -z ${!name:-} ]] || settings+=("$name=${!name}")
     done

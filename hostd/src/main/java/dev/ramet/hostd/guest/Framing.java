@@ -42,7 +42,7 @@ final class Framing {
         do {
             mark = input.readUnsignedByte();
             int length = input.readUnsignedShort();
-            if ((mark != MORE && mark != LAST) || length > MAX_FRAGMENT_BYTES) {
+            if ((mark != LAST && (mark != MORE || length == 0)) || length > MAX_FRAGMENT_BYTES) {
                 throw new IOException("the guest sent a malformed fragment");
             }
             if (message.size() + length > MAX_MESSAGE_BYTES) {

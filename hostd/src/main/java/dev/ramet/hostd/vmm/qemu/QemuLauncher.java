@@ -119,8 +119,8 @@ final class QemuLauncher {
         } else {
             cause = exitCode > 0 ? "QEMU exited with " + exitCode : "QEMU has ended";
         }
-        String said =
-                (LogTail.of(logFile(home)) + " " + LogTail.of(QemuJail.of(home).console())).strip();
+        String log = LogTail.of(logFile(home)).replace(UNPLUGGED_WARNING, "");
+        String said = (log + " " + LogTail.of(QemuJail.of(home).console())).strip();
         return said.isEmpty() ? cause : cause + ": " + said;
     }
 

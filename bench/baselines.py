@@ -1,0 +1,81 @@
+"""The two ways to get a new VM without Ramet. Each returns the seconds until it has run `true`."""
+
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from bare_qemu import BareVm, Hardware
+
+_INCOMING = ["-incoming", "defer"]
+_ANONYMOUS = "memory-backend-ram"
+
+
+def _new_folder(scratch: Path) -> Path:
+    return Path(tempfile.mkdtemp(dir=scratch))
+
+
+def _boot(hardware: Hardware, template: Path, disk_mib: int, scratch: Path, memory: str) -> BareVm:
+    """Boots and warms a template as hostd does."""
+    folder = _new_folder(scratch)
+    backing = ["-F", "raw", "-b", str((template / "root.ext4").resolve())]
+    create = ["qemu-img", "create", "-q", "-f", "qcow2", *backing, "disk.qcow2", f"{disk_mib}M"]
+    subprocess.run(create, cwd=folder, check=True)
+    vm = BareVm(hardware, folder, memory, hardware.boot)
+    try:
+        vm.resume()
+        vm.run(["sh", "-c", (template / "warm.sh").read_text()])
+        vm.run(["sync"])
+    except BaseException:
+        vm.close()
+        raise
+    return vm
+
+
+class Floor:
+    """A restore of the template, its memory mapped privately from a file: no copy, no capture."""
+
+    def __init__(self, hardware: Hardware, template: Path, disk_mib: int, scratch: Path) -> None:
+        self._hardware, self._scratch = hardware, scratch
+        self._memory = f"memory-backend-file,mem-path={scratch}/template.ram"
+        shared = f"{self._memory},share=on"
+        with closing(_boot(hardware, template, disk_mib, scratch, shared)) as vm:
+            vm.execute("stop")
+            vm.transfer("migrate", scratch / "template.state", with_memory=False)
+            shutil.copy(vm.folder / "disk.qcow2", scratch / "template.qcow2")
+
+    def time(self) -> float:
+        folder = _new_folder(self._scratch)
+        shutil.copy(self._scratch / "template.qcow2", folder / "disk.qcow2")
+        start = time.perf_counter()
+        with closing(BareVm(self._hardware, folder, self._memory, _INCOMING)) as vm:
+            vm.transfer("migrate-incoming", self._scratch / "template.state", with_memory=False)
+            vm.resume()
+            vm.run(["true"])
+            return time.perf_counter() - start
+
+
+class Stock:
+    """QEMU's own full snapshot of a running parent, and a restore of it."""
+
+    def __init__(self, hardware: Hardware, template: Path, disk_mib: int, scratch: Path) -> None:
+        self._hardware, self._scratch = hardware, scratch
+        self.parent = _boot(hardware, template, disk_mib, scratch, _ANONYMOUS)
+
+    def time(self) -> float:
+        folder = _new_folder(self._scratch)
+        start = time.perf_counter()
+        self.parent.execute("stop")
+        self.parent.transfer("migrate", folder / "state", with_memory=True)
+        shutil.copy(self.parent.folder / "disk.qcow2", folder)
+        self.parent.resume()
+        with closing(BareVm(self._hardware, folder, _ANONYMOUS, _INCOMING)) as vm:
+            vm.transfer("migrate-incoming", folder / "state", with_memory=True)
+            vm.resume()
+            vm.run(["true"])
+            return time.perf_counter() - start
+
+    def close(self) -> None:
+        self.parent.close()

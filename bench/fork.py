@@ -1,0 +1,134 @@
+"""A fork's time against the floor and against QEMU's own snapshot, and the memory that forks share.
+
+docs/performance.md explains the method.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+from bare_qemu import Hardware
+from baselines import Floor, Stock
+from host import Host
+from memory import held_bytes
+from ramet import Ramet, Sandbox
+from stack import Stack, running_stack
+
+MIB = 1 << 20
+MEMORY_MIB, DISK_MIB = 2048, 4096
+IN_USE_MIB, DIRTIED_MIB = 1024, 16
+SHARED_FILE_MIB, SHARING_FORKS = 256, 8
+WARM_UP_ROUNDS = 3
+RESULTS = Path(__file__).parent / "results" / "fork.json"
+
+
+def write_random(mib: int, at_mib: int = 0) -> list[str]:
+    dd = f"dd if=/dev/urandom of=/dev/shm/data bs=1M count={mib} seek={at_mib}"
+    return [*dd.split(), "conv=notrunc", "iflag=fullblock", "status=none"]
+
+
+def time_fork(parent: Sandbox) -> float:
+    start = time.perf_counter()
+    with parent.fork() as child:
+        child.exec(["true"], check=True)
+        return time.perf_counter() - start
+
+
+def measure_times(stack: Stack, client: Ramet, rounds: int) -> dict[str, list[float]]:
+    """Seconds for each way in each round, the warm-up rounds first."""
+    images = stack.home / "images"
+    template = images / "templates" / "base"
+    with (
+        client.sandbox(memory_mib=MEMORY_MIB, disk_mib=DISK_MIB) as parent,
+        tempfile.TemporaryDirectory(dir="/dev/shm", prefix="ramet-bench-") as scratch,
+    ):
+        kernel_arguments = parent.read_file("/proc/cmdline").decode().strip()
+        hardware = Hardware(Host(stack.home).vmm_pid(parent.sandbox_id), kernel_arguments, images)
+        floor = Floor(hardware, template, DISK_MIB, Path(scratch))
+        with closing(Stock(hardware, template, DISK_MIB, Path(scratch))) as stock:
+
+            def write_in_both_parents(command: list[str]) -> None:
+                with ThreadPoolExecutor(1) as pool:
+                    bare = pool.submit(stock.parent.run, command)
+                    parent.exec(command, check=True)
+                    bare.result()
+
+            write_in_both_parents(write_random(IN_USE_MIB))
+            ways: dict[str, Callable[[], float]] = {
+                "floor": floor.time,
+                "stock": stock.time,
+                "ramet": lambda: time_fork(parent),
+            }
+            seconds: dict[str, list[float]] = {name: [] for name in ways}
+            names = list(ways)
+            for number in range(WARM_UP_ROUNDS + rounds):
+                write_in_both_parents(write_random(DIRTIED_MIB, number * DIRTIED_MIB % IN_USE_MIB))
+                # The order rotates, so that no way always follows the same other.
+                for name in names[number % 3 :] + names[: number % 3]:
+                    seconds[name].append(ways[name]())
+                times = "  ".join(f"{name} {seconds[name][-1] * 1000:5.0f} ms" for name in names)
+                print(f"  {times}{'  (warm-up)' * (number < WARM_UP_ROUNDS)}", flush=True)
+            return seconds
+
+
+def family_bytes(host: Host, client: Ramet, file_mib: int) -> int:
+    with client.sandbox(memory_mib=MEMORY_MIB, disk_mib=DISK_MIB) as parent:
+        parent.exec(write_random(file_mib), check=True)
+        family = [parent, *(parent.fork() for _ in range(SHARING_FORKS))]
+        digests = {each.exec(["md5sum", "/dev/shm/data"], check=True).stdout for each in family}
+        if len(digests) != 1:
+            raise RuntimeError(f"The forks read different data: {digests}")
+        held = held_bytes(host.vmm_pid(each.sandbox_id) for each in family)
+        for fork in family[1:]:
+            fork.destroy()
+        return held
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=20, help="measured rounds (default 20)")
+    rounds = parser.parse_args().rounds
+    if rounds < 2:
+        parser.error("--rounds must be at least 2")
+
+    with running_stack() as stack, stack.client() as client:
+        print(f"Forking with {IN_USE_MIB} MiB in use of {MEMORY_MIB}", flush=True)
+        seconds = measure_times(stack, client, rounds)
+        print(f"Reading a {SHARED_FILE_MIB} MiB file in {SHARING_FORKS} forks", flush=True)
+        host = Host(stack.home)
+        file_bytes = family_bytes(host, client, SHARED_FILE_MIB) - family_bytes(host, client, 0)
+
+    median = {}
+    print(f"\n{'':6}{'p50':>9}{'p95':>9}")
+    for name, samples in seconds.items():
+        cuts = statistics.quantiles(samples[WARM_UP_ROUNDS:], n=20, method="inclusive")
+        median[name] = cuts[9]
+        print(f"{name:6}{cuts[9] * 1000:6.0f} ms{cuts[18] * 1000:6.0f} ms")
+    print(f"The first fork, which copies all {IN_USE_MIB} MiB: {seconds['ramet'][0]:.2f} s\n")
+
+    over_stock = median["stock"] / median["ramet"]
+    of_floor = median["ramet"] / median["floor"]
+    copies = file_bytes / (SHARED_FILE_MIB * MIB)
+    verdicts = {
+        f"{over_stock:.2f}x faster than stock (target: at least 4)": over_stock >= 4,
+        f"{of_floor:.2f}x the floor (target: at most 2)": of_floor <= 2,
+        f"{copies:.2f} copies of the file in host memory (target: at most 1.2)": copies <= 1.2,
+    }
+    for text, met in verdicts.items():
+        print(f"{'met   ' if met else 'MISSED'} {text}")
+
+    RESULTS.parent.mkdir(exist_ok=True)
+    figures = {"warm_up_rounds": WARM_UP_ROUNDS, "seconds": seconds, "file_copies": copies}
+    RESULTS.write_text(json.dumps(figures, indent=2) + "\n")
+    return 0 if all(verdicts.values()) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,164 @@
+package dev.ramet.hostd.guest;
+
+import static dev.ramet.hostd.guest.GuestAgent.await;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ramet.hostd.failure.HostException;
+import dev.ramet.hostd.vmm.Sockets;
+import dev.ramet.proto.guest.AssumeIdentity;
+import dev.ramet.proto.guest.Done;
+import dev.ramet.proto.guest.FileData;
+import dev.ramet.proto.guest.ReadFile;
+import dev.ramet.proto.guest.Request;
+import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.guest.Welcome;
+import java.io.Closeable;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class GuestAgentTest {
+    private ServerSocketChannel listener;
+    private GuestLink link;
+    private GuestAgent agent;
+
+    /** The guest's end of one session, played by the test. */
+    private final class Guest implements Closeable {
+        private final SocketChannel channel = listener.accept();
+        private final DataInputStream input = new DataInputStream(Channels.newInputStream(channel));
+        private final OutputStream output = Channels.newOutputStream(channel);
+
+        Guest(int protocolVersion) throws IOException {
+            assertThat(input.readNBytes(Framing.RESET_BYTES)).containsOnly(0);
+            Request hello = receive();
+            hello.getHello().getNonce().writeTo(output);
+            answer(hello, Response.newBuilder().setWelcome(Welcome.newBuilder().setProtocolVersion(protocolVersion)));
+        }
+
+        Request receive() throws IOException {
+            return Request.parseFrom(Framing.readMessage(input));
+        }
+
+        void answer(Request request, Response.Builder response) throws IOException {
+            output.write(Framing.encode(
+                    response.setRequestId(request.getRequestId()).build().toByteArray()));
+        }
+
+        @Override
+        public void close() throws IOException {
+            channel.close();
+        }
+    }
+
+    @BeforeEach
+    void listen(@TempDir Path directory) throws IOException {
+        Path socket = directory.resolve("link");
+        listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
+        link = new GuestLink("test", () -> Sockets.connect(socket));
+        agent = new GuestAgent(link);
+        link.start();
+    }
+
+    @AfterEach
+    void close() throws IOException {
+        link.close(new HostException(HostException.Kind.NOT_FOUND, "the test is over"));
+        listener.close();
+    }
+
+    @Test
+    void afterABreakOnlyTheUnansweredCallIsSentAgain() throws IOException {
+        CompletableFuture<Response> first = read("first");
+        CompletableFuture<Response> second = read("second");
+        try (Guest guest = new Guest(1)) {
+            guest.receive();
+            guest.answer(guest.receive(), file(2));
+            assertThat(await(second).getFileData().getFileId()).isEqualTo(2);
+        }
+        var _ = read("third");
+        try (Guest guest = new Guest(1)) {
+            Request repeated = guest.receive();
+            assertThat(repeated.getReadFile().getPath()).isEqualTo("first");
+            assertThat(guest.receive().getReadFile().getPath()).isEqualTo("third");
+            guest.answer(repeated, file(1));
+            assertThat(await(first).getFileData().getFileId()).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void aRepeatedHandshakeCarriesANewTime() throws IOException {
+        var _ = CompletableFuture.runAsync(() -> agent.assume(new Identity("sb1", "token", Map.of())));
+        AssumeIdentity lost;
+        try (Guest guest = new Guest(1)) {
+            lost = guest.receive().getAssumeIdentity();
+        }
+        try (Guest guest = new Guest(1)) {
+            assertThat(guest.receive().getAssumeIdentity().getUnixNanos()).isGreaterThan(lost.getUnixNanos());
+        }
+    }
+
+    @Test
+    void anAnswerOfTheWrongKindIsRefused() throws IOException {
+        CompletableFuture<Response> call = read("file");
+        try (Guest guest = new Guest(1)) {
+            guest.answer(guest.receive(), Response.newBuilder().setDone(Done.getDefaultInstance()));
+            assertThatThrownBy(() -> await(call)).hasMessage("the guest sent DONE for FILE_DATA");
+        }
+    }
+
+    @Test
+    void anAgentOfAnUnknownVersionGetsNoRequest() throws IOException {
+        var _ = read("file");
+        try (Guest guest = new Guest(2)) {
+            assertThat(guest.input.read()).isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void callersCannotGiveAGuestAnIdentity() {
+        Request request = Request.newBuilder()
+                .setAssumeIdentity(AssumeIdentity.getDefaultInstance())
+                .build();
+        assertThatThrownBy(() -> agent.forward(request).join()).hasMessageContaining("only process and file requests");
+    }
+
+    @Test
+    void openCallsAreBoundedAndAllEndWithTheLink() {
+        List<CompletableFuture<Response>> open = Stream.generate(() -> read("file"))
+                .limit(GuestLink.MAX_OPEN_CALLS)
+                .toList();
+        assertThatThrownBy(() -> await(read("one more"))).hasMessageContaining("256 calls under way");
+
+        open.getFirst().cancel(false);
+        CompletableFuture<Response> admitted = read("in its place");
+        link.close(new HostException(HostException.Kind.SANDBOX_FAILED, "the VM died"));
+
+        for (CompletableFuture<Response> call : List.of(open.getLast(), admitted, read("later"))) {
+            assertThatThrownBy(() -> await(call)).hasMessage("the VM died");
+        }
+    }
+
+    private CompletableFuture<Response> read(String path) {
+        return agent.forward(Request.newBuilder()
+                .setReadFile(ReadFile.newBuilder().setPath(path))
+                .build());
+    }
+
+    private static Response.Builder file(long fileId) {
+        return Response.newBuilder().setFileData(FileData.newBuilder().setFileId(fileId));
+    }
+}
