@@ -3,6 +3,7 @@ package dev.ramet.hostd;
 import dev.ramet.hostd.command.Doctor;
 import dev.ramet.hostd.command.Serve;
 import dev.ramet.hostd.command.Teardown;
+import dev.ramet.hostd.failure.HostException;
 import java.io.IOException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -20,7 +21,7 @@ public final class Hostd {
     public static void main(String[] arguments) {
         System.exit(new CommandLine(new Hostd())
                 .setExecutionExceptionHandler((failure, command, _) -> {
-                    if (!(failure instanceof IOException)) {
+                    if (!(failure instanceof IOException || failure instanceof HostException)) {
                         throw failure;
                     }
                     command.getErr().println("hostd: " + failure);

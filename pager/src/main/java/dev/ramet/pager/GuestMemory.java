@@ -1,56 +1,71 @@
 package dev.ramet.pager;
 
+import dev.ramet.pager.layer.DiffFile;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layer.LayerWriter;
+import dev.ramet.pager.layout.Extent;
 import dev.ramet.pager.layout.ExtentBudget;
 import dev.ramet.pager.layout.LayerId;
+import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.layout.PageSet;
 import dev.ramet.pager.process.DirtyPages;
+import dev.ramet.pager.process.RamRegion;
 import dev.ramet.pager.process.VmmRam;
 import dev.ramet.pager.remap.MappingPlan;
+import dev.ramet.pager.remap.PlanFile;
+import dev.ramet.pager.remap.RamInterceptor;
 import dev.ramet.pager.remap.Remapper;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * One VM's memory: a stack of layers, mapped privately into its VMM.
  *
  * <p>Every page that the VMM has not copied equals the stack's. Each step of a capture keeps that true, so one that
  * fails or is killed leaves at worst some pages to be copied again.
+ *
+ * @param stackInVmm the stack's directory as the jailed VMM sees it
  */
-public final class GuestMemory {
+public record GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remapper remapper) {
     /** Bytes that the guest reads from layers, and bytes that it has written since they were mapped. */
     public record Usage(long sharedBytes, long privateBytes) {}
 
-    private final VmmRam ram;
-    private final LayerStack stack;
-    private final Path stackInVmm;
+    /** Has a VMM write the pages that it knows to be dirty, each at its offset, to a file that exists. */
+    public interface DiffWriter {
+        void write(Path fileInVmm) throws IOException;
+    }
 
-    /** {@code stackInVmm} is the stack's directory as the jailed VMM sees it. */
-    public GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm) {
+    private interface Filler {
+        /** Returns the pages that the layer is to stand for. */
+        PageSet fill(LayerId layer) throws IOException;
+    }
+
+    public GuestMemory {
         if (ram.sizeBytes() != stack.map().whole().lengthBytes()) {
             throw new IllegalArgumentException("the VMM has %d bytes of guest memory, but the layers are for %d"
                     .formatted(ram.sizeBytes(), stack.map().whole().lengthBytes()));
         }
-        this.ram = ram;
-        this.stack = stack;
-        this.stackInVmm = stackInVmm;
     }
 
-    public VmmRam ram() {
-        return ram;
+    /** Maps the stack in place of the regions that a VMM is about to create. See {@link RamInterceptor#intercept}. */
+    public static VmmRam mapAtStart(
+            long pid, List<PageRun> expected, Runnable trigger, LayerStack stack, Path stackInVmm) throws IOException {
+        List<RamRegion> regions = new ArrayList<>();
+        try (PlanFile file = PlanFile.in(stack.directory(), stackInVmm)) {
+            RamInterceptor.intercept(pid, expected, trigger, file, found -> {
+                regions.addAll(found);
+                file.write(wholeStack(regions, stack, stackInVmm));
+            });
+            file.awaitOutcome(pid, wholeStack(regions, stack, stackInVmm));
+        }
+        return new VmmRam(pid, regions);
     }
 
-    public LayerStack stack() {
-        return stack;
-    }
-
-    /** Replaces all guest memory in a VMM that has not run its guest yet. */
+    /** Replaces all guest memory in a VMM that has not used it yet. */
     public void mapStack() throws IOException {
-        MappingPlan plan = new MappingPlan(ram.regions());
-        plan.clear();
-        plan.map(stack.map().extents(), stackInVmm);
-        Remapper.run(ram.pid(), plan, stack.directory(), stackInVmm);
+        carryOut(wholeStack(ram.regions(), stack, stackInVmm));
     }
 
     /**
@@ -60,29 +75,70 @@ public final class GuestMemory {
      * @param roomBytes how large the layer may be: until the remap, the host holds its pages twice
      */
     public void capture(long roomBytes) throws IOException {
-        PageSet pages = ExtentBudget.DEFAULT.widen(stack.map(), DirtyPages.of(ram));
-        if (pages.lengthBytes() > roomBytes) {
-            throw new NoRoomException(pages.lengthBytes(), roomBytes);
-        }
-        LayerId layer = LayerId.random();
-        try {
+        addLayer(layer -> {
+            PageSet pages = pagesForLayer(roomBytes);
             LayerWriter.copy(ram, pages, stack.file(layer));
-            stack.push(layer, pages);
-        } catch (IOException e) {
-            stack.dropUnseenLayers();
-            throw e;
-        }
-        MappingPlan plan = new MappingPlan(ram.regions());
-        plan.map(
-                stack.map().extents().stream()
-                        .filter(extent -> extent.layer().equals(layer))
-                        .toList(),
-                stackInVmm);
-        Remapper.run(ram.pid(), plan, stack.directory(), stackInVmm);
+            return pages;
+        });
+    }
+
+    /**
+     * As {@link #capture(long)}, with the VMM's own diff as the layer. What the diff lacks is copied in: the gaps that
+     * the extent budget fills, and the pages of an earlier diff that was discarded, which the VMM now takes for clean.
+     */
+    public void capture(long roomBytes, DiffWriter vmm) throws IOException {
+        addLayer(layer -> {
+            pagesForLayer(roomBytes);
+            DiffFile.lend(stack.file(layer));
+            vmm.write(stackInVmm.resolve(layer.fileName()));
+            PageSet written = DiffFile.takeBack(stack.file(layer));
+            PageSet pages = pagesForLayer(Long.MAX_VALUE);
+            LayerWriter.copy(ram, pages.minus(written), stack.file(layer));
+            return pages;
+        });
     }
 
     public Usage usage() throws IOException {
         PageSet dirty = DirtyPages.of(ram);
         return new Usage(stack.map().written().minus(dirty).lengthBytes(), dirty.lengthBytes());
+    }
+
+    private PageSet pagesForLayer(long roomBytes) throws IOException {
+        PageSet pages = ExtentBudget.DEFAULT.widen(stack.map(), DirtyPages.of(ram));
+        if (pages.lengthBytes() > roomBytes) {
+            throw new NoRoomException(pages.lengthBytes(), roomBytes);
+        }
+        return pages;
+    }
+
+    private void addLayer(Filler filler) throws IOException {
+        LayerId layer = LayerId.random();
+        try {
+            stack.push(layer, filler.fill(layer));
+        } catch (IOException e) {
+            stack.dropUnseenLayers();
+            throw e;
+        }
+        List<Extent> added = stack.map().extents().stream()
+                .filter(extent -> extent.layer().equals(layer))
+                .toList();
+        MappingPlan plan = new MappingPlan(ram.regions());
+        plan.map(added, stackInVmm);
+        carryOut(plan);
+    }
+
+    private static MappingPlan wholeStack(List<RamRegion> regions, LayerStack stack, Path stackInVmm) {
+        MappingPlan plan = new MappingPlan(regions);
+        plan.clear();
+        plan.map(stack.map().extents(), stackInVmm);
+        return plan;
+    }
+
+    private void carryOut(MappingPlan plan) throws IOException {
+        try (PlanFile file = PlanFile.in(stack.directory(), stackInVmm)) {
+            file.write(plan);
+            remapper.launch(ram.pid(), file);
+            file.awaitOutcome(ram.pid(), plan);
+        }
     }
 }

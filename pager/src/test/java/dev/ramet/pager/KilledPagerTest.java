@@ -7,6 +7,7 @@ import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.process.RamRegion;
 import dev.ramet.pager.process.VmmRam;
+import dev.ramet.pager.remap.Remapper;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,7 +30,7 @@ class KilledPagerTest {
                             new RamRegion(new PageRun(0, PAGES / 2), Long.parseLong(arguments[2])),
                             new RamRegion(new PageRun(PAGES / 2, PAGES), Long.parseLong(arguments[3]))));
             LayerStack stack = LayerStack.open(Path.of(arguments[0]));
-            GuestMemory memory = new GuestMemory(ram, stack, stack.directory());
+            GuestMemory memory = new GuestMemory(ram, stack, stack.directory(), Remapper.DIRECT);
             memory.capture(Long.MAX_VALUE);
             System.out.println("capturing");
             for (int round = 0; round < 100_000; round++) {

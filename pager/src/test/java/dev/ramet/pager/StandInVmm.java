@@ -6,6 +6,7 @@ import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.process.RamRegion;
 import dev.ramet.pager.process.VmmRam;
+import dev.ramet.pager.remap.Remapper;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,7 +39,7 @@ public final class StandInVmm implements AutoCloseable {
                 List.of(
                         new RamRegion(new PageRun(0, pages / 2), Long.parseLong(greeting[1])),
                         new RamRegion(new PageRun(pages / 2, pages), Long.parseLong(greeting[2]))));
-        memory = new GuestMemory(ram, stack, stack.directory());
+        memory = new GuestMemory(ram, stack, stack.directory(), Remapper.DIRECT);
         memory.mapStack();
     }
 

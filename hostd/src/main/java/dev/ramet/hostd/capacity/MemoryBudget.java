@@ -48,7 +48,7 @@ public final class MemoryBudget {
 
     /** Throws unless that many sandboxes can start, beside those that are admitted and have not started yet. */
     public void checkRoomFor(int count, long waiting) throws IOException {
-        long unused = budgetBytes - directories.runtimeUsedBytes() - vms.memoryUsedBytes();
+        long unused = budgetBytes - directories.runtimeUsedBytes() - vms.ownMemoryBytes();
         long freeBytes = Math.min(unused, hostAvailableBytes()) - waiting * START_BYTES;
         if (count * START_BYTES > freeBytes) {
             throw new HostException(
@@ -63,9 +63,10 @@ public final class MemoryBudget {
         }
     }
 
-    /** A capture gives back as much as it takes, so it may pass the budget for that moment. */
+    /** A VMM that writes its own layer must stay within its cgroup, or the kernel would kill one to make room. */
     public long roomForLayerBytes() throws IOException {
-        return Math.min(directories.runtimeFreeBytes(), hostAvailableBytes());
+        long inCgroup = budgetBytes - vms.ownMemoryBytes() - vms.tmpfsBytes();
+        return Math.min(Math.min(directories.runtimeFreeBytes(), hostAvailableBytes()), inCgroup);
     }
 
     private static long hostAvailableBytes() throws IOException {

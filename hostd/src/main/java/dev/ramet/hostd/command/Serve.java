@@ -79,11 +79,12 @@ public final class Serve implements Callable<Integer> {
         long budgetBytes = budgetBytes();
         VmmChoice choice = VmmChoice.make();
         LOG.info("{}", choice.explanation());
-        Vmm vmm = choice.vmm();
         GuestImages images = GuestImages.read(imagesDirectory);
         directories.mountRuntime(budgetBytes);
         Cgroup cgroups = Cgroup.ofInstance(CgroupLayout.detect(), directories.instance());
-        cgroups.create(Math.max(budgetBytes, cgroups.childNames().isEmpty() ? 0 : cgroups.memoryUsedBytes()));
+        cgroups.create(Math.max(
+                budgetBytes, cgroups.childNames().isEmpty() ? 0 : cgroups.ownMemoryBytes() + cgroups.tmpfsBytes()));
+        Vmm vmm = choice.driver().open(cgroups);
         BlockStore blocks = BlockStore.open(directories.blocks());
 
         MemoryBudget budget = new MemoryBudget(budgetBytes, directories, cgroups);
@@ -106,7 +107,8 @@ public final class Serve implements Callable<Integer> {
         Set<String> neededImages = templates.dropOutdated();
         neededImages.addAll(captures.ids());
         sweep(blocks, neededImages);
-        return new HostService(directories.hostId(), vmm.identity().name(), sandboxes, templates, captures);
+        return new HostService(
+                directories.hostId(), vmm.identity().name(), choice.explanation(), sandboxes, templates, captures);
     }
 
     private static void sweep(BlockStore blocks, Set<String> neededImages) throws IOException {

@@ -2,7 +2,9 @@ package dev.ramet.hostd.command;
 
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.CgroupLayout;
+import dev.ramet.hostd.storage.Folders;
 import dev.ramet.hostd.storage.HostDirectories;
+import dev.ramet.hostd.vmm.firecracker.NbdDevice;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -22,10 +24,14 @@ public final class Teardown implements Callable<Integer> {
             for (String id : cgroups.childNames()) {
                 cgroups.child(id).kill();
             }
+            for (String id : Folders.namesIn(directories.vms())) {
+                new NbdDevice(directories.vms().resolve(id)).detach();
+            }
             for (String id : cgroups.childNames()) {
                 cgroups.child(id).remove();
             }
             cgroups.remove();
+            cgroups.forPagerHelper().remove();
             directories.unmountRuntime();
         }
         return 0;

@@ -35,6 +35,11 @@ public final class Cgroup {
         return new Cgroup(host.resolve("ramet-" + instance));
     }
 
+    /** Beside an instance's group, whose children are all VMs. */
+    public Cgroup forPagerHelper() {
+        return new Cgroup(paths.sibling(paths.memory().getFileName() + "-pager"));
+    }
+
     public Cgroup child(String name) {
         return new Cgroup(paths.resolve(name));
     }
@@ -54,7 +59,11 @@ public final class Cgroup {
         for (Path directory : paths.directories()) {
             Files.createDirectories(directory);
         }
-        write(paths.memory().resolve(paths.unified() ? "memory.max" : "memory.limit_in_bytes"), memoryLimitBytes);
+        limitMemory(memoryLimitBytes);
+    }
+
+    public void limitMemory(long bytes) throws IOException {
+        write(paths.memory().resolve(paths.unified() ? "memory.max" : "memory.limit_in_bytes"), bytes);
     }
 
     private static void offerControllers(Path subtreeControl) throws IOException {
@@ -86,9 +95,20 @@ public final class Cgroup {
         return line;
     }
 
-    public long memoryUsedBytes() throws IOException {
+    /** What the members hold for themselves: neither files in memory nor the cache of files on disk. */
+    public long ownMemoryBytes() throws IOException {
         Path file = paths.memory().resolve(paths.unified() ? "memory.current" : "memory.usage_in_bytes");
-        return Long.parseLong(Files.readString(file).strip());
+        return Long.parseLong(Files.readString(file).strip()) - statistic(paths.unified() ? "file" : "total_cache");
+    }
+
+    /** The pages of tmpfs files that members were the first to write. */
+    public long tmpfsBytes() throws IOException {
+        return statistic(paths.unified() ? "shmem" : "total_shmem");
+    }
+
+    private long statistic(String name) throws IOException {
+        List<String> words = CgroupLayout.words(paths.memory().resolve("memory.stat"));
+        return Long.parseLong(words.get(words.indexOf(name) + 1));
     }
 
     public boolean sawOutOfMemoryKill() {

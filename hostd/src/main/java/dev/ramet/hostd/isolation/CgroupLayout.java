@@ -48,6 +48,11 @@ public record CgroupLayout(boolean unified, Path memory, Path pids, Path cpu) {
         return new CgroupLayout(unified, memory.resolve(name), pids.resolve(name), cpu.resolve(name));
     }
 
+    CgroupLayout sibling(String name) {
+        return new CgroupLayout(
+                unified, memory.resolveSibling(name), pids.resolveSibling(name), cpu.resolveSibling(name));
+    }
+
     List<Path> directories() {
         return unified ? List.of(memory) : List.of(memory, pids, cpu);
     }

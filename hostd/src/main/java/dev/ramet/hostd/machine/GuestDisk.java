@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,6 +22,7 @@ final class GuestDisk implements BlockDevice {
 
     private final BlockDevice disk;
     private final CompletableFuture<String> ended;
+    private final AtomicLong flushes = new AtomicLong();
 
     /** {@code ended} is the VM's end, which this both watches and brings about. */
     GuestDisk(BlockDevice disk, CompletableFuture<String> ended) {
@@ -54,7 +56,13 @@ final class GuestDisk implements BlockDevice {
      * and would put an fsync in every fork's pause.
      */
     @Override
-    public void flush() {}
+    public void flush() {
+        flushes.incrementAndGet();
+    }
+
+    long flushes() {
+        return flushes.get();
+    }
 
     private void access(Access access) throws IOException {
         for (boolean first = true; ; first = false) {

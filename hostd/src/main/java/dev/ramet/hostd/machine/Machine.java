@@ -12,6 +12,7 @@ import dev.ramet.pager.GuestMemory;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,6 +25,7 @@ public final class Machine {
     private final MachineRecord record;
     private final Vm vm;
     private final Disk disk;
+    private final LongSupplier diskFlushes;
     private final CompletableFuture<String> ended;
     private final Supplier<String> explainExit;
     private final GuestLink link;
@@ -34,12 +36,14 @@ public final class Machine {
             MachineRecord record,
             Vm vm,
             Disk disk,
+            LongSupplier diskFlushes,
             CompletableFuture<String> ended,
             Supplier<String> explainExit) {
         this.home = home;
         this.record = record;
         this.vm = vm;
         this.disk = disk;
+        this.diskFlushes = diskFlushes;
         this.ended = ended;
         this.explainExit = explainExit;
         this.link = new GuestLink(home.id(), this::dialGuest);
@@ -74,7 +78,7 @@ public final class Machine {
         long startNanos = System.nanoTime();
         try {
             vm.pause();
-            vm.capture(into.deviceState(), roomBytes);
+            vm.capture(into.deviceState(), roomBytes, diskFlushes);
             disk.seal(into.diskImageId());
         } finally {
             resume();

@@ -5,6 +5,7 @@ import dev.ramet.blockstore.Disk;
 import dev.ramet.blockstore.nbd.NbdServer;
 import dev.ramet.hostd.capture.CaptureFiles;
 import dev.ramet.hostd.capture.Captures;
+import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.UserIds;
 import dev.ramet.hostd.storage.Folders;
@@ -34,9 +35,6 @@ import java.util.concurrent.ConcurrentHashMap;
  * start or a dead hostd left can be found. Calls for one id take turns, except {@link #kill}.
  */
 public final class Machines {
-    /** A VMM's own code, buffers and page tables, beside its guest's memory. */
-    private static final long VMM_OVERHEAD_BYTES = 256 * MachineSize.MIB;
-
     private static final int VMM_THREADS = 96;
 
     private interface Start {
@@ -87,6 +85,12 @@ public final class Machines {
             return Optional.empty();
         }
         MachineRecord record = RecordFiles.read(file, MachineRecord.class);
+        if (!record.vmm().name().equals(vmm.identity().name())) {
+            throw new HostException(
+                    HostException.Kind.INVALID,
+                    "sandbox %s runs on %s, and this hostd on %s; set RAMET_VMM as it was, or run `ramet-server down`"
+                            .formatted(id, record.vmm().name(), vmm.identity().name()));
+        }
         userIds.retake(record.uid());
         VmHome home = hold(id, record.uid(), record.size());
         if (!home.cgroup().members().contains(record.pid())) {
@@ -95,8 +99,12 @@ public final class Machines {
         LayerStack memory = LayerStack.open(vmm.layerDirectory(home));
         memory.dropUnseenLayers();
         Disk disk = blocks.disk(id).orElseThrow(() -> new IOException("its disk is missing from the block store"));
-        return Optional.of(
-                run(home, record.tenantId(), record.vmm(), disk, ready -> vmm.adopt(ready, memory, record.ram())));
+        return Optional.of(run(
+                home,
+                record.tenantId(),
+                record.vmm(),
+                disk,
+                ready -> vmm.adopt(ready, record.vmm(), memory, record.ram())));
     }
 
     /** Every id that has a directory, a cgroup or a disk. */
@@ -114,10 +122,12 @@ public final class Machines {
     /** Ends the VMM without waiting, and so cuts short whatever is waiting on it. */
     public void kill(String id) throws IOException {
         cgroups.child(id).kill();
+        vmm.release(directory(id));
     }
 
     /** Ends the VM and frees its memory, but keeps its disk. */
     public void stop(String id) throws IOException {
+        kill(id);
         cgroups.child(id).remove();
         Undo undo = held.remove(id);
         if (undo != null) {
@@ -134,7 +144,7 @@ public final class Machines {
     private VmHome prepare(String id, MachineSize size) throws IOException {
         VmHome home = hold(id, userIds.take(), size);
         Folders.create(home.directory(), "rwx------");
-        home.cgroup().create(size.memoryBytes() + size.memoryBytes() / 64 + VMM_OVERHEAD_BYTES);
+        home.cgroup().create(size.vmmLimitBytes());
         home.cgroup().limit(size.vcpus() + 1, size.vcpus() + VMM_THREADS);
         vmm.prepare(home);
         return home;
@@ -151,7 +161,8 @@ public final class Machines {
 
     private Machine run(VmHome home, String tenantId, VmmIdentity identity, Disk disk, Start start) throws IOException {
         CompletableFuture<String> ended = new CompletableFuture<>();
-        onStop(home.id(), NbdServer.listen(vmm.diskSocket(home), new GuestDisk(disk, ended)));
+        GuestDisk served = new GuestDisk(disk, ended);
+        onStop(home.id(), NbdServer.listen(vmm.diskSocket(home), served));
         onStop(home.id(), () -> ended.complete("it was stopped"));
         Vm vm;
         try {
@@ -168,7 +179,7 @@ public final class Machines {
                 home.uid(),
                 ram.pid(),
                 ram.regions().stream().map(MachineRecord.Region::of).toList());
-        return new Machine(home, record, vm, disk, ended, () -> explainExit(home));
+        return new Machine(home, record, vm, disk, served::flushes, ended, () -> explainExit(home));
     }
 
     private String explainExit(VmHome home) {

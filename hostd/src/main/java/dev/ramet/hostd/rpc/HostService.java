@@ -40,11 +40,18 @@ import java.util.concurrent.CompletableFuture;
 /** host.proto's service. Lifecycle calls block, and need platform threads. */
 public final class HostService extends HostGrpc.HostImplBase {
     private final HostDescription description;
+    private final String vmmReason;
     private final Sandboxes sandboxes;
     private final Templates templates;
     private final Captures captures;
 
-    public HostService(String hostId, String vmmName, Sandboxes sandboxes, Templates templates, Captures captures) {
+    public HostService(
+            String hostId,
+            String vmmName,
+            String vmmReason,
+            Sandboxes sandboxes,
+            Templates templates,
+            Captures captures) {
         this.description = HostDescription.newBuilder()
                 .setHostId(hostId)
                 .setVmm(vmmName)
@@ -55,6 +62,7 @@ public final class HostService extends HostGrpc.HostImplBase {
                                 .build())
                         .toList())
                 .build();
+        this.vmmReason = vmmReason;
         this.sandboxes = sandboxes;
         this.templates = templates;
         this.captures = captures;
@@ -129,8 +137,9 @@ public final class HostService extends HostGrpc.HostImplBase {
     public void inspect(InspectRequest request, StreamObserver<InspectResponse> reply) {
         answer(reply, "inspect sandbox " + request.getSandboxId(), () -> {
             Status status = sandboxes.status(request.getSandboxId());
-            InspectResponse.Builder response =
-                    InspectResponse.newBuilder().setStatus(toProto(request.getSandboxId(), status));
+            InspectResponse.Builder response = InspectResponse.newBuilder()
+                    .setVmmReason(vmmReason)
+                    .setStatus(toProto(request.getSandboxId(), status));
             if (status instanceof Status.Running(Machine machine)) {
                 GuestMemory.Usage usage = machine.memoryUsage();
                 response.setSharedMemoryBytes(usage.sharedBytes()).setPrivateMemoryBytes(usage.privateBytes());

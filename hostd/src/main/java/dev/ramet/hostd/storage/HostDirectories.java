@@ -20,6 +20,7 @@ import java.util.UUID;
  */
 public final class HostDirectories implements Closeable {
     private static final Path RUNTIME_PARENT = Path.of("/run/ramet");
+    private static final Path HUGE_PAGE_SETTINGS = Path.of("/sys/kernel/mm/transparent_hugepage");
     private static final int INSTANCE_DIGITS = 8;
     private static final long MS_NOSUID = 2;
     private static final long MS_REMOUNT = 32;
@@ -91,13 +92,15 @@ public final class HostDirectories implements Closeable {
         Files.createDirectories(runtime());
         boolean mounted = isMounted();
         long size = mounted ? Math.max(sizeBytes, 2 * runtimeUsedBytes()) : sizeBytes;
+        // In a huge page, bytes that nobody wrote would pass for part of a layer.
+        String smallPages = Files.exists(HUGE_PAGE_SETTINGS) ? ",huge=never" : "";
         try (Arena arena = Arena.ofConfined()) {
             Syscall.MOUNT.call(
                     arena.allocateFrom("ramet").address(),
                     arena.allocateFrom(runtime().toString()).address(),
                     arena.allocateFrom("tmpfs").address(),
                     MS_NOSUID | MS_NOSYMFOLLOW | (mounted ? MS_REMOUNT : 0),
-                    arena.allocateFrom("mode=0700,size=" + size).address());
+                    arena.allocateFrom("mode=0700,size=" + size + smallPages).address());
         } catch (IOException e) {
             throw new IOException("cannot mount a tmpfs on " + runtime() + ": " + e.getMessage(), e);
         }

@@ -4,10 +4,12 @@ import java.nio.file.Path;
 
 /** An uncompressed kernel, and the initramfs that holds the guest agent. */
 public record BootFiles(Path kernel, Path initramfs) {
+    public static final String GUEST_MAC = "06:00:00:00:00:02";
+
     /**
      * What every guest kernel is told. A panic ends the VMM, which is how hostd learns of it. The rest keep a guest
      * from waking, or writing pages, when it has nothing to do: either would cost the host once per fork.
      */
-    public static final String KERNEL_ARGUMENTS = "console=ttyS0 quiet panic=-1 reboot=t init_on_alloc=0"
+    public static final String KERNEL_ARGUMENTS = "console=ttyS0 quiet panic=-1 init_on_alloc=0"
             + " nowatchdog transparent_hugepage=never rcupdate.rcu_cpu_stall_suppress=1 random.trust_cpu=on";
 }

@@ -1,5 +1,7 @@
 package dev.ramet.hostd.vmm;
 
+import dev.ramet.pager.linux.Descriptor;
+import dev.ramet.pager.linux.Syscall;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,6 +12,8 @@ import java.util.Optional;
 /** The host's processor, as far as it matters to guests. */
 public record HostCpu(String model, List<String> flags) {
     public static final Path KVM_DEVICE = Path.of("/dev/kvm");
+
+    private static final long KVM_CREATE_VM = 0xae01;
 
     public static HostCpu detect() throws IOException {
         List<String> lines = Files.readAllLines(Path.of("/proc/cpuinfo"));
@@ -28,7 +32,17 @@ public record HostCpu(String model, List<String> flags) {
         if (!Files.exists(KVM_DEVICE)) {
             return Optional.of(KVM_DEVICE + " is missing; load the module kvm_intel or kvm_amd");
         }
-        return Optional.empty();
+        // hostd is root, and a user who asks `doctor` may not be allowed to try.
+        return Files.isWritable(KVM_DEVICE) ? whyNoVm() : Optional.empty();
+    }
+
+    private static Optional<String> whyNoVm() {
+        try (Descriptor kvm = Descriptor.open(KVM_DEVICE, Descriptor.O_RDWR)) {
+            new Descriptor(Syscall.IOCTL.call(kvm.number(), KVM_CREATE_VM, 0)).close();
+            return Optional.empty();
+        } catch (IOException e) {
+            return Optional.of("KVM cannot create a VM, as when another hypervisor is running: " + e.getMessage());
+        }
     }
 
     private static String field(List<String> lines, String name) {

@@ -8,6 +8,11 @@ public record MachineSize(int vcpus, int memoryMib, int diskMib) {
         return memoryMib * MIB;
     }
 
+    /** What a VMM may use: its guest's memory, the page tables for that, and its own code and buffers. */
+    public long vmmLimitBytes() {
+        return memoryBytes() + memoryBytes() / 64 + 256 * MIB;
+    }
+
     public long diskBytes() {
         return diskMib * MIB;
     }

@@ -1,8 +1,13 @@
 package dev.ramet.hostd.vmm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.ramet.pager.linux.Patience;
+import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
@@ -15,6 +20,8 @@ import java.util.concurrent.TimeUnit;
 public final class Sockets {
     /** Far longer than any step takes, even on an overloaded host. */
     public static final Duration LIMIT = Duration.ofMinutes(2);
+
+    private static final int MAX_LINE_BYTES = 64 * 1024;
 
     public interface Exchange<T> {
         T run() throws IOException;
@@ -55,6 +62,21 @@ public final class Sockets {
         } finally {
             finished.complete(null);
         }
+    }
+
+    /** Reads no further than the line's end, which it leaves out. */
+    public static String readLine(InputStream input) throws IOException {
+        ByteArrayOutputStream line = new ByteArrayOutputStream();
+        for (int next = input.read(); next != '\n'; next = input.read()) {
+            if (next < 0) {
+                throw new EOFException("the VMM closed the connection");
+            }
+            if (line.size() == MAX_LINE_BYTES) {
+                throw new IOException("the VMM sent a line of over " + MAX_LINE_BYTES + " bytes");
+            }
+            line.write(next);
+        }
+        return line.toString(UTF_8).stripTrailing();
     }
 
     public static void closeQuietly(Closeable channel) {

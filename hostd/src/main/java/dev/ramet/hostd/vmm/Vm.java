@@ -5,6 +5,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.function.LongSupplier;
 
 /** A running VMM. Closing it drops hostd's connections and leaves it running. */
 public interface Vm extends Closeable {
@@ -19,8 +20,10 @@ public interface Vm extends Closeable {
     /**
      * Saves a paused VM's device state to a file, and its dirty pages to a layer of at most {@code roomBytes}. On
      * return every disk write that the guest has made has been answered by the NBD server.
+     *
+     * @param diskFlushes counts the flushes that the NBD server has been sent
      */
-    void capture(Path deviceState, long roomBytes) throws IOException;
+    void capture(Path deviceState, long roomBytes, LongSupplier diskFlushes) throws IOException;
 
     /** Lets the VM run, from wherever a pause or capture got to. */
     void resume() throws IOException;

@@ -28,7 +28,10 @@ public interface Vmm {
     Vm restore(VmHome home, LayerStack memory, Path deviceState) throws IOException;
 
     /** Takes over a VM that an earlier hostd started, and may have left paused. */
-    Vm adopt(VmHome home, LayerStack memory, VmmRam ram) throws IOException;
+    Vm adopt(VmHome home, VmmIdentity startedBy, LayerStack memory, VmmRam ram) throws IOException;
+
+    /** Frees what a VM holds outside its directory and cgroup. Called once its VMM is killed, which may wait for this. */
+    void release(Path vmDirectory) throws IOException;
 
     /** Says why a VMM has ended, from what it left in its home. */
     String explainExit(VmHome home);

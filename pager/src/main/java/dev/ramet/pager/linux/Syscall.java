@@ -13,14 +13,21 @@ import java.util.Arrays;
 
 /** The x86-64 Linux calls that the JDK does not offer. The caller keeps alive the memory whose address it passes. */
 public enum Syscall {
+    READ(0),
+    WRITE(1),
     OPEN(2),
     CLOSE(3),
+    LSEEK(8),
     MMAP(9),
     MPROTECT(10),
     IOCTL(16),
     MADVISE(28),
+    SOCKET(41),
+    CONNECT(42),
     WAIT4(61),
+    FCNTL(72),
     PTRACE(101),
+    MKNOD(133),
     MOUNT(165),
     UMOUNT2(166),
     PROCESS_VM_READV(310);

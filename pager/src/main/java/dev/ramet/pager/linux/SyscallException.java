@@ -8,6 +8,9 @@ import java.util.Locale;
 
 /** A failed system call, with its arguments. */
 public final class SyscallException extends IOException {
+    public static final int ENXIO = 6;
+    public static final int EAGAIN = 11;
+    public static final int EBUSY = 16;
     public static final int ENOTTY = 25;
 
     private final int errno;

@@ -52,7 +52,8 @@ final class Stub {
 
     private Stub() {}
 
-    static void launch(Tracee tracee, Path planInVmm, int planBytes) throws IOException {
+    static void launch(Tracee tracee, PlanFile plan) throws IOException {
+        Path planInVmm = plan.pathInVmm();
         byte[] path = planInVmm.toString().getBytes(UTF_8);
         if (path.length >= PATH_BYTES) {
             throw new IOException("the path " + planInVmm + " is longer than " + (PATH_BYTES - 1) + " bytes");
@@ -70,7 +71,7 @@ final class Stub {
         tracee.setRegisters(resumed.with(RIP, codeAddress)
                 .with(RSP, frameAddress)
                 .with(RDI, frameAddress + frame.length - PATH_BYTES)
-                .with(RSI, planBytes));
+                .with(RSI, Files.size(plan.path())));
     }
 
     /** The vDSO's section headers: executable in every process, and never read at run time. */

@@ -24,15 +24,25 @@ final class Tracee {
     private static final long GETREGS = 12;
     private static final long SETREGS = 13;
     private static final long DETACH = 17;
+    private static final long SYSCALL = 24;
     private static final long SEIZE = 0x4206;
     private static final long INTERRUPT = 0x4207;
     private static final int EVENT_STOP = 128;
     private static final int STOPPED = 0x7f;
-    private static final long WNOHANG_AND_WALL = 0x40000001L;
+    private static final int SYSCALL_STOP = 0x80 | 5;
+    private static final long ENOSYS = -38;
+    private static final long WNOHANG = 1;
+    private static final long WALL = 0x40000000;
+    private static final long TRACESYSGOOD = 1;
+    private static final long SUSPEND_SECCOMP = 1 << 21;
     private static final Duration STOP_LIMIT = Duration.ofMinutes(1);
 
     interface Work {
         void run(Tracee tracee) throws IOException;
+    }
+
+    interface Condition {
+        boolean holds() throws IOException;
     }
 
     private final long pid;
@@ -46,9 +56,18 @@ final class Tracee {
      * ends, so each use has a thread of its own and no failure can leave the tracee stopped.
      */
     static void whileStopped(long pid, Work work) throws IOException {
+        trace(pid, TRACESYSGOOD, work);
+    }
+
+    /** As {@link #whileStopped}, with the thread's seccomp filter lifted for as long as it is traced. */
+    static void whileUnfiltered(long pid, Work work) throws IOException {
+        trace(pid, TRACESYSGOOD | SUSPEND_SECCOMP, work);
+    }
+
+    private static void trace(long pid, long options, Work work) throws IOException {
         FutureTask<Void> tracing = new FutureTask<>(() -> {
             Tracee tracee = new Tracee(pid);
-            Syscall.PTRACE.call(SEIZE, pid, 0, 0);
+            Syscall.PTRACE.call(SEIZE, pid, 0, options);
             tracee.stop();
             work.run(tracee);
             Syscall.PTRACE.call(DETACH, pid, 0, 0);
@@ -105,26 +124,67 @@ final class Tracee {
         }
     }
 
-    private void stop() throws IOException {
-        Syscall.PTRACE.call(INTERRUPT, pid, 0, 0);
-        for (int status = awaitStop(); status >> 16 != EVENT_STOP; status = awaitStop()) {
-            // A signal came first and used up the interrupt: deliver it, and ask again.
-            Syscall.PTRACE.call(INTERRUPT, pid, 0, 0);
-            Syscall.PTRACE.call(CONT, pid, 0, (status >> 8) & 0xff);
+    /** Runs the thread until its next system call returns. That has no limit: kill the process to give up. */
+    Registers runThroughSyscall() throws IOException {
+        int signal = 0;
+        while (true) {
+            Syscall.PTRACE.call(SYSCALL, pid, 0, signal);
+            int status = nextStop(WALL);
+            boolean atSyscall = stopSignal(status) == SYSCALL_STOP;
+            signal = atSyscall ? 0 : signalToDeliver(status);
+            // On the way in, the kernel has put ENOSYS where the result will be.
+            if (atSyscall && registers().get(Registers.Name.RAX) != ENOSYS) {
+                return registers();
+            }
         }
     }
 
-    private int awaitStop() throws IOException {
+    /** Runs the thread, still traced, until the condition holds, and stops it again. */
+    void runUntil(Condition condition, Patience patience) throws IOException {
+        Syscall.PTRACE.call(CONT, pid, 0, 0);
+        while (!condition.holds()) {
+            int status = nextStop(WALL | WNOHANG);
+            if (status != 0) {
+                Syscall.PTRACE.call(CONT, pid, 0, signalToDeliver(status));
+            }
+            patience.pause();
+        }
+        stop();
+    }
+
+    private void stop() throws IOException {
+        Syscall.PTRACE.call(INTERRUPT, pid, 0, 0);
+        Patience patience = new Patience("it to stop", STOP_LIMIT);
+        for (int status = 0; status >> 16 != EVENT_STOP; status = nextStop(WALL | WNOHANG)) {
+            if (status == 0) {
+                patience.pause();
+            } else {
+                // A signal came first and used up the interrupt: deliver it, and ask again.
+                Syscall.PTRACE.call(INTERRUPT, pid, 0, 0);
+                Syscall.PTRACE.call(CONT, pid, 0, stopSignal(status));
+            }
+        }
+    }
+
+    /** The wait status, or zero if the thread is running. */
+    private int nextStop(long options) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment status = arena.allocate(JAVA_INT);
-            Patience patience = new Patience("process " + pid + " to stop", STOP_LIMIT);
-            while (Syscall.WAIT4.call(pid, status.address(), WNOHANG_AND_WALL, 0) == 0) {
-                patience.pause();
+            if (Syscall.WAIT4.call(pid, status.address(), options, 0) == 0) {
+                return 0;
             }
             if ((status.get(JAVA_INT, 0) & 0xff) != STOPPED) {
                 throw new IOException("it has ended");
             }
             return status.get(JAVA_INT, 0);
         }
+    }
+
+    private static int stopSignal(int status) {
+        return (status >> 8) & 0xff;
+    }
+
+    private static int signalToDeliver(int status) {
+        return status >> 16 == EVENT_STOP ? 0 : stopSignal(status);
     }
 }

@@ -1,5 +1,6 @@
 package dev.ramet.hostd.vmm.qemu;
 
+import dev.ramet.hostd.vmm.JailFiles;
 import dev.ramet.hostd.vmm.Sockets;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -14,8 +15,6 @@ import java.util.Map;
 
 /** Moves everything but guest RAM between a stopped QEMU and a file, as a migration. */
 final class DeviceState {
-    private static final int MAX_BYTES = 16 << 20;
-
     private DeviceState() {}
 
     /** Once for each QEMU, before its first save or load. */
@@ -37,17 +36,12 @@ final class DeviceState {
         byte[] state;
         try (ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
             listener.bind(UnixDomainSocketAddress.of(socket));
-            QemuJail.share(socket);
+            JailFiles.share(socket);
             monitor.startMigration("migrate", "unix:" + QemuJail.INSIDE.outgoingStateSocket());
             try (SocketChannel stream = Sockets.within(Sockets.LIMIT, listener, listener::accept)) {
                 state = Sockets.within(
-                        Sockets.LIMIT,
-                        stream,
-                        () -> Channels.newInputStream(stream).readNBytes(MAX_BYTES));
+                        Sockets.LIMIT, stream, () -> JailFiles.readDeviceState(Channels.newInputStream(stream)));
             }
-        }
-        if (state.length == MAX_BYTES) {
-            throw new IOException("QEMU's device state is over " + MAX_BYTES + " bytes");
         }
         monitor.awaitMigration();
         Files.write(file, state);

@@ -3,6 +3,7 @@ package dev.ramet.hostd.vmm.qemu;
 import dev.ramet.hostd.isolation.Programs;
 import dev.ramet.hostd.vmm.BootFiles;
 import dev.ramet.hostd.vmm.HostCpu;
+import dev.ramet.hostd.vmm.JailFiles;
 import dev.ramet.hostd.vmm.Sockets;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
@@ -12,6 +13,7 @@ import dev.ramet.pager.GuestMemory;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.process.RamRegion;
 import dev.ramet.pager.process.VmmRam;
+import dev.ramet.pager.remap.Remapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,9 +78,9 @@ public final class Qemu implements Vmm {
     @Override
     public Vm boot(VmHome home, LayerStack memory, BootFiles files) throws IOException {
         QemuJail jail = QemuJail.of(home);
-        QemuJail.share(Files.createFile(jail.console()));
-        QemuJail.share(Files.copy(files.kernel(), jail.kernel()));
-        QemuJail.share(Files.copy(files.initramfs(), jail.initramfs()));
+        JailFiles.share(Files.createFile(jail.console()));
+        JailFiles.share(Files.copy(files.kernel(), jail.kernel()));
+        JailFiles.share(Files.copy(files.initramfs(), jail.initramfs()));
         return start(home, memory, arguments.forBoot(home.size()), monitor -> {
             // The pager has mapped over the kernel that QEMU had loaded, and a reset loads it again.
             monitor.reset();
@@ -97,12 +99,12 @@ public final class Qemu implements Vmm {
 
     private Vm start(VmHome home, LayerStack stack, List<String> commandLine, Start start) throws IOException {
         QemuJail jail = QemuJail.of(home);
-        QemuJail.share(jail.diskSocket());
+        JailFiles.share(jail.diskSocket());
         launcher.launch(home, commandLine);
         Qmp monitor = Qmp.negotiate(Sockets.connectOnceListening(jail.monitorSocket(), home));
         try {
-            GuestMemory memory =
-                    new GuestMemory(findRam(QemuLauncher.pid(home), stack), stack, QemuJail.INSIDE.layers());
+            GuestMemory memory = new GuestMemory(
+                    findRam(QemuLauncher.pid(home), stack), stack, QemuJail.INSIDE.layers(), Remapper.DIRECT);
             memory.mapStack();
             DeviceState.configure(monitor);
             start.run(monitor);
@@ -125,11 +127,14 @@ public final class Qemu implements Vmm {
     }
 
     @Override
-    public Vm adopt(VmHome home, LayerStack memory, VmmRam ram) throws IOException {
+    public Vm adopt(VmHome home, VmmIdentity startedBy, LayerStack memory, VmmRam ram) throws IOException {
         QemuJail jail = QemuJail.of(home);
-        QemuJail.share(jail.diskSocket());
-        return new QemuVm(jail, new GuestMemory(ram, memory, QemuJail.INSIDE.layers()), null);
+        JailFiles.share(jail.diskSocket());
+        return new QemuVm(jail, new GuestMemory(ram, memory, QemuJail.INSIDE.layers(), Remapper.DIRECT), null);
     }
+
+    @Override
+    public void release(Path vmDirectory) {}
 
     @Override
     public String explainExit(VmHome home) {

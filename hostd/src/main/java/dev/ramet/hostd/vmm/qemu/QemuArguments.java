@@ -20,7 +20,7 @@ record QemuArguments(boolean kvm) {
     private static final String ACCELERATED = "-accel kvm -cpu host";
 
     List<String> forBoot(MachineSize size) throws IOException {
-        String kernelArguments = BootFiles.KERNEL_ARGUMENTS + " ramet.link=serial";
+        String kernelArguments = BootFiles.KERNEL_ARGUMENTS + " reboot=t ramet.link=serial";
         if (!kvm) {
             // The emulator does not speculate, so mitigations would only slow the guest.
             kernelArguments += " mitigations=off tsc=reliable tsc_early_khz=" + TscFrequency.measureKhz();
@@ -54,7 +54,7 @@ record QemuArguments(boolean kvm) {
             -global virtio-mmio.force-legacy=false
             -blockdev nbd,node-name=disk,server.type=unix,server.path=%s,reconnect-delay=86400,discard=unmap
             -device virtio-blk-device,drive=disk,werror=stop,rerror=stop
-            -netdev hubport,id=net,hubid=0 -device virtio-net-device,netdev=net,mac=06:00:00:00:00:02
+            -netdev hubport,id=net,hubid=0 -device virtio-net-device,netdev=net,mac=%s
             -device virtio-rng-device
             -device virtio-serial-device,max_ports=2
             -chardev socket,id=link,path=%s,server=on,wait=off -device virtserialport,chardev=link,name=ramet
@@ -65,6 +65,7 @@ record QemuArguments(boolean kvm) {
                                 INSIDE.ram(),
                                 INSIDE.monitorSocket(),
                                 INSIDE.diskSocket(),
+                                BootFiles.GUEST_MAC,
                                 INSIDE.linkSocket())
                 + (kvm ? ACCELERATED : EMULATED);
         return new ArrayList<>(Splitter.on(CharMatcher.whitespace()).splitToList(line));

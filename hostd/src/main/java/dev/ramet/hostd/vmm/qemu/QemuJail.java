@@ -1,11 +1,11 @@
 package dev.ramet.hostd.vmm.qemu;
 
 import dev.ramet.hostd.storage.Folders;
+import dev.ramet.hostd.vmm.JailFiles;
 import dev.ramet.hostd.vmm.VmHome;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 
 /** The one writable directory that a QEMU sees, under its name outside the jail or inside. */
 record QemuJail(Path root) {
@@ -18,12 +18,7 @@ record QemuJail(Path root) {
     void create(VmHome home) throws IOException {
         Folders.create(root, "rwxr-xr-x");
         Files.setAttribute(Folders.create(sockets(), "rwx------"), "unix:uid", home.uid());
-        share(Files.createFile(ram()));
-    }
-
-    /** Lets QEMU use a file or socket that root made. Nobody else can reach the directory. */
-    static void share(Path file) throws IOException {
-        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-rw-rw-"));
+        JailFiles.share(Files.createFile(ram()));
     }
 
     Path layers() {

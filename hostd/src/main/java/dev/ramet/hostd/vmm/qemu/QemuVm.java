@@ -7,6 +7,7 @@ import dev.ramet.pager.linux.Patience;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One running QEMU. */
@@ -38,7 +39,7 @@ final class QemuVm implements Vm {
     }
 
     @Override
-    public void capture(Path deviceState, long roomBytes) throws IOException {
+    public void capture(Path deviceState, long roomBytes, LongSupplier diskFlushes) throws IOException {
         DeviceState.save(monitor(), jail, deviceState);
         memory.capture(roomBytes);
     }

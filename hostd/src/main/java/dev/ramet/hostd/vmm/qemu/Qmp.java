@@ -4,9 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ramet.hostd.vmm.Sockets;
 import java.io.BufferedInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
@@ -20,8 +18,6 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** A connection to QEMU's monitor, for one caller at a time. */
 final class Qmp implements Closeable {
-    private static final int MAX_MESSAGE_BYTES = 64 * 1024;
-
     /** QEMU understood the command and refused it; the connection is still good. */
     static final class Refusal extends IOException {
         Refusal(String message) {
@@ -118,17 +114,7 @@ final class Qmp implements Closeable {
     }
 
     private JsonNode readMessage() throws IOException {
-        ByteArrayOutputStream line = new ByteArrayOutputStream();
-        for (int next = input.read(); next != '\n'; next = input.read()) {
-            if (next < 0) {
-                throw new EOFException("it closed the connection");
-            }
-            if (line.size() == MAX_MESSAGE_BYTES) {
-                throw new IOException("it sent a message of over " + MAX_MESSAGE_BYTES + " bytes");
-            }
-            line.write(next);
-        }
-        JsonNode message = JsonMapper.shared().readTree(line.toByteArray());
+        JsonNode message = JsonMapper.shared().readTree(Sockets.readLine(input));
         String event = message.path("event").asString("");
         wasReset |= event.equals("RESET");
         if (event.equals("MIGRATION")) {

@@ -1,0 +1,39 @@
+package dev.ramet.hostd.vmm;
+
+import dev.ramet.pager.linux.Syscall;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+
+/** Files that pass between hostd and a jailed VMM. */
+public final class JailFiles {
+    private static final int MAX_DEVICE_STATE_BYTES = 16 << 20;
+    private static final long CHARACTER_DEVICE = 0x2000;
+    private static final long NULL_DEVICE = (1 << 8) | 3;
+
+    private JailFiles() {}
+
+    /** Lets the VMM use a file or socket that root made. Nobody else can reach the jail. */
+    public static void share(Path file) throws IOException {
+        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-rw-rw-"));
+    }
+
+    /** Makes a file that discards what the VMM writes to it. */
+    public static void makeNull(Path file) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            Syscall.MKNOD.call(arena.allocateFrom(file.toString()).address(), CHARACTER_DEVICE, NULL_DEVICE);
+        }
+        share(file);
+    }
+
+    public static byte[] readDeviceState(InputStream fromVmm) throws IOException {
+        byte[] state = fromVmm.readNBytes(MAX_DEVICE_STATE_BYTES + 1);
+        if (state.length > MAX_DEVICE_STATE_BYTES) {
+            throw new IOException("the VMM's device state is over " + MAX_DEVICE_STATE_BYTES + " bytes");
+        }
+        return state;
+    }
+}

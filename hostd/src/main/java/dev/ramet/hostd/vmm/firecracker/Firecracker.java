@@ -1,0 +1,218 @@
+package dev.ramet.hostd.vmm.firecracker;
+
+import static dev.ramet.hostd.vmm.firecracker.FirecrackerJail.INSIDE;
+
+import dev.ramet.hostd.isolation.Cgroup;
+import dev.ramet.hostd.isolation.Programs;
+import dev.ramet.hostd.vmm.BootFiles;
+import dev.ramet.hostd.vmm.HostCpu;
+import dev.ramet.hostd.vmm.JailFiles;
+import dev.ramet.hostd.vmm.MachineSize;
+import dev.ramet.hostd.vmm.Sockets;
+import dev.ramet.hostd.vmm.Vm;
+import dev.ramet.hostd.vmm.VmHome;
+import dev.ramet.hostd.vmm.Vmm;
+import dev.ramet.hostd.vmm.VmmIdentity;
+import dev.ramet.pager.GuestMemory;
+import dev.ramet.pager.layer.LayerStack;
+import dev.ramet.pager.layout.PageRun;
+import dev.ramet.pager.linux.Patience;
+import dev.ramet.pager.process.VmmRam;
+import dev.ramet.pager.remap.HelperRemapper;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Firecracker, unmodified, under its jailer and its default seccomp filters. */
+public final class Firecracker implements Vmm {
+    public static final String NAME = "firecracker";
+
+    /** Saved state fits only the same devices: a change to {@link #addDevices} needs a new revision. */
+    private static final int HARDWARE_REVISION = 1;
+
+    private static final String KERNEL_ARGUMENTS = BootFiles.KERNEL_ARGUMENTS
+            + " reboot=k i8042.noaux i8042.nomux i8042.dumbkbd swiotlb=noforce tsc=nowatchdog ramet.link=vsock";
+
+    /** Memory beyond this lies above the 32-bit device window, in a second region. */
+    private static final long LOW_REGION_PAGES = 3072 * MachineSize.MIB / PageRun.PAGE_BYTES;
+
+    private static final long HELPER_LIMIT_BYTES = 512 * MachineSize.MIB;
+    private static final int GUEST_CID = 3;
+
+    private final VmmIdentity identity;
+    private final Release release;
+    private final JailerLauncher launcher;
+    private final HelperRemapper remapper;
+
+    public Firecracker(Installation installation, HostCpu cpu, Cgroup helperCgroup) throws IOException {
+        this.release = installation.release();
+        this.identity = new VmmIdentity(NAME, release.name(), "kvm-" + HARDWARE_REVISION, cpu.model());
+        this.launcher = new JailerLauncher(installation);
+        this.remapper = new HelperRemapper(command -> shelter(command, helperCgroup));
+        remapper.start();
+    }
+
+    private static List<String> shelter(List<String> command, Cgroup cgroup) throws IOException {
+        // An earlier hostd's helper may still be remapping a VM, which must not be resumed under it.
+        Patience patience = new Patience("the last pager helper to finish", Sockets.LIMIT);
+        while (!cgroup.members().isEmpty()) {
+            patience.pause();
+        }
+        cgroup.create(HELPER_LIMIT_BYTES);
+        List<String> inOwnSession = new ArrayList<>(command);
+        inOwnSession.addFirst(Programs.require("setsid", "util-linux").toString());
+        return cgroup.enter(inOwnSession);
+    }
+
+    @Override
+    public VmmIdentity identity() {
+        return identity;
+    }
+
+    @Override
+    public Path layerDirectory(VmHome home) {
+        return FirecrackerJail.of(home).layers();
+    }
+
+    @Override
+    public Path diskSocket(VmHome home) {
+        return home.directory().resolve("disk");
+    }
+
+    @Override
+    public void prepare(VmHome home) throws IOException {
+        FirecrackerJail.of(home).create(home);
+    }
+
+    @Override
+    public Vm boot(VmHome home, LayerStack memory, BootFiles files) throws IOException {
+        FirecrackerJail jail = FirecrackerJail.of(home);
+        JailFiles.share(Files.copy(files.kernel(), jail.kernel()));
+        JailFiles.share(Files.copy(files.initramfs(), jail.initramfs()));
+        JailFiles.share(Files.createFile(jail.deviceState()));
+        JailFiles.share(Files.createFile(jail.console()));
+        long pid = launch(home);
+        addDevices(new FirecrackerApi(jail.apiSocket()), home.size());
+        return start(home, pid, memory, "/actions", Map.of("action_type", "InstanceStart"));
+    }
+
+    private static void addDevices(FirecrackerApi api, MachineSize size) throws IOException {
+        api.put(
+                "/machine-config",
+                Map.of("vcpu_count", size.vcpus(), "mem_size_mib", size.memoryMib(), "track_dirty_pages", true));
+        api.put(
+                "/boot-source",
+                Map.of(
+                        "kernel_image_path", INSIDE.kernel().toString(),
+                        "initrd_path", INSIDE.initramfs().toString(),
+                        "boot_args", KERNEL_ARGUMENTS));
+        // Only with Writeback does a snapshot flush the host's cache of the device.
+        api.put(
+                "/drives/root",
+                Map.of(
+                        "drive_id",
+                        "root",
+                        "path_on_host",
+                        INSIDE.disk().toString(),
+                        "is_root_device",
+                        true,
+                        "is_read_only",
+                        false,
+                        "cache_type",
+                        "Writeback"));
+        api.put(
+                "/network-interfaces/eth0",
+                Map.of("iface_id", "eth0", "host_dev_name", JailerLauncher.TAP, "guest_mac", BootFiles.GUEST_MAC));
+        api.put("/entropy", Map.of());
+        api.put(
+                "/vsock",
+                Map.of("guest_cid", GUEST_CID, "uds_path", INSIDE.linkSocket().toString()));
+    }
+
+    @Override
+    public Vm restore(VmHome home, LayerStack memory, Path deviceState) throws IOException {
+        FirecrackerJail jail = FirecrackerJail.of(home);
+        JailFiles.share(Files.copy(deviceState, jail.deviceState()));
+        try (RandomAccessFile ram = new RandomAccessFile(jail.ram().toFile(), "rw")) {
+            ram.setLength(home.size().memoryBytes());
+        }
+        JailFiles.share(jail.ram());
+        // A user's guest could fill any log that it was given.
+        JailFiles.makeNull(jail.console());
+        Map<String, ?> load = Map.of(
+                "snapshot_path", INSIDE.deviceState().toString(),
+                "mem_backend",
+                        Map.of(
+                                "backend_type",
+                                "File",
+                                "backend_path",
+                                INSIDE.ram().toString()),
+                "track_dirty_pages", true);
+        Vm vm = start(home, launch(home), memory, "/snapshot/load", load);
+        new FirecrackerApi(jail.apiSocket()).setState("Resumed");
+        return vm;
+    }
+
+    private long launch(VmHome home) throws IOException {
+        FirecrackerJail jail = FirecrackerJail.of(home);
+        new NbdDevice(home.directory()).attach(diskSocket(home), jail.disk(), home.uid());
+        long pid = launcher.launch(home);
+        new FirecrackerApi(jail.apiSocket())
+                .put("/serial", Map.of("serial_out_path", INSIDE.console().toString()));
+        return pid;
+    }
+
+    /** Firecracker maps guest memory and uses it within one request, so the pager steps in while that runs. */
+    private Vm start(VmHome home, long pid, LayerStack memory, String path, Map<String, ?> body) throws IOException {
+        CompletableFuture<String> refusal = new CompletableFuture<>();
+        Runnable request = () -> {
+            try {
+                new FirecrackerApi(FirecrackerJail.of(home).apiSocket()).put(path, body);
+                refusal.complete("");
+            } catch (IOException e) {
+                refusal.complete(String.valueOf(e.getMessage()));
+                ProcessHandle.of(pid).ifPresent(ProcessHandle::destroyForcibly);
+            }
+        };
+        VmmRam ram;
+        try {
+            ram = GuestMemory.mapAtStart(
+                    pid, regions(memory), () -> Thread.startVirtualThread(request), memory, INSIDE.layers());
+        } catch (IOException e) {
+            throw refusal.getNow("").isEmpty() ? e : new IOException(refusal.join(), e);
+        }
+        if (!refusal.join().isEmpty()) {
+            throw new IOException(refusal.join());
+        }
+        return new FirecrackerVm(home, release, new GuestMemory(ram, memory, INSIDE.layers(), remapper));
+    }
+
+    private static List<PageRun> regions(LayerStack memory) {
+        PageRun whole = memory.map().whole();
+        return whole.pages() <= LOW_REGION_PAGES
+                ? List.of(whole)
+                : List.of(new PageRun(0, LOW_REGION_PAGES), new PageRun(LOW_REGION_PAGES, whole.end()));
+    }
+
+    @Override
+    public Vm adopt(VmHome home, VmmIdentity startedBy, LayerStack memory, VmmRam ram) throws IOException {
+        new NbdDevice(home.directory()).reconnect(diskSocket(home));
+        return new FirecrackerVm(
+                home, Release.parse(startedBy.version()), new GuestMemory(ram, memory, INSIDE.layers(), remapper));
+    }
+
+    @Override
+    public void release(Path vmDirectory) throws IOException {
+        new NbdDevice(vmDirectory).detach();
+    }
+
+    @Override
+    public String explainExit(VmHome home) {
+        return JailerLauncher.explainExit(home);
+    }
+}
