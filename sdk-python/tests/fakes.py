@@ -108,6 +108,7 @@ def sandbox_json(sandbox_id=ID, **changes):
         "parent_id": None,
         "host_id": "host1",
         "vmm": "qemu",
+        "vmm_reason": None,
         "vcpus": 1,
         "memory_mib": 512,
         "disk_mib": 4096,

@@ -136,6 +136,7 @@ def test_info_has_every_field_but_the_token(sandbox, server):
         reason="why",
         parent_id="parent",
         labels={"a": "b"},
+        vmm_reason="there is no KVM",
         shared_memory_bytes=7,
         private_memory_bytes=3,
     )

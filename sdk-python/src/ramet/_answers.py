@@ -131,6 +131,7 @@ def info(response: httpx.Response) -> SandboxInfo:
         parent_id=body.get("parent_id"),
         host_id=body.get("host_id"),
         vmm=body.get("vmm"),
+        vmm_reason=body.get("vmm_reason"),
         vcpus=body["vcpus"],
         memory_mib=body["memory_mib"],
         disk_mib=body["disk_mib"],

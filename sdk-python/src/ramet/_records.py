@@ -24,6 +24,9 @@ class SandboxInfo:
     """The sandbox that this one was forked from."""
     host_id: str | None
     vmm: str | None
+    """`firecracker` or `qemu`."""
+    vmm_reason: str | None
+    """Why the host runs that VMM. None unless the sandbox runs and its host answers."""
     vcpus: int
     memory_mib: int
     disk_mib: int

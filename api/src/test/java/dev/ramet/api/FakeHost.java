@@ -193,6 +193,7 @@ final class FakeHost extends HostGrpc.HostImplBase implements ServerInterceptor,
                     .setStatus(sandboxes.get(request.getSandboxId()))
                     .setSharedMemoryBytes(8192)
                     .setPrivateMemoryBytes(4096)
+                    .setVmmReason("there is no KVM")
                     .build();
         });
     }

@@ -42,10 +42,11 @@ class LifecycleTest {
                         "\"state\":\"running\"",
                         "\"template\":\"base\"",
                         "\"vcpus\":1,\"memory_mib\":512,\"disk_mib\":4096",
-                        "\"host_id\":\"host1\",\"vmm\":\"qemu\"",
+                        "\"host_id\":\"host1\",\"vmm\":\"qemu\",\"vmm_reason\":null",
                         "\"shared_memory_bytes\":null");
         assertThat(client.sandbox(made.path("sandbox_id").asText()).toString())
-                .contains("\"shared_memory_bytes\":8192,\"private_memory_bytes\":4096");
+                .contains("\"shared_memory_bytes\":8192,\"private_memory_bytes\":4096")
+                .contains("\"vmm_reason\":\"there is no KVM\"");
     }
 
     @Test

@@ -20,6 +20,7 @@ record SandboxDocument(
         @Nullable String parentId,
         String hostId,
         String vmm,
+        @Nullable String vmmReason,
         int vcpus,
         int memoryMib,
         int diskMib,
@@ -32,7 +33,7 @@ record SandboxDocument(
     static SandboxDocument of(SandboxInfo info) {
         Sandbox sandbox = info.sandbox();
         Sandbox.Spec spec = sandbox.spec();
-        SandboxInfo.Memory memory = info.memory();
+        SandboxInfo.Inspection inspection = info.inspection();
         return new SandboxDocument(
                 sandbox.sandboxId(),
                 spec.name(),
@@ -42,14 +43,15 @@ record SandboxDocument(
                 spec.parentId(),
                 spec.hostId(),
                 spec.vmm(),
+                inspection == null ? null : inspection.vmmReason(),
                 spec.size().getVcpus(),
                 spec.size().getMemoryMib(),
                 spec.size().getDiskMib(),
                 spec.labels(),
                 info.token(),
                 sandbox.createdAt().toString(),
-                memory == null ? null : memory.sharedBytes(),
-                memory == null ? null : memory.privateBytes());
+                inspection == null ? null : inspection.sharedMemoryBytes(),
+                inspection == null ? null : inspection.privateMemoryBytes());
     }
 
     static List<SandboxDocument> of(List<SandboxInfo> infos) {

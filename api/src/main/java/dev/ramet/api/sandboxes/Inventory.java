@@ -59,7 +59,8 @@ public final class Inventory {
         return new SandboxInfo(
                 sandbox,
                 token,
-                new SandboxInfo.Memory(inspected.getSharedMemoryBytes(), inspected.getPrivateMemoryBytes()));
+                new SandboxInfo.Inspection(
+                        inspected.getSharedMemoryBytes(), inspected.getPrivateMemoryBytes(), inspected.getVmmReason()));
     }
 
     public Page list(Caller caller, Filter filter, int limit, @Nullable String cursor) {

@@ -5,10 +5,10 @@ import dev.ramet.activities.identity.SigningKey;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A sandbox with its token and, where the host was asked and answered, its memory figures. */
+/** A sandbox with its token and, where the host was asked and answered, what only the host knows. */
 public record SandboxInfo(
-        Sandbox sandbox, String token, @Nullable Memory memory) {
-    public record Memory(long sharedBytes, long privateBytes) {}
+        Sandbox sandbox, String token, @Nullable Inspection inspection) {
+    public record Inspection(long sharedMemoryBytes, long privateMemoryBytes, String vmmReason) {}
 
     static List<SandboxInfo> of(List<Sandbox> sandboxes, SigningKey key) {
         return sandboxes.stream()
