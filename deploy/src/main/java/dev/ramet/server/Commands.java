@@ -12,7 +12,8 @@ import java.util.Optional;
 /** Every command line that the launcher runs. */
 record Commands(Path distribution, Settings settings, Home home) {
     private static final List<String> HOST_SETTINGS =
-            List.of("PATH", "JAVA_HOME", "RAMET_MEMORY_BUDGET_MIB", "RAMET_VMM", "RAMET_FIRECRACKER", "RAMET_JAILER");
+            List.of("PATH", "JAVA_HOME", "RAMET_MEMORY_BUDGET_MIB", "RAMET_VMM");
+    private static final List<String> HOST_PATHS = List.of("RAMET_FIRECRACKER", "RAMET_JAILER");
 
     Service temporal(Ports ports) {
         return new Service(
@@ -69,11 +70,14 @@ record Commands(Path distribution, Settings settings, Home home) {
         return distribution.resolve("libexec/ramet-guest");
     }
 
-    /** sudo drops the environment, and a relative RAMET_HOME means something else in a daemon's directory. */
+    /** sudo drops the environment, and a relative path means something else in a daemon's directory. */
     List<String> withSettings(String subcommand) {
         List<String> command = new ArrayList<>(List.of("env", "RAMET_HOME=" + home.directory()));
         for (String name : HOST_SETTINGS) {
             settings.text(name).ifPresent(value -> command.add(name + "=" + value));
+        }
+        for (String name : HOST_PATHS) {
+            settings.path(name).ifPresent(value -> command.add(name + "=" + value));
         }
         // env would take a path that contains '=' for one more setting.
         command.add("sh");

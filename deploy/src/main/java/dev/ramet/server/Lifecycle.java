@@ -10,11 +10,9 @@ import java.util.Optional;
 record Lifecycle(Settings settings, Home home, Commands commands) {
     static final String SUPERVISE = "supervise";
 
-    // hostd may have many VMs to adopt, on a host that they keep busy.
-    private static final Duration READY_PATIENCE = Duration.ofMinutes(10);
-
     void up() throws IOException, InterruptedException {
         int requestedPort = settings.port();
+        Duration patience = settings.readyTimeout();
         settings.memoryBudgetMib().ifPresent(mib -> System.out.println("Memory budget: " + mib + " MiB"));
         home.create();
         try (FileChannel _ = lock()) {
@@ -25,12 +23,12 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
                 daemon.forgetFailure();
             }
             if (home.supervisor().isRunning() && home.hostSupervisor().isRunning()) {
-                awaitReady(ports);
+                awaitReady(ports, patience);
                 System.out.println("Ramet is already up at " + ports.url());
                 return;
             }
             prepare(ports, running.isEmpty());
-            start(ports, earlier.isEmpty());
+            start(ports, earlier.isEmpty(), patience);
             System.out.println("Ramet is up at " + ports.url());
             System.out.println("The SDK finds it through " + home.clientFile());
         }
@@ -59,7 +57,7 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
         }
     }
 
-    private void start(Ports ports, boolean fromNothing) throws IOException, InterruptedException {
+    private void start(Ports ports, boolean fromNothing, Duration patience) throws IOException, InterruptedException {
         home.publish(ports);
         if (!home.hostSupervisor().isRunning()) {
             new HostSide(home, commands).start();
@@ -72,7 +70,7 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
         System.out.println("Starting Temporal, hostd and api; logs are in "
                 + home.directory().resolve("logs"));
         try {
-            awaitReady(ports);
+            awaitReady(ports, patience);
         } catch (LaunchException failure) {
             throw new LaunchException(failure.getMessage() + "\n" + giveUp(fromNothing));
         }
@@ -104,8 +102,8 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
         home.temporal().stop();
     }
 
-    private void awaitReady(Ports ports) throws IOException, InterruptedException {
-        new Readiness(home, ports, System.out::println).await(READY_PATIENCE);
+    private void awaitReady(Ports ports, Duration patience) throws IOException, InterruptedException {
+        new Readiness(home, ports, System.out::println).await(patience);
     }
 
     private FileChannel lock() throws IOException {

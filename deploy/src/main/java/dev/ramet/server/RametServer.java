@@ -23,7 +23,8 @@ import picocli.CommandLine.ScopeType;
             "  api     Run api in the foreground, with the arguments that follow.",
             "  hostd   Run hostd in the foreground, with the arguments that follow.",
             "",
-            "Settings: RAMET_HOME, RAMET_PORT, RAMET_CACHE, RAMET_MEMORY_BUDGET_MIB."
+            "Settings: RAMET_HOME, RAMET_PORT, RAMET_CACHE, RAMET_MEMORY_BUDGET_MIB,",
+            "RAMET_READY_TIMEOUT_SECONDS, RAMET_VMM, RAMET_FIRECRACKER, RAMET_JAILER."
         })
 public final class RametServer {
     private static final long LOG_LIMIT_BYTES = 16L << 20;

@@ -1,12 +1,16 @@
 package dev.ramet.server;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 
 /** The environment variables that configure the launcher. An empty one counts as unset. */
 record Settings(Map<String, String> environment) {
     private static final int DEFAULT_PORT = 7263;
+
+    // hostd may have many VMs to adopt, on a host that they keep busy.
+    private static final int DEFAULT_READY_TIMEOUT_SECONDS = 600;
 
     Path home() {
         return path("RAMET_HOME").orElseGet(() -> userHome().resolve(".ramet"));
@@ -28,6 +32,11 @@ record Settings(Map<String, String> environment) {
         return number("RAMET_MEMORY_BUDGET_MIB", 1, 999_999_999);
     }
 
+    Duration readyTimeout() {
+        return Duration.ofSeconds(
+                number("RAMET_READY_TIMEOUT_SECONDS", 1, 86_400).orElse(DEFAULT_READY_TIMEOUT_SECONDS));
+    }
+
     Optional<String> text(String name) {
         return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
     }
@@ -36,7 +45,7 @@ record Settings(Map<String, String> environment) {
         return path("HOME").orElseGet(() -> Path.of(System.getProperty("user.home")));
     }
 
-    private Optional<Path> path(String name) {
+    Optional<Path> path(String name) {
         return text(name).map(value -> Path.of(value).toAbsolutePath().normalize());
     }
 

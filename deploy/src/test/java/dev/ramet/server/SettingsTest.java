@@ -18,6 +18,26 @@ class SettingsTest {
         assertThat(settings.cache()).isEqualTo(Path.of("/home/a b/.cache/ramet"));
         assertThat(settings.port()).isEqualTo(7263);
         assertThat(settings.memoryBudgetMib()).isEmpty();
+        assertThat(settings.readyTimeout()).hasMinutes(10);
+    }
+
+    @Test
+    void theReadyTimeoutIsInSeconds() {
+        assertThat(new Settings(Map.of("RAMET_READY_TIMEOUT_SECONDS", "1800")).readyTimeout())
+                .hasMinutes(30);
+        assertThatThrownBy(new Settings(Map.of("RAMET_READY_TIMEOUT_SECONDS", "0"))::readyTimeout)
+                .hasMessageStartingWith("RAMET_READY_TIMEOUT_SECONDS must be");
+    }
+
+    @Test
+    void hostdCanFindFirecrackerFromAnotherDirectory() {
+        Settings settings = new Settings(Map.of("PATH", "/opt/tools", "RAMET_JAILER", "bin/jailer"));
+        Commands commands = new Commands(Path.of("/opt/ramet"), settings, new Home(settings.home()));
+
+        assertThat(commands.withSettings(HostSide.START))
+                .contains(
+                        "PATH=/opt/tools",
+                        "RAMET_JAILER=" + Path.of("bin/jailer").toAbsolutePath());
     }
 
     @ParameterizedTest
