@@ -6,17 +6,27 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from host import Host
-from stack import Stack, running_stack, wait_until
+from host import VMM, Host
+from stack import TIME_SCALE, Stack, running_stack, wait_until
 
 pytest.register_assert_rewrite("guest")
 
 _STACK = pytest.StashKey[Stack]()
 
 
-def pytest_collection_modifyitems(items):
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    if config.option.timeout is None:
+        config.option.timeout = float(config.getini("timeout")) * TIME_SCALE
+
+
+def pytest_collection_modifyitems(config, items):
+    if VMM != "firecracker":
+        foreign = [item for item in items if item.get_closest_marker("firecracker")]
+        config.hook.pytest_deselected(items=foreign)
+        items[:] = [item for item in items if item not in foreign]
     # These take services down. If one did not come back, every later test would fail too.
-    disruptive = ("test_crashes.py", "test_down_and_up.py")
+    disruptive = ("test_crash_in_capture.py", "test_crashes.py", "test_down_and_up.py")
     items.sort(key=lambda item: item.path.name in disruptive)
 
 
@@ -30,7 +40,7 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(scope="session")
 def stack(pytestconfig):
-    with running_stack({"RAMET_MEMORY_BUDGET_MIB": "8192"}) as stack:
+    with running_stack({"RAMET_MEMORY_BUDGET_MIB": "8192", "RAMET_VMM": VMM}) as stack:
         pytestconfig.stash[_STACK] = stack
         yield stack
 
@@ -67,7 +77,8 @@ def sandbox(client):
 def rest(stack):
     """The REST API with no SDK in between."""
     headers = {"Authorization": f"Bearer {stack.api_key}"}
-    with httpx.Client(base_url=stack.url, headers=headers, timeout=120, trust_env=False) as rest:
+    limit = 120 * TIME_SCALE
+    with httpx.Client(base_url=stack.url, headers=headers, timeout=limit, trust_env=False) as rest:
         yield rest
 
 

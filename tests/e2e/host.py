@@ -11,6 +11,7 @@ from pathlib import Path
 _CGROUPS = Path("/sys/fs/cgroup")
 _CGROUP_V2 = (_CGROUPS / "cgroup.controllers").exists()
 CONTROLLERS = ("memory", "pids", "cpu")
+VMM = os.environ.get("RAMET_VMM") or "qemu"
 
 
 class Host:
@@ -53,10 +54,26 @@ class Host:
         return (usage.f_blocks - usage.f_bfree) * usage.f_frsize
 
     def holdings(self) -> set[Path]:
-        """The folder and cgroups of each VM, and each capture that is not a template's."""
+        """Each VM's folder, cgroups and NBD device, and each capture that is not a template's."""
         captures = {p for p in self.runtime.glob("captures/*") if not p.name.startswith("tpl")}
         cgroups = {p for name in CONTROLLERS for p in self.cgroup(name).glob("*") if p.is_dir()}
-        return {*self.runtime.glob("vms/*"), *captures, *cgroups}
+        return {*self.runtime.glob("vms/*"), *captures, *cgroups, *self.nbd_devices()}
+
+    def nbd_devices(self) -> dict[Path, str]:
+        """The kernel's NBD devices that serve this stack's VMs, each with its VM's id."""
+        devices = {}
+        for path in Path("/sys/block").glob("nbd*/backend"):
+            # A device may go while it is read.
+            with suppress(OSError):
+                backend = Path(path.read_text().strip())
+                if backend.parent == self.runtime / "vms":
+                    devices[Path("/dev", path.parent.name)] = backend.name
+        return devices
+
+    def helper_cgroups(self) -> set[Path]:
+        """Those that hostd keeps beside the VMs' parent, for processes of its own."""
+        parents = (self.cgroup(controller) for controller in CONTROLLERS)
+        return {path for parent in parents for path in parent.parent.glob(f"{parent.name}-*")}
 
     def files(self) -> set[Path]:
         """Every layer and every file of the block store."""

@@ -20,13 +20,18 @@ from ramet import AsyncRamet, Ramet
 _T = TypeVar("_T")
 
 SERVICES = ("api", "hostd", "temporal")
+# Multiplies every limit on waiting, for a slow machine such as the emulated host.
+TIME_SCALE = float(os.environ.get("RAMET_TEST_TIME_SCALE") or 1)
 # A first `up` also builds the guest images.
-_COMMAND_TIMEOUT_SECONDS = 1200
+_COMMAND_TIMEOUT_SECONDS = 1200 * TIME_SCALE
+_READY_TIMEOUT_SECONDS = round(600 * TIME_SCALE)
+_RETRY_TIMEOUT_SECONDS = 120 * TIME_SCALE
 _LOG_TAIL_LINES = 40
 
 
 def wait_until(condition: Callable[[], _T | None], what: str, timeout: float = 120) -> _T:
     """Returns the first true value of `condition`."""
+    timeout *= TIME_SCALE
     deadline = time.monotonic() + timeout
     pause = 0.005
     while not (value := condition()):
@@ -46,6 +51,7 @@ class Stack:
         # The caller's own server must not be reached by mistake.
         inherited = {k: v for k, v in os.environ.items() if k not in ("RAMET_URL", "RAMET_API_KEY")}
         self.environment = {**inherited, **settings, "RAMET_HOME": str(home), "RAMET_PORT": "0"}
+        self.environment["RAMET_READY_TIMEOUT_SECONDS"] = str(_READY_TIMEOUT_SECONDS)
 
     def run(self, subcommand: str) -> str:
         """Returns what `ramet-server SUBCOMMAND` printed, or raises with it."""
@@ -74,10 +80,10 @@ class Stack:
         return self._client_setting("RAMET_API_KEY")
 
     def client(self) -> Ramet:
-        return Ramet(self.url, api_key=self.api_key)
+        return Ramet(self.url, api_key=self.api_key, retry_timeout=_RETRY_TIMEOUT_SECONDS)
 
     def async_client(self) -> AsyncRamet:
-        return AsyncRamet(self.url, api_key=self.api_key)
+        return AsyncRamet(self.url, api_key=self.api_key, retry_timeout=_RETRY_TIMEOUT_SECONDS)
 
     def pid(self, service: str) -> int | None:
         """None while the supervisor replaces the file."""

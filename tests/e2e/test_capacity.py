@@ -38,6 +38,7 @@ def test_over_the_memory_budget(sandbox, assert_unharmed):
     assert_unharmed()
 
 
+@pytest.mark.lab
 def test_no_room_for_the_capture(sandbox, host, assert_unharmed):
     used = host.tmpfs_used_bytes()
     with (

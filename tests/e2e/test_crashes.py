@@ -22,6 +22,7 @@ done
 """
 
 
+@pytest.mark.lab
 def test_hostd_while_the_guest_writes_to_disk(stack, host, sandbox, background):
     sh(sandbox, "head -c 65536 /dev/urandom >/dev/shm/seed")
     # A child has layers and sealed overlays of its own for the new hostd to adopt.
@@ -75,6 +76,7 @@ def test_control_plane_during_a_fork_and_a_command(stack, host, client, backgrou
     assert parent.read_file("runs") == b"run\n"
 
 
+@pytest.mark.lab
 def test_one_vmm(client, host, sandbox, background):
     start_counter(sandbox)
     child = sandbox.fork()

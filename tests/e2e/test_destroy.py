@@ -10,6 +10,7 @@ from ramet import SandboxNotFound
 from stack import wait_until
 
 
+@pytest.mark.lab
 def test_no_process_mount_file_or_namespace_is_left(client, host):
     # The template's own files are there to stay.
     client.sandbox().destroy()

@@ -16,7 +16,7 @@ def test_down_leaves_nothing_and_up_keeps_the_key_and_templates(stack, host, cli
     assert set(builds) == {template.name for template in templates}
     pids = {stack.pid(service) for service in SERVICES}
     pids |= {pid for each in family for pid in host.cgroup_pids(each.sandbox_id)}
-    cgroups = {host.cgroup(controller) for controller in CONTROLLERS}
+    cgroups = {host.cgroup(controller) for controller in CONTROLLERS} | host.helper_cgroups()
     assert all(map(is_alive, pids))
     assert all(cgroup.exists() for cgroup in cgroups)
     assert host.mounts()

@@ -14,6 +14,7 @@ def has_process(sandbox, pid):
     return sandbox.exec(["test", "-e", f"/proc/{pid}"]).exit_code == 0
 
 
+@pytest.mark.lab
 def test_list_has_no_shell_and_string_has(sandbox):
     words = ["a b", "$HOME", "*", "", "é;'\""]
     assert sandbox.exec(["printf", "%s\\n", *words]).stdout.splitlines() == words
@@ -51,6 +52,7 @@ def test_stdin_is_closed_after_what_was_given(sandbox):
     assert sandbox.exec("true", stdin=bytes(MIB)).exit_code == 0
 
 
+@pytest.mark.lab
 def test_binary_input_and_output(sandbox):
     data = os.urandom(MIB)
     result = sandbox.exec("cat; printf '\\377\\0' >&2", stdin=data)

@@ -9,6 +9,7 @@ from guest import MIB, digest, sh
 from ramet import Conflict, FileNotFound, InvalidRequest, SandboxFull
 
 
+@pytest.mark.lab
 def test_binary_files_of_any_size_arrive_whole_both_ways(sandbox):
     # Largest first, so that each write must also shorten the file.
     for size in (6 * MIB + 1, MIB, MIB // 2, 1, 0):

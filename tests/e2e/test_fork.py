@@ -31,6 +31,7 @@ exit 7
 """
 
 
+@pytest.mark.lab
 def test_counting_goes_on_in_each_child_and_the_parent(sandbox):
     start_counter(sandbox)
     before = sandbox.read_file("/dev/shm/counts")
@@ -39,6 +40,7 @@ def test_counting_goes_on_in_each_child_and_the_parent(sandbox):
         assert_counting(each)
 
 
+@pytest.mark.lab
 def test_child_has_files_whether_or_not_they_were_synced(sandbox):
     synced = write_random(sandbox, "synced", 4)
     sh(sandbox, f"{DROP_CACHES} && echo 0 >/proc/sys/vm/dirty_writeback_centisecs")
@@ -74,6 +76,7 @@ def test_eight_forks_that_write_at_once_see_only_their_own(sandbox):
     assert in_parallel(read, data) == [[hashlib.md5(own).hexdigest()] * 2 for own in data.values()]
 
 
+@pytest.mark.lab
 def test_chain_ten_deep_outlives_its_ancestors(sandbox, host):
     start_counter(sandbox)
     current, written = sandbox, ""
@@ -113,6 +116,7 @@ def test_sixteen_forks_have_their_own_entropy_identity_and_the_right_time(sandbo
 
 
 @pytest.mark.parametrize("followed", [False, True], ids=["waited", "followed"])
+@pytest.mark.lab
 def test_command_running_through_forks_gives_all_its_output(sandbox, background, followed):
     chunks = []
     on_output = chunks.append if followed else None

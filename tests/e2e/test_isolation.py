@@ -7,6 +7,8 @@ import pytest
 from guest import MIB
 from host import CONTROLLERS, namespaces, status
 
+pytestmark = pytest.mark.lab
+
 
 @pytest.fixture
 def vmms(sandbox, host):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from guest import LARGE, MIB, digest, in_parallel, sh, write_random
 from memory import held_bytes
+from stack import TIME_SCALE
 
 FILE_MIB = 256
 PAGES = 512 * MIB // 4096
@@ -49,7 +50,7 @@ def test_written_pages_are_private_until_the_next_fork(sandbox):
 
 def test_guest_that_dirties_every_other_page_still_forks(client):
     def ask(sandbox, command):
-        return sh(sandbox, f"echo {command} >ask && cat answer", timeout=240)
+        return sh(sandbox, f"echo {command} >ask && cat answer", timeout=240 * TIME_SCALE)
 
     parent = client.sandbox(**LARGE)
     parent.write_file("stamp_pages.pl", Path(__file__).with_name("stamp_pages.pl").read_bytes())

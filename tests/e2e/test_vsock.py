@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from guest import sh
+from stack import TIME_SCALE
 
 DIALLER = """
 import socket, subprocess
@@ -29,6 +30,6 @@ def test_output_is_whole_after_a_connection_is_cut(client):
     sandbox = client.sandbox(template="python")
     sandbox.write_file("agent_link.py", Path(__file__).with_name("agent_link.py").read_bytes())
 
-    printed = sh(sandbox, ["python", "-c", DIALLER], timeout=120)
+    printed = sh(sandbox, ["python", "-c", DIALLER], timeout=120 * TIME_SCALE)
 
     assert printed.split() == [str(number + 1) for number in range(100_000)]

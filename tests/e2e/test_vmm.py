@@ -1,0 +1,25 @@
+"""The VMM that runs is the one that was asked for, and is confined."""
+
+from pathlib import Path
+
+import pytest
+
+from host import VMM, status
+
+pytestmark = pytest.mark.lab
+
+
+def test_info_names_the_vmm_that_really_runs_and_why(sandbox, host):
+    info = sandbox.info()
+    program = Path(f"/proc/{host.vmm_pid(sandbox.sandbox_id)}/exe").readlink()
+    assert VMM in ("auto", info.vmm)
+    assert program.name.startswith(info.vmm)
+    assert info.vmm in info.vmm_reason.lower()
+
+
+def test_every_thread_is_under_seccomp_after_a_fork(sandbox, host):
+    for each in (sandbox, sandbox.fork()):
+        tasks = Path(f"/proc/{host.vmm_pid(each.sandbox_id)}/task").iterdir()
+        threads = list(filter(None, (status(int(task.name)) for task in tasks)))
+        assert len(threads) > 1
+        assert [thread["Name"] for thread in threads if thread["Seccomp"] != ["2"]] == []
