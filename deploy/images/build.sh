@@ -8,20 +8,8 @@ umask 022
 
 here=$(dirname "$(readlink -f "$0")")
 recipes=$(dirname "$here")/templates
-# shellcheck source=deploy/images/cache.sh
-source "$here/cache.sh"
-
-# What a download needs to know about this host's network. sudo would drop these.
-readonly NETWORK_SETTINGS=RAMET_DEBIAN_MIRROR,RAMET_DEBIAN_KEYRING,http_proxy,https_proxy,no_proxy,HTTP_PROXY,HTTPS_PROXY,NO_PROXY,SSL_CERT_FILE,PIP_CERT,PIP_INDEX_URL
-
-as_root() {
-    if ((EUID == 0)); then
-        bash "$@"
-    else
-        echo "Unpacking Debian packages needs root: using sudo." >&2
-        sudo --preserve-env="$NETWORK_SETTINGS" bash "$@"
-    fi
-}
+# shellcheck source=deploy/images/parts.sh
+source "$here/parts.sh"
 
 # Sets `chain` to a template's recipe directories, ancestors first.
 resolve_chain() {
@@ -37,23 +25,13 @@ resolve_chain() {
     done
 }
 
-build_kernel() {
-    mkdir "$1/package"
-    as_root "$here/debian.sh" kernel | tar -x --no-same-owner -C "$1/package"
-    bash "$here/kernel.sh" "$1/package" "$1"
-    rm -rf "$1/package"
-}
-
 build_root() {
-    # Root only writes into files that exist, so everything in the cache stays the caller's.
-    touch "$1/root.ext4" "$1/packages"
-    as_root "$here/debian.sh" root "$1/root.ext4" "$1/packages" "${chain[@]}"
+    build_root_from "$1" "${chain[@]}"
 }
 
 install_kernel() {
-    local key kernel
-    key=$(digest "$here/debian.sh" "$here/kernel.sh" "$here/modules")
-    kernel=$(cached kernel "$key" "the guest kernel" build_kernel)
+    local kernel
+    kernel=$(cached_kernel)
     place "$kernel/vmlinux" "$images/vmlinux"
     bash "$here/initramfs.sh" "$agent" "$kernel/modules" "$images/initramfs"
 }

@@ -1,13 +1,7 @@
 """./dev's pinned downloads, against a server on loopback."""
 
-import functools
-import hashlib
-import http.server
-import io
 import os
 import subprocess
-import tarfile
-import threading
 from pathlib import Path
 
 import pytest
@@ -16,20 +10,9 @@ INSTALL = Path(__file__).parents[1] / "toolchain" / "install.sh"
 
 
 @pytest.fixture
-def release(tmp_path):
+def release(publish):
     """The URL and the SHA-256 of an archive that holds the program `tool`."""
-    program = b"#!/bin/sh\necho tool 1.10.2\n"
-    member = tarfile.TarInfo("tool-1/bin/tool")
-    member.size, member.mode = len(program), 0o755
-    with tarfile.open(tmp_path / "tool.tar.gz", "w:gz") as archive:
-        archive.addfile(member, io.BytesIO(program))
-    digest = hashlib.sha256((tmp_path / "tool.tar.gz").read_bytes()).hexdigest()
-
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}/tool.tar.gz", digest
-        server.shutdown()
+    return publish({"tool-1/bin/tool": "#!/bin/sh\necho tool 1.10.2\n"})
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ test_lint() {
     say "shellcheck"
     # dev's files are checked as the one program that they are.
     shellcheck --external-sources --check-sourced dev .ci/run deploy/src/distribution/{bin,libexec}/* \
-        deploy/images/*.sh deploy/templates/*/*.sh
+        deploy/images/*.sh deploy/templates/*/*.sh tests/lab/*.sh tests/lab/root/*.sh
     say "ruff"
     "$python" -m ruff check .
     "$python" -m ruff format --check .
@@ -55,19 +55,25 @@ test_module() {
 }
 
 test_e2e() {
+    local -x RAMET_VMM=${RAMET_VMM:-qemu}
+    [[ $RAMET_VMM != firecracker ]] || need_nbd_client
     prepare_virtual_machines
-    say "End-to-end tests on real virtual machines"
+    say "End-to-end tests on real virtual machines, with RAMET_VMM=$RAMET_VMM"
     python_as_root "Running virtual machines" -m pytest -p no:cacheprovider tests/e2e "$@"
 }
 
 test_everything() {
+    local obstacle
+    obstacle=$(firecracker_obstacle)
     test_lint
     test_python deploy/tests
     test_python sdk-python/tests
     test_guest
     test_java
-    test_e2e
-    say "Every check passed, in $((SECONDS / 60)) min $((SECONDS % 60)) s"
+    RAMET_VMM=qemu test_e2e
+    [[ -n $obstacle ]] || RAMET_VMM=firecracker test_e2e
+    say "Every check ${obstacle:+that ran }passed, in $((SECONDS / 60)) min $((SECONDS % 60)) s"
+    [[ -z $obstacle ]] || say "The Firecracker suite was not run, because $obstacle."
 }
 
 dev_test() {

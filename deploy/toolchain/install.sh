@@ -141,11 +141,11 @@ from_archive() {
         link_programs "$target/$4" "${@:5}"
 }
 
-# link_programs FOLDER PROGRAM...
+# link_programs FOLDER PROGRAM...: NAME=FILE links a program under another name.
 link_programs() {
     local program
     for program in "${@:2}"; do
-        [[ -x $1/$program ]] || { echo "error: $1 has no $program" >&2 && return 1; }
-        ln -sfn "$1/$program" "$tools/bin/$program" || return
+        [[ -x $1/${program#*=} ]] || { echo "error: $1 has no ${program#*=}" >&2 && return 1; }
+        ln -sfn "$1/${program#*=}" "$tools/bin/${program%%=*}" || return
     done
 }

@@ -13,13 +13,15 @@ prepare_virtual_machines() {
 # python_as_root REASON PYTHON_ARGUMENT...
 python_as_root() {
     local name settings=("PATH=$venv/bin:$PATH" "PYTHONPATH=$PWD/tests/e2e" PYTHONDONTWRITEBYTECODE=1)
-    for name in JAVA_HOME RAMET_{SERVER,CACHE,VMM,FIRECRACKER,JAILER}; do
+    for name in JAVA_HOME RAMET_{SERVER,CACHE,VMM,FIRECRACKER,JAILER,TEST_TIME_SCALE}; do
         [[ -z ${!name:-} ]] || settings+=("$name=${!name}")
     done
     as_root "$1" env "${settings[@]}" python "${@:2}"
 }
 
 dev_up() {
+    need_host_programs
+    offer_firecracker
     dev_build
     need_temporal
     "$RAMET_SERVER" up
@@ -53,6 +55,7 @@ NEXT
 
 dev_bench() {
     local scripts script
+    local -x RAMET_VMM=${RAMET_VMM:-qemu}
     # The folder also holds modules that the benchmarks share.
     mapfile -t scripts < <(grep -l '^if __name__ == "__main__"' bench/*.py)
     if (($# > 0)); then

@@ -11,6 +11,8 @@ qemu-img            qemu-utils          qemu-img
 qemu-io             qemu-utils          qemu-img
 bwrap               bubblewrap          bubblewrap
 setpriv             util-linux          util-linux
+unshare             util-linux          util-linux
+ip                  iproute2            iproute
 mount               mount               util-linux
 mmdebstrap          mmdebstrap          mmdebstrap
 mke2fs              e2fsprogs           e2fsprogs
@@ -102,6 +104,10 @@ temporal_from_makers() {
 }
 need_temporal() { provide "the Temporal CLI" temporal_found temporal_from_{conda,makers}; }
 
+nbd_client_found() { has nbd-client; }
+nbd_client_from_system() { from_system 3.17 nbd-client nbd; }
+need_nbd_client() { provide nbd-client nbd_client_found nbd_client_from_system; }
+
 node_found() { version_at_least 20.19 node --version && has npm; }
 node_from_system() { from_system 20.19 'nodejs npm' 'nodejs npm'; }
 node_from_conda() { from_conda nodejs=22 node npm npx; }
@@ -143,5 +149,6 @@ dev_setup() {
     need_temporal
     need_python
     need_node
+    offer_firecracker
     say "Every tool is installed"
 }
