@@ -30,7 +30,7 @@ lab_in_emulated_host() {
     )
     for setting in "PATH=/usr/sbin:/usr/bin:${temporal%/*}" "PYTHONPATH=$PWD/tests/e2e" PYTHONUNBUFFERED=1 \
         "JAVA_HOME=$JAVA_HOME" "JAVA_TOOL_OPTIONS=$LAB_JAVA_OPTIONS" "RAMET_SERVER=$RAMET_SERVER" \
-        "RAMET_CACHE=$RAMET_CACHE" RAMET_VMM=firecracker "RAMET_FIRECRACKER=$firecracker" "RAMET_JAILER=$jailer" \
+        "RAMET_CACHE=$RAMET_CACHE" "RAMET_VMM=${RAMET_VMM:-firecracker}" "RAMET_FIRECRACKER=$firecracker" "RAMET_JAILER=$jailer" \
         "RAMET_TEST_TIME_SCALE=${RAMET_TEST_TIME_SCALE:-$LAB_TIME_SCALE}"; do
         options+=(--env "$setting")
     done

@@ -92,7 +92,7 @@ make_work_disk() {
     local tree=$work/tree
     mkdir "$tree"
     copy_shares "$tree"
-    cp "$here/init.sh" "$tree"
+    cp "$here/init.sh" "$here/hold_kvm.py" "$tree"
     echo "exec env -i -C ${directory@Q} -- ${settings[*]@Q} ${command[*]@Q}" >"$tree/command.sh"
     truncate --size ${WORK_DISK_GIB}G "$work/work.ext4"
     mke2fs -q -t ext4 -b 4096 -m 0 -O ^has_journal -E lazy_itable_init=1,nodiscard -d "$tree" "$work/work.ext4" ||

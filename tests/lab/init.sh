@@ -39,6 +39,14 @@ mount_shares() {
     done </lab/shares
 }
 
+# hold_kvm.py says why. The first CPU limit patches the scheduler in the same way.
+hold_static_keys() {
+    python3 /lab/hold_kvm.py
+    echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+    mkdir /sys/fs/cgroup/limited
+    echo 100000 >/sys/fs/cgroup/limited/cpu.max
+}
+
 # Ports get their names a moment after boot, and no udev runs here to wait for that.
 find_port() {
     local file
@@ -51,6 +59,7 @@ find_port() {
 mount_file_systems
 mount_shares
 modprobe --all kvm_amd nbd tun
+hold_static_keys
 echo lab >/proc/sys/kernel/hostname
 printf '127.0.0.1\tlocalhost lab\n::1\tlocalhost\n' >/etc/hosts
 ip link set lo up
