@@ -100,7 +100,7 @@ class BareVm:
 
     def _next_message(self) -> Any:
         line = self._replies.readline()
-        message = json.loads(line) if line else {"error": (self.folder / "log").read_text()}
+        message: Any = json.loads(line) if line else {"error": (self.folder / "log").read_text()}
         if "error" in message:
             raise RuntimeError(f"QEMU failed: {message['error']}")
         if message.get("event") == "MIGRATION":

@@ -1,4 +1,4 @@
-"""The least client of guest.proto: it runs a command. It needs no library, so a guest can run it."""
+"""A client of guest.proto that can run a command. It needs no library, so it runs in a guest."""
 
 import os
 import socket

@@ -4,7 +4,8 @@ import pytest
 
 from guest import LARGE, MIB, sh
 
-BOOT_ID = "/proc/sys/kernel/random/boot_id"
+# Its times are in microseconds, so no two boots have the same.
+BOOT_LOG = "dmesg | grep -B20 'Run /init'"
 
 
 def test_both_are_listed(client):
@@ -51,10 +52,10 @@ def test_size_is_seen_from_inside_and_by_forks(client, asked, expected):
 
 def test_sandbox_is_a_restore_and_not_a_boot(client):
     first = client.sandbox()
-    boot_id = first.read_file(BOOT_ID)
+    boot_log = sh(first, BOOT_LOG)
     sh(first, "touch left /dev/shm/left && sync")
     second = client.sandbox()
-    assert second.read_file(BOOT_ID) == boot_id
+    assert sh(second, BOOT_LOG) == boot_log
     assert sh(second, "ls -A /workspace; find /dev/shm -name left") == ""
 
 

@@ -1,4 +1,4 @@
-//! What makes a restored guest a sandbox of its own: time, randomness, name and token.
+//! What makes a restored guest a sandbox of its own: time, randomness and name.
 
 mod hosts;
 
@@ -41,7 +41,6 @@ pub struct Machine {
 /// The part of a new identity that lives in files, and so is written by a worker.
 pub struct IdentityFiles {
     sandbox_id: String,
-    token: String,
 }
 
 impl Machine {
@@ -73,7 +72,7 @@ impl Machine {
         nix::unistd::sethostname(&identity.sandbox_id)
             .map_err(|error| Failure::from_os("set the hostname", error))?;
         self.sandbox_id.clone_from(&identity.sandbox_id);
-        Ok(IdentityFiles { sandbox_id: identity.sandbox_id.clone(), token: identity.token.clone() })
+        Ok(IdentityFiles { sandbox_id: identity.sandbox_id.clone() })
     }
 
     /// Without the forced reseed, siblings would draw the same bytes for up to a minute.
@@ -94,8 +93,9 @@ impl Machine {
 
 impl IdentityFiles {
     pub fn publish(self) -> Outcome<()> {
-        let document = serde_json::json!({"sandbox_id": self.sandbox_id, "token": self.token});
-        files::replace(Path::new(IDENTITY_FILE), format!("{document}\n").as_bytes())
+        // An id is a hostname, so it needs no escaping.
+        let document = format!("{{\"sandbox_id\":\"{}\"}}\n", self.sandbox_id);
+        files::replace(Path::new(IDENTITY_FILE), document.as_bytes())
             .map_err(|error| Failure::from_os(format_args!("write {IDENTITY_FILE}"), error))?;
         // A sandbox that has locked its /etc/hosts can still be forked.
         if let Err(error) = hosts::register(&self.sandbox_id) {

@@ -71,28 +71,27 @@ public record GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remappe
     /**
      * Moves a paused guest's dirty pages to a new layer, and maps the VMM onto it, which frees its private copies.
      * Saving device state writes guest memory, so that comes first.
-     *
-     * @param roomBytes how large the layer may be: until the remap, the host holds its pages twice
      */
-    public void capture(long roomBytes) throws IOException {
+    public void capture(Room room) throws IOException {
         addLayer(layer -> {
-            PageSet pages = pagesForLayer(roomBytes);
+            PageSet pages = pagesForLayer();
+            room.claim(pages.lengthBytes());
             LayerWriter.copy(ram, pages, stack.file(layer));
             return pages;
         });
     }
 
     /**
-     * As {@link #capture(long)}, with the VMM's own diff as the layer. What the diff lacks is copied in: the gaps that
+     * As {@link #capture(Room)}, with the VMM's own diff as the layer. What the diff lacks is copied in: the gaps that
      * the extent budget fills, and the pages of an earlier diff that was discarded, which the VMM now takes for clean.
      */
-    public void capture(long roomBytes, DiffWriter vmm) throws IOException {
+    public void capture(Room room, DiffWriter vmm) throws IOException {
         addLayer(layer -> {
-            pagesForLayer(roomBytes);
+            room.claim(pagesForLayer().lengthBytes());
             DiffFile.lend(stack.file(layer));
             vmm.write(stackInVmm.resolve(layer.fileName()));
             PageSet written = DiffFile.takeBack(stack.file(layer));
-            PageSet pages = pagesForLayer(Long.MAX_VALUE);
+            PageSet pages = pagesForLayer();
             LayerWriter.copy(ram, pages.minus(written), stack.file(layer));
             return pages;
         });
@@ -103,12 +102,8 @@ public record GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remappe
         return new Usage(stack.map().written().minus(dirty).lengthBytes(), dirty.lengthBytes());
     }
 
-    private PageSet pagesForLayer(long roomBytes) throws IOException {
-        PageSet pages = ExtentBudget.DEFAULT.widen(stack.map(), DirtyPages.of(ram));
-        if (pages.lengthBytes() > roomBytes) {
-            throw new NoRoomException(pages.lengthBytes(), roomBytes);
-        }
-        return pages;
+    private PageSet pagesForLayer() throws IOException {
+        return ExtentBudget.DEFAULT.widen(stack.map(), DirtyPages.of(ram));
     }
 
     private void addLayer(Filler filler) throws IOException {

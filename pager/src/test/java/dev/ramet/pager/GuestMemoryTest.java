@@ -6,11 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ramet.blockstore.BlockStore;
 import dev.ramet.pager.layer.LayerStack;
+import dev.ramet.pager.layer.LayerWriter;
 import dev.ramet.pager.layout.ExtentBudget;
 import dev.ramet.pager.layout.LayerId;
+import dev.ramet.pager.layout.PageSet;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,7 +30,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class GuestMemoryTest {
     private static final int PAGES = 512;
-    private static final long AMPLE = Long.MAX_VALUE;
+    private static final Room AMPLE = _ -> {};
 
     @TempDir
     Path directory;
@@ -73,7 +77,7 @@ class GuestMemoryTest {
         child.fill(290, 310, 1, 8);
         assertThat(child.memory().usage()).isEqualTo(new GuestMemory.Usage(290L * PAGE_BYTES, 20L * PAGE_BYTES));
 
-        child.memory().capture(20L * PAGE_BYTES);
+        child.memory().capture(bytes -> assertThat(bytes).isEqualTo(20L * PAGE_BYTES));
         assertThat(child.memory().usage()).isEqualTo(new GuestMemory.Usage(310L * PAGE_BYTES, 0));
     }
 
@@ -110,12 +114,43 @@ class GuestMemoryTest {
         vmm.fill(0, PAGES, 1, 5);
         String before = vmm.digest();
 
-        assertThatThrownBy(() -> vmm.memory().capture(1 << 20))
-                .isInstanceOf(NoRoomException.class)
-                .hasMessageContaining("need 2 MiB of host memory, and 1 MiB are free");
+        assertThatThrownBy(() -> vmm.memory().capture(bytes -> {
+                    throw new IOException("no room for " + bytes);
+                }))
+                .hasMessage("no room for 2097152");
 
         assertThat(layerFiles(vmm)).isEmpty();
         assertThat(fork(vmm).digest()).isEqualTo(before);
+    }
+
+    @Test
+    void aVmmsOwnDiffBecomesTheLayerAndWhatItLacksIsCopiedIn() throws IOException {
+        StandInVmm parent = boot(PAGES);
+        parent.fill(10, 300, 1, 6);
+        String before = parent.digest();
+        PageSet.Builder part = new PageSet.Builder();
+        part.add(100, 400);
+
+        parent.memory().capture(AMPLE, file -> LayerWriter.copy(parent.memory().ram(), part.build(), file));
+
+        assertThat(parent.memory().usage().privateBytes()).isZero();
+        assertThat(parent.digest()).isEqualTo(before);
+        assertThat(start(parent.memory().stack().shareInto(nextDirectory())).digest())
+                .isEqualTo(before);
+    }
+
+    @Test
+    void aDiffThatItsWriterKeepsOpenIsRefused() throws IOException {
+        StandInVmm vmm = boot(PAGES);
+        vmm.fill(0, 4, 1, 6);
+        List<FileChannel> kept = new ArrayList<>();
+
+        assertThatThrownBy(() ->
+                        vmm.memory().capture(AMPLE, file -> kept.add(FileChannel.open(file, StandardOpenOption.WRITE))))
+                .hasMessage("the VMM has kept its snapshot open for writing");
+
+        kept.getFirst().close();
+        assertThat(layerFiles(vmm)).isEmpty();
     }
 
     @Test

@@ -31,10 +31,10 @@ class KilledPagerTest {
                             new RamRegion(new PageRun(PAGES / 2, PAGES), Long.parseLong(arguments[3]))));
             LayerStack stack = LayerStack.open(Path.of(arguments[0]));
             GuestMemory memory = new GuestMemory(ram, stack, stack.directory(), Remapper.DIRECT);
-            memory.capture(Long.MAX_VALUE);
+            memory.capture(_ -> {});
             System.out.println("capturing");
             for (int round = 0; round < 100_000; round++) {
-                memory.capture(Long.MAX_VALUE);
+                memory.capture(_ -> {});
                 memory.mapStack();
             }
         }

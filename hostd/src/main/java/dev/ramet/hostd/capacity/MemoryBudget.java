@@ -3,9 +3,11 @@ package dev.ramet.hostd.capacity;
 import static dev.ramet.hostd.vmm.MachineSize.MIB;
 
 import dev.ramet.hostd.failure.HostException;
+import dev.ramet.hostd.failure.NoRoomException;
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.storage.HostDirectories;
 import dev.ramet.hostd.vmm.MachineSize;
+import dev.ramet.pager.Room;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +28,7 @@ public final class MemoryBudget {
     private final long budgetBytes;
     private final HostDirectories directories;
     private final Cgroup vms;
+    private long claimedBytes;
 
     public MemoryBudget(long budgetBytes, HostDirectories directories, Cgroup vms) {
         this.budgetBytes = budgetBytes;
@@ -53,8 +56,7 @@ public final class MemoryBudget {
         if (count * START_BYTES > freeBytes) {
             throw new HostException(
                     HostException.Kind.NO_ROOM,
-                    ("starting %d sandbox%s needs %d MiB of host memory, and %d MiB are free;"
-                                    + " ask for fewer, destroy some, or raise RAMET_MEMORY_BUDGET_MIB")
+                    "starting %d sandbox%s needs %d MiB of host memory, and %d MiB are free"
                             .formatted(
                                     count,
                                     count == 1 ? "" : "es",
@@ -63,10 +65,37 @@ public final class MemoryBudget {
         }
     }
 
-    /** A VMM that writes its own layer must stay within its cgroup, or the kernel would kill one to make room. */
-    public long roomForLayerBytes() throws IOException {
-        long inCgroup = budgetBytes - vms.ownMemoryBytes() - vms.tmpfsBytes();
-        return Math.min(Math.min(directories.runtimeFreeBytes(), hostAvailableBytes()), inCgroup);
+    /** Room for one capture's layer, which other captures cannot have until this is closed. */
+    public final class Claim implements Room, AutoCloseable {
+        private long bytes;
+
+        @Override
+        public void claim(long neededBytes) throws IOException {
+            synchronized (MemoryBudget.this) {
+                // A VMM that writes its own layer must fit in the cgroup, or the kernel would kill one to make room.
+                long inCgroup = budgetBytes - vms.ownMemoryBytes() - vms.tmpfsBytes();
+                long onHost = Math.min(directories.runtimeFreeBytes(), hostAvailableBytes());
+                long freeBytes = Math.min(inCgroup, onHost) - claimedBytes;
+                if (neededBytes > freeBytes) {
+                    throw new NoRoomException(
+                            "the pages written since the last fork need %d MiB of host memory, and %d MiB are free"
+                                    .formatted(Math.ceilDiv(neededBytes, MIB), Math.max(0, freeBytes) / MIB));
+                }
+                bytes += neededBytes;
+                claimedBytes += neededBytes;
+            }
+        }
+
+        @Override
+        public void close() {
+            synchronized (MemoryBudget.this) {
+                claimedBytes -= bytes;
+            }
+        }
+    }
+
+    public Claim newClaim() {
+        return new Claim();
     }
 
     private static long hostAvailableBytes() throws IOException {

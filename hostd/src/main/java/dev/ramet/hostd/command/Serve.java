@@ -1,5 +1,6 @@
 package dev.ramet.hostd.command;
 
+import com.google.common.collect.Sets;
 import com.google.common.net.HostAndPort;
 import com.sun.security.auth.module.UnixSystem;
 import dev.ramet.blockstore.BlockStore;
@@ -16,6 +17,7 @@ import dev.ramet.hostd.template.GuestImages;
 import dev.ramet.hostd.template.Templates;
 import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.hostd.vmm.Vmm;
+import dev.ramet.pager.linux.Syscall;
 import io.grpc.Server;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import java.io.IOException;
@@ -38,6 +40,11 @@ public final class Serve implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(Serve.class);
     private static final int MIN_TOKEN_LENGTH = 16;
     private static final int MIN_BUDGET_MIB = 512;
+    private static final long PR_SET_THP_DISABLE = 41;
+
+    private interface Step {
+        void run() throws IOException;
+    }
 
     @Option(names = "--state-dir", required = true, description = "Where disks and templates are kept.")
     private Path stateDirectory;
@@ -59,6 +66,8 @@ public final class Serve implements Callable<Integer> {
         if (new UnixSystem().getUid() != 0) {
             throw new IOException("it must run as root, to mount, to make cgroups and to jail VMMs");
         }
+        // VMMs inherit this. Huge pages would multiply what an idle one holds.
+        Syscall.PRCTL.call(PR_SET_THP_DISABLE, 1);
         InetSocketAddress address = address();
         TokenCheck tokenCheck = new TokenCheck(token());
         try (HostDirectories directories = HostDirectories.lock(stateDirectory)) {
@@ -98,17 +107,22 @@ public final class Serve implements Callable<Integer> {
         Sandboxes sandboxes = new Sandboxes(machines, captures, budget);
         Templates templates = new Templates(images, directories.templates(), machines, blocks, captures, budget);
         for (String id : machines.idsOnHost()) {
-            if (Templates.isTemplateId(id)) {
-                machines.remove(id);
-            } else {
-                sandboxes.recover(id);
-            }
+            tidy("recover " + id, Templates.isTemplateId(id) ? () -> machines.remove(id) : () -> sandboxes.recover(id));
         }
-        Set<String> neededImages = templates.dropOutdated();
-        neededImages.addAll(captures.ids());
-        sweep(blocks, neededImages);
+        tidy(
+                "free outdated images",
+                () -> sweep(blocks, Sets.union(templates.dropOutdated(), Set.copyOf(captures.ids()))));
         return new HostService(
                 directories.hostId(), vmm.identity().name(), choice.explanation(), sandboxes, templates, captures);
+    }
+
+    /** Every guest's disk waits for hostd, so one failure here must not keep it from starting. */
+    private static void tidy(String action, Step step) {
+        try {
+            step.run();
+        } catch (IOException e) {
+            LOG.error("Cannot {}", action, e);
+        }
     }
 
     private static void sweep(BlockStore blocks, Set<String> neededImages) throws IOException {

@@ -1,7 +1,6 @@
 package dev.ramet.hostd.failure;
 
 import com.google.common.base.Throwables;
-import dev.ramet.pager.NoRoomException;
 import java.io.IOException;
 
 /** A refusal or failure whose message is meant for the user. */

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
@@ -23,7 +24,9 @@ import java.util.function.Supplier;
 public final class GuestAgent {
     private static final Duration ANSWER_LIMIT = Duration.ofMinutes(2);
     private static final Duration CLOCK_TOLERANCE = Duration.ofMillis(250);
-    private static final int CLOCK_TRIES = 5;
+    private static final Duration CLOCK_PATIENCE = Duration.ofSeconds(5);
+    private static final int MAX_OUTPUT_CHUNKS = 4096;
+    private static final int MAX_UNANSWERED_BYTES = 64 << 20;
     private static final int ENTROPY_BYTES = 64;
     private static final int MAX_QUOTED_CHARACTERS = 1000;
     /** Leaves room for the request id. */
@@ -32,19 +35,19 @@ public final class GuestAgent {
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private final GuestLink link;
+    private final Semaphore unansweredBytes = new Semaphore(MAX_UNANSWERED_BYTES);
 
     public GuestAgent(GuestLink link) {
         this.link = link;
     }
 
-    /** Returns once the guest has its own name, token and entropy, and the host's time. */
+    /** Returns once the guest has its own name and entropy, and the host's time. */
     public void assume(Identity identity) {
         byte[] entropy = new byte[ENTROPY_BYTES];
         RANDOM.nextBytes(entropy);
         Duration delay = sendTime(unixNanos -> Request.newBuilder()
                 .setAssumeIdentity(AssumeIdentity.newBuilder()
                         .setSandboxId(identity.sandboxId())
-                        .setToken(identity.token())
                         .putAllEnv(identity.env())
                         .setEntropy(ByteString.copyFrom(entropy))
                         .setUnixNanos(unixNanos))
@@ -56,7 +59,8 @@ public final class GuestAgent {
 
     /** The guest's clock lags by as long as the request took to reach it, so a slow one is repeated. */
     public void setClock() {
-        for (int tries = 0; tries < CLOCK_TRIES; tries++) {
+        Instant giveUp = Instant.now().plus(CLOCK_PATIENCE);
+        while (Instant.now().isBefore(giveUp)) {
             Duration delay = sendTime(unixNanos -> Request.newBuilder()
                     .setSetClock(SetClock.newBuilder().setUnixNanos(unixNanos))
                     .build());
@@ -79,7 +83,12 @@ public final class GuestAgent {
             throw new HostException(Kind.INVALID, "a request to a sandbox can have at most 2 MiB");
         }
         long waitMillis = Integer.toUnsignedLong(request.getReadOutput().getWaitMillis());
-        return call(() -> request, expected, ANSWER_LIMIT.plusMillis(waitMillis));
+        if (!unansweredBytes.tryAcquire(request.getSerializedSize())) {
+            throw new HostException(Kind.NO_ROOM, "the guest has 64 MiB of requests unanswered; wait for it");
+        }
+        CompletableFuture<Response> call = call(() -> request, expected, ANSWER_LIMIT.plusMillis(waitMillis));
+        var _ = call.whenComplete((_, _) -> unansweredBytes.release(request.getSerializedSize()));
+        return call;
     }
 
     /** Waits for an answer that is not a failure. */
@@ -117,6 +126,9 @@ public final class GuestAgent {
             }
             if (response.getKindCase() != expected && !response.hasFailure()) {
                 throw new HostException(Kind.INTERNAL, "the guest sent " + response.getKindCase() + " for " + expected);
+            }
+            if (response.getOutput().getChunksCount() > MAX_OUTPUT_CHUNKS) {
+                throw new HostException(Kind.INTERNAL, "the guest sent over " + MAX_OUTPUT_CHUNKS + " chunks at once");
             }
             return response;
         });

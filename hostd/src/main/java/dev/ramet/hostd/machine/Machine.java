@@ -9,6 +9,7 @@ import dev.ramet.hostd.storage.RecordFiles;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.pager.GuestMemory;
+import dev.ramet.pager.Room;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.CompletableFuture;
@@ -74,15 +75,21 @@ public final class Machine {
      * Freezes memory, device state and disk at one instant, and runs on. If hostd dies midway the next one resumes the
      * VM, as it does every VM that it adopts.
      */
-    public void capture(CaptureFiles into, long roomBytes) throws IOException {
+    public void capture(CaptureFiles into, Room room) throws IOException {
         long startNanos = System.nanoTime();
         try {
             vm.pause();
-            vm.capture(into.deviceState(), roomBytes, diskFlushes);
+            vm.capture(into.deviceState(), room, diskFlushes);
             disk.seal(into.diskImageId());
-        } finally {
-            resume();
+        } catch (IOException | RuntimeException e) {
+            try {
+                resume();
+            } catch (IOException alsoFailed) {
+                e.addSuppressed(alsoFailed);
+            }
+            throw e;
         }
+        resume();
         LOG.info("Paused {} for {} ms", home.id(), (System.nanoTime() - startNanos) / 1_000_000);
         vm.memory().stack().shareInto(into.layers());
     }

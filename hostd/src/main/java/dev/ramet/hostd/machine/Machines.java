@@ -60,6 +60,13 @@ public final class Machines {
         return vmm.identity();
     }
 
+    public void requireRestorable(VmmIdentity savedBy) throws IOException {
+        if (!savedBy.equals(vmm.identity())) {
+            throw new IOException(
+                    "its state is that of %s, and this host now starts %s".formatted(savedBy, vmm.identity()));
+        }
+    }
+
     /** After a failure, the caller calls {@link #remove}. */
     public Machine boot(String id, String tenantId, MachineSize size, String rootImageId, BootFiles files)
             throws IOException {
@@ -71,6 +78,7 @@ public final class Machines {
 
     /** After a failure, the caller calls {@link #remove}. */
     public Machine restore(String id, String tenantId, Captures.Held capture) throws IOException {
+        requireRestorable(capture.record().vmm());
         CaptureFiles files = capture.files();
         VmHome home = prepare(id, capture.record().size());
         LayerStack memory = LayerStack.open(files.layers()).shareInto(vmm.layerDirectory(home));
@@ -113,6 +121,10 @@ public final class Machines {
         ids.addAll(cgroups.childNames());
         ids.addAll(blocks.diskIds());
         return ids;
+    }
+
+    public boolean hasProcesses(String id) throws IOException {
+        return !cgroups.child(id).members().isEmpty();
     }
 
     public Path directory(String id) {

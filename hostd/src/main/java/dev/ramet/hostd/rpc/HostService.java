@@ -119,7 +119,7 @@ public final class HostService extends HostGrpc.HostImplBase {
             try (Captures.Held capture =
                     Templates.isTemplateId(captureId) ? templates.hold(captureId) : captures.hold(captureId)) {
                 sandboxes.restore(
-                        request.getTenantId(), capture, new Identity(id, request.getToken(), request.getEnvMap()));
+                        request.getTenantId(), capture, new Identity(id, request.getEnvMap()));
             }
             return RestoreResponse.getDefaultInstance();
         });

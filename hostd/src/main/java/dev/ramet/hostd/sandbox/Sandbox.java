@@ -10,14 +10,18 @@ import dev.ramet.hostd.guest.Identity;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.machine.MachineRecord;
 import dev.ramet.hostd.machine.Machines;
+import dev.ramet.pager.Room;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One sandbox's lifecycle. Its steps take turns, and a destroy cuts short the one under way. */
 final class Sandbox {
     private static final Logger LOG = LoggerFactory.getLogger(Sandbox.class);
+    private static final Duration RESUME_INTERVAL = Duration.ofSeconds(5);
 
     private final String id;
     private final Machines machines;
@@ -75,26 +79,42 @@ final class Sandbox {
     /** Takes a VM that an earlier hostd started. */
     void adopt(Machine machine) {
         watch(status(), machine);
+        insistOnResuming();
     }
 
-    synchronized void resume() throws IOException {
-        machine().resume();
+    /** A VMM may be deaf for a while, as when its disk waits for room, and must not then be left paused. */
+    private void insistOnResuming() {
+        Thread.ofPlatform().name("resume-" + id).daemon().start(() -> {
+            while (status() instanceof Status.Running(Machine machine)) {
+                try {
+                    synchronized (this) {
+                        machine.resume();
+                    }
+                    return;
+                } catch (IOException e) {
+                    LOG.warn("Cannot resume {} yet: {}", id, e.getMessage());
+                    LockSupport.parkNanos(RESUME_INTERVAL.toNanos());
+                }
+            }
+        });
     }
 
-    synchronized void capture(Captures captures, String captureId, long roomBytes) throws IOException {
+    synchronized void capture(Captures captures, String captureId, Room room) throws IOException {
         if (captures.exists(captureId)) {
             return;
         }
         Machine machine = machine();
         MachineRecord record = machine.record();
+        machines.requireRestorable(record.vmm());
         try {
             captures.create(
                     captureId,
                     new CaptureRecord(record.tenantId(), record.vmm(), record.size()),
-                    into -> machine.capture(into, roomBytes));
+                    into -> machine.capture(into, room));
         } catch (IOException e) {
             // If the sandbox ended meanwhile, that is the cause to report.
             machine();
+            insistOnResuming();
             throw e;
         }
     }

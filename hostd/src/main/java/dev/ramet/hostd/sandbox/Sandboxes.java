@@ -17,8 +17,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,6 +30,9 @@ public final class Sandboxes {
 
     /** After this a reservation holds no room, in case its caller has gone. */
     private static final Duration RESERVATION_LIFE = Duration.ofHours(1);
+
+    /** After this a restore goes on without its slot, so that a silent guest holds up nobody else's. */
+    private static final Duration LONGEST_TURN = Duration.ofSeconds(5);
 
     private final Machines machines;
     private final Captures captures;
@@ -60,19 +65,14 @@ public final class Sandboxes {
             sandbox.adopt(adopted.get());
         } catch (IOException e) {
             LOG.warn("Sandbox {} has failed: {}", id, e.getMessage());
-            machines.stop(id);
             sandboxes.put(id, new Sandbox(id, machines, new Status.Failed(String.valueOf(e.getMessage()))));
+            // A VM that is still there is its owner's to destroy.
+            if (!machines.hasProcesses(id)) {
+                machines.stop(id);
+            }
             return;
         }
         sandboxes.put(id, sandbox);
-        // One VMM that is slow to answer must not keep hostd from the others.
-        Thread.ofVirtual().name("resume-" + id).start(() -> {
-            try {
-                sandbox.resume();
-            } catch (IOException | HostException e) {
-                LOG.warn("Cannot resume {}: {}", id, e.getMessage());
-            }
-        });
     }
 
     public synchronized void reserve(List<String> ids) throws IOException {
@@ -99,23 +99,24 @@ public final class Sandboxes {
         if (!capture.record().isOpenTo(tenantId)) {
             throw new HostException(Kind.NOT_FOUND, "this host has no such capture");
         }
-        if (!capture.record().vmm().equals(machines.vmmIdentity())) {
-            throw new IOException("it was captured on %s, and this host now runs %s"
-                    .formatted(capture.record().vmm(), machines.vmmIdentity()));
-        }
         // A reservation does not outlast hostd.
         reserve(List.of(identity.sandboxId()));
         restoreSlots.acquireUninterruptibly();
+        CompletableFuture<String> turn = new CompletableFuture<>();
+        var _ = turn.completeOnTimeout("slow", LONGEST_TURN.toSeconds(), TimeUnit.SECONDS)
+                .thenRun(restoreSlots::release);
         try {
             find(identity.sandboxId()).restore(tenantId, capture, identity);
         } finally {
-            restoreSlots.release();
+            turn.complete("done");
         }
     }
 
     public void capture(String id, String captureId) throws IOException {
         if (!releasedCaptures.contains(captureId)) {
-            find(id).capture(captures, captureId, budget.roomForLayerBytes());
+            try (MemoryBudget.Claim room = budget.newClaim()) {
+                find(id).capture(captures, captureId, room);
+            }
         }
         if (releasedCaptures.contains(captureId)) {
             captures.delete(captureId);

@@ -39,11 +39,13 @@ record TemplateBuilder(
         store.delete(id);
         try {
             Machine machine = machines.boot(id, SYSTEM_TENANT, template.size(), recipe.rootImageId(), bootFiles);
-            machine.agent().assume(new Identity(recipe.name(), "", Map.of()));
+            machine.agent().assume(new Identity(recipe.name(), Map.of()));
             warm(machine.agent(), recipe.warmScript());
             CaptureFiles capture = new CaptureFiles(
                     Files.createDirectory(machines.directory(id).resolve("capture")), id);
-            machine.capture(capture, budget.roomForLayerBytes());
+            try (MemoryBudget.Claim room = budget.newClaim()) {
+                machine.capture(capture, room);
+            }
             machine.flushDisk();
             store.save(template, capture);
         } catch (HostException e) {

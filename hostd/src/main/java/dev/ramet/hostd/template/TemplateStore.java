@@ -12,6 +12,7 @@ import dev.ramet.pager.layout.MemoryMapFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.slf4j.Logger;
@@ -42,6 +43,18 @@ final class TemplateStore {
 
     List<String> ids() throws IOException {
         return Folders.namesIn(directory);
+    }
+
+    List<String> oldestFirst(List<String> ids) {
+        return ids.stream()
+                .sorted(Comparator.comparingLong(
+                        id -> directory.resolve(id).toFile().lastModified()))
+                .toList();
+    }
+
+    /** Frees the chunks of deleted templates. */
+    void sweep() throws IOException {
+        blocks.sweep();
     }
 
     /** Empty unless the template was stored whole. */

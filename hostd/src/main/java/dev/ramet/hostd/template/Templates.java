@@ -11,6 +11,7 @@ import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.hostd.vmm.VmmIdentity;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,6 +26,7 @@ import org.slf4j.LoggerFactory;
 public final class Templates {
     private static final Logger LOG = LoggerFactory.getLogger(Templates.class);
     private static final int MAX_LOADED = 8;
+    private static final int MAX_STORED = 32;
 
     private final List<Recipe> recipes;
     private final VmmIdentity vmm;
@@ -97,12 +99,29 @@ public final class Templates {
         try {
             if (store.find(template.id()).isEmpty()) {
                 LOG.info("Building template {} with {}", name, size);
+                // The memory of an earlier build must never meet the new one's disk.
+                captures.delete(template.id());
+                captures.awaitHolders(template.id());
                 builder.build(recipe, template);
+                evictBeyondLimit();
                 LOG.info("Built template {} as {}", name, template.id());
             }
             return template.id();
         } finally {
             buildLock.unlock();
+        }
+    }
+
+    /** Any size can be asked for, and each is stored. One that is dropped is built again when it is wanted. */
+    private synchronized void evictBeyondLimit() throws IOException {
+        List<String> unloaded = new ArrayList<>(store.ids());
+        int surplus = unloaded.size() - MAX_STORED;
+        if (surplus > 0) {
+            unloaded.removeAll(loadedOldestFirst);
+            for (String id : store.oldestFirst(unloaded).subList(0, surplus)) {
+                store.delete(id);
+            }
+            store.sweep();
         }
     }
 

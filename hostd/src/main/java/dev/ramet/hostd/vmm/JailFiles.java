@@ -3,6 +3,7 @@ package dev.ramet.hostd.vmm;
 import dev.ramet.pager.linux.Syscall;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,7 +13,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 public final class JailFiles {
     private static final int MAX_DEVICE_STATE_BYTES = 16 << 20;
     private static final long CHARACTER_DEVICE = 0x2000;
-    private static final long NULL_DEVICE = (1 << 8) | 3;
 
     private JailFiles() {}
 
@@ -21,10 +21,19 @@ public final class JailFiles {
         Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-rw-rw-"));
     }
 
-    /** Makes a file that discards what the VMM writes to it. */
-    public static void makeNull(Path file) throws IOException {
+    /** Makes a node for one of the host's character devices, whatever the permissions of the host's own. */
+    public static void copyDevice(Path device, Path node) throws IOException {
+        long number = (long) Files.getAttribute(device, "unix:rdev");
         try (Arena arena = Arena.ofConfined()) {
-            Syscall.MKNOD.call(arena.allocateFrom(file.toString()).address(), CHARACTER_DEVICE, NULL_DEVICE);
+            Syscall.MKNOD.call(arena.allocateFrom(node.toString()).address(), CHARACTER_DEVICE, number);
+        }
+        share(node);
+    }
+
+    /** Makes a file that a VMM can map as guest memory. It stays empty, since the pager maps over it. */
+    public static void makeEmptyRam(Path file, MachineSize size) throws IOException {
+        try (RandomAccessFile ram = new RandomAccessFile(file.toFile(), "rw")) {
+            ram.setLength(size.memoryBytes());
         }
         share(file);
     }

@@ -1,6 +1,7 @@
 package dev.ramet.hostd.vmm;
 
 import dev.ramet.pager.GuestMemory;
+import dev.ramet.pager.Room;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
@@ -18,12 +19,12 @@ public interface Vm extends Closeable {
     void pause() throws IOException;
 
     /**
-     * Saves a paused VM's device state to a file, and its dirty pages to a layer of at most {@code roomBytes}. On
+     * Saves a paused VM's device state to a file, and its dirty pages to a layer. On
      * return every disk write that the guest has made has been answered by the NBD server.
      *
      * @param diskFlushes counts the flushes that the NBD server has been sent
      */
-    void capture(Path deviceState, long roomBytes, LongSupplier diskFlushes) throws IOException;
+    void capture(Path deviceState, Room room, LongSupplier diskFlushes) throws IOException;
 
     /** Lets the VM run, from wherever a pause or capture got to. */
     void resume() throws IOException;

@@ -59,11 +59,15 @@ class CapturesTest {
     @Test
     void aRestartKeepsWholeCapturesOnly() throws IOException {
         captures.create("whole", RECORD, _ -> {});
-        Files.createDirectory(directory.resolve("cut.draft"));
+        captures.create("deleted", RECORD, _ -> {});
+        var _ = captures.hold("deleted");
+        captures.delete("deleted");
+        Files.createDirectory(directory.resolve("unfinished"));
 
         open();
 
-        assertThat(directory.resolve("cut.draft")).doesNotExist();
+        assertThat(releasedDisks).containsExactly("deleted", "unfinished");
+        assertThat(directory.toFile().list()).containsExactly("whole");
         assertThat(captures.ids()).containsExactly("whole");
         assertThat(captures.hold("whole").record()).isEqualTo(RECORD);
     }

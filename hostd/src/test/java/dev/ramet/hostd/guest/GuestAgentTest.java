@@ -4,6 +4,7 @@ import static dev.ramet.hostd.guest.GuestAgent.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.ByteString;
 import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.vmm.Sockets;
 import dev.ramet.proto.guest.AssumeIdentity;
@@ -13,6 +14,7 @@ import dev.ramet.proto.guest.ReadFile;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.guest.Welcome;
+import dev.ramet.proto.guest.WriteFile;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -101,7 +103,7 @@ class GuestAgentTest {
 
     @Test
     void aRepeatedHandshakeCarriesANewTime() throws IOException {
-        var _ = CompletableFuture.runAsync(() -> agent.assume(new Identity("sb1", "token", Map.of())));
+        var _ = CompletableFuture.runAsync(() -> agent.assume(new Identity("sb1", Map.of())));
         AssumeIdentity lost;
         try (Guest guest = new Guest(1)) {
             lost = guest.receive().getAssumeIdentity();
@@ -134,6 +136,19 @@ class GuestAgentTest {
                 .setAssumeIdentity(AssumeIdentity.getDefaultInstance())
                 .build();
         assertThatThrownBy(() -> agent.forward(request).join()).hasMessageContaining("only process and file requests");
+    }
+
+    @Test
+    void aSilentGuestHoldsABoundedNumberOfBytes() {
+        Request mebibyte = Request.newBuilder()
+                .setWriteFile(WriteFile.newBuilder().setData(ByteString.copyFrom(new byte[1 << 20])))
+                .build();
+        List<CompletableFuture<Response>> open =
+                Stream.generate(() -> agent.forward(mebibyte)).limit(63).toList();
+        assertThatThrownBy(() -> await(agent.forward(mebibyte))).hasMessageContaining("64 MiB of requests unanswered");
+
+        open.getFirst().cancel(false);
+        assertThat(agent.forward(mebibyte)).isNotDone();
     }
 
     @Test

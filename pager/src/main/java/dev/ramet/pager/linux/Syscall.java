@@ -28,6 +28,7 @@ public enum Syscall {
     FCNTL(72),
     PTRACE(101),
     MKNOD(133),
+    PRCTL(157),
     MOUNT(165),
     UMOUNT2(166),
     PROCESS_VM_READV(310);

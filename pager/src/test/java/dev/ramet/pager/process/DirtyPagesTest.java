@@ -18,7 +18,7 @@ class DirtyPagesTest {
     void bothWaysFindExactlyTheWrittenPagesAmongPagesThatWereRead(@TempDir Path directory) throws IOException {
         try (StandInVmm vmm = new StandInVmm(LayerStack.create(directory.resolve("vm"), (long) PAGES * PAGE_BYTES))) {
             vmm.fill(0, PAGES, 1, 1);
-            vmm.memory().capture(Long.MAX_VALUE);
+            vmm.memory().capture(_ -> {});
             vmm.digest();
             vmm.fill(1, PAGES, 7, 2);
             PageSet.Builder written = new PageSet.Builder();

@@ -20,7 +20,6 @@ import dev.ramet.pager.linux.Patience;
 import dev.ramet.pager.process.VmmRam;
 import dev.ramet.pager.remap.HelperRemapper;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -138,12 +137,9 @@ public final class Firecracker implements Vmm {
     public Vm restore(VmHome home, LayerStack memory, Path deviceState) throws IOException {
         FirecrackerJail jail = FirecrackerJail.of(home);
         JailFiles.share(Files.copy(deviceState, jail.deviceState()));
-        try (RandomAccessFile ram = new RandomAccessFile(jail.ram().toFile(), "rw")) {
-            ram.setLength(home.size().memoryBytes());
-        }
-        JailFiles.share(jail.ram());
+        JailFiles.makeEmptyRam(jail.ram(), home.size());
         // A user's guest could fill any log that it was given.
-        JailFiles.makeNull(jail.console());
+        JailFiles.copyDevice(Path.of("/dev/null"), jail.console());
         Map<String, ?> load = Map.of(
                 "snapshot_path", INSIDE.deviceState().toString(),
                 "mem_backend",

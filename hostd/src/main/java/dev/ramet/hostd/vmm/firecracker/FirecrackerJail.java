@@ -35,7 +35,6 @@ record FirecrackerJail(Path root) {
         return root.resolve("layers");
     }
 
-    /** Stays empty. A load maps this file, and the pager maps over it. */
     Path ram() {
         return root.resolve("ram");
     }

@@ -8,6 +8,7 @@ import dev.ramet.hostd.vmm.Sockets;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.pager.GuestMemory;
+import dev.ramet.pager.Room;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
@@ -74,12 +75,12 @@ final class FirecrackerVm implements Vm {
     }
 
     @Override
-    public void capture(Path deviceState, long roomBytes, LongSupplier diskFlushes) throws IOException {
+    public void capture(Path deviceState, Room room, LongSupplier diskFlushes) throws IOException {
         long flushesBefore = diskFlushes.getAsLong();
         // The VMM writes the layer, so its cgroup pays for it, for as long as any fork sees it.
         limitMemory(home.size().memoryBytes());
         try {
-            memory.capture(roomBytes, this::snapshot);
+            memory.capture(room, this::snapshot);
         } finally {
             limitMemory(0);
         }

@@ -26,7 +26,7 @@ import java.util.regex.Pattern;
 public final class Qemu implements Vmm {
     public static final String NAME = "qemu";
 
-    private static final Pattern VERSION = Pattern.compile("version ((\\d+)\\.(\\d+)\\.\\d+)");
+    private static final Pattern VERSION = Pattern.compile("version ((\\d+)\\.\\d+)");
     private static final int OLDEST_MAJOR = 6;
 
     private interface Start {
@@ -46,6 +46,7 @@ public final class Qemu implements Vmm {
         this.launcher = new QemuLauncher(binary, kvm);
     }
 
+    /** Without the patch level: a distribution's updates keep the format of saved state. */
     private static String version(Path binary) throws IOException {
         String printed = Programs.output(List.of(binary.toString(), "--version"));
         Matcher version = VERSION.matcher(printed);

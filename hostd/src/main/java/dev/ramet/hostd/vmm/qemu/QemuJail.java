@@ -18,20 +18,24 @@ record QemuJail(Path root) {
     void create(VmHome home) throws IOException {
         Folders.create(root, "rwxr-xr-x");
         Files.setAttribute(Folders.create(sockets(), "rwx------"), "unix:uid", home.uid());
-        JailFiles.share(Files.createFile(ram()));
+        JailFiles.makeEmptyRam(ram(), home.size());
     }
 
     Path layers() {
         return root.resolve("layers");
     }
 
-    /** Stays empty. Migration skips RAM that it believes to be a shared file, and the pager maps over this one. */
+    /** Migration skips RAM that it believes to be a shared file. */
     Path ram() {
         return root.resolve("ram");
     }
 
     Path console() {
         return root.resolve("console");
+    }
+
+    Path kvm() {
+        return root.resolve("kvm");
     }
 
     Path kernel() {

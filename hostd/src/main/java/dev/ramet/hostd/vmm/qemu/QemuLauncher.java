@@ -2,6 +2,7 @@ package dev.ramet.hostd.vmm.qemu;
 
 import dev.ramet.hostd.isolation.Programs;
 import dev.ramet.hostd.vmm.HostCpu;
+import dev.ramet.hostd.vmm.JailFiles;
 import dev.ramet.hostd.vmm.LogTail;
 import dev.ramet.hostd.vmm.VmHome;
 import java.io.File;
@@ -20,9 +21,9 @@ import java.util.regex.Pattern;
  * records how it ends.
  */
 final class QemuLauncher {
-    /** Descriptor 3 takes bubblewrap's status reports, and the log gets everything else. */
+    /** Descriptor 3 takes bubblewrap's status reports, and the log, which a guest can make grow, the rest. */
     private static final String LIMIT_AND_REDIRECT =
-            "ulimit -c 0 && ulimit -n 1024 && echo 500 >/proc/self/oom_score_adj && exec \"$@\" 3>&1 1>&2";
+            "ulimit -c 0 && ulimit -f 2048 && ulimit -n 1024 && echo 500 >/proc/self/oom_score_adj && exec \"$@\" 3>&1 1>&2";
 
     private static final List<String> ISOLATION = List.of(("--json-status-fd 3 --as-pid-1 --unshare-pid --unshare-net"
                     + " --unshare-ipc --unshare-uts --unshare-cgroup-try --chdir /"
@@ -84,7 +85,9 @@ final class QemuLauncher {
             mounts.addAll(List.of("--ro-bind", prefix, prefix));
         }
         if (kvm) {
-            mounts.addAll(List.of("--dev-bind", HostCpu.KVM_DEVICE.toString(), HostCpu.KVM_DEVICE.toString()));
+            Path node = QemuJail.of(home).kvm();
+            JailFiles.copyDevice(HostCpu.KVM_DEVICE, node);
+            mounts.addAll(List.of("--dev-bind", node.toString(), HostCpu.KVM_DEVICE.toString()));
         }
         mounts.addAll(List.of(
                 "--bind",
@@ -94,12 +97,12 @@ final class QemuLauncher {
         return mounts;
     }
 
-    private List<String> becomeUser(int uid) throws IOException {
+    private List<String> becomeUser(int uid) {
         return List.of(
                 setpriv.toString(),
                 "--reuid=" + uid,
                 "--regid=" + uid,
-                kvm ? "--groups=" + Files.getAttribute(HostCpu.KVM_DEVICE, "unix:gid") : "--clear-groups",
+                "--clear-groups",
                 "--inh-caps=-all",
                 "--bounding-set=-all",
                 "--no-new-privs");

@@ -3,6 +3,7 @@ package dev.ramet.hostd.vmm.qemu;
 import dev.ramet.hostd.vmm.Sockets;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.pager.GuestMemory;
+import dev.ramet.pager.Room;
 import dev.ramet.pager.linux.Patience;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
@@ -39,9 +40,9 @@ final class QemuVm implements Vm {
     }
 
     @Override
-    public void capture(Path deviceState, long roomBytes, LongSupplier diskFlushes) throws IOException {
+    public void capture(Path deviceState, Room room, LongSupplier diskFlushes) throws IOException {
         DeviceState.save(monitor(), jail, deviceState);
-        memory.capture(roomBytes);
+        memory.capture(room);
     }
 
     @Override

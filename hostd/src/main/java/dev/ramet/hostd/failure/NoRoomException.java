@@ -1,0 +1,10 @@
+package dev.ramet.hostd.failure;
+
+import java.io.IOException;
+
+/** The host lacks the memory for a step. */
+public final class NoRoomException extends IOException {
+    public NoRoomException(String message) {
+        super(message);
+    }
+}
