@@ -1,9 +1,11 @@
 """A sandbox's token allows info, exec, files and fork on that sandbox alone."""
 
+import json
+
 import pytest
 
 from guest import sh
-from ramet import Ramet, Unauthorized
+from ramet import InvalidRequest, Ramet, Unauthorized
 
 
 @pytest.fixture
@@ -19,6 +21,19 @@ def test_what_a_token_allows(sandbox, scoped):
     assert own.read_file("file") == b"text"
     assert sh(own, "cat file") == sh(own, "cat file", on_output=id) == "text"
     assert own.fork().sandbox_id != sandbox.sandbox_id
+
+
+def test_guest_is_not_told_its_token(sandbox):
+    identity = json.loads(sandbox.read_file("/run/ramet/identity.json"))
+    assert identity == {"sandbox_id": sandbox.sandbox_id}
+
+
+def test_token_neither_names_nor_labels_a_fork(sandbox, scoped):
+    own = scoped.get(sandbox.sandbox_id)
+    with pytest.raises(InvalidRequest, match="name: cannot be set"):
+        own.fork(name="mine")
+    with pytest.raises(InvalidRequest, match="labels: cannot be set"):
+        own.fork(labels={"role": "mine"})
 
 
 def test_token_neither_creates_lists_nor_destroys(sandbox, scoped):

@@ -8,11 +8,13 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
 
 /**
  * The {@code --ramet.*} options.
  *
  * @param hostdPatience how long a command or a file transfer waits for a restarting hostd
+ * @param execOutputBudget how much output all exec calls together may hold
  */
 @ConfigurationProperties("ramet")
 record Settings(
@@ -21,7 +23,8 @@ record Settings(
         String hostdAddress,
         String hostdTokenFile,
         String bootstrapKeyFile,
-        @DefaultValue("30s") Duration hostdPatience) {
+        @DefaultValue("30s") Duration hostdPatience,
+        @DefaultValue("256MB") DataSize execOutputBudget) {
     private static final Pattern API_KEY = Pattern.compile("ramet_[0-9a-f]{48}");
 
     Settings {

@@ -10,6 +10,7 @@ import dev.ramet.activities.lifecycle.SandboxLifecycle;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.api.access.Access;
 import dev.ramet.api.guest.Guests;
+import dev.ramet.api.guest.OutputBudget;
 import java.io.IOException;
 import java.time.InstantSource;
 import org.springframework.context.annotation.Bean;
@@ -47,9 +48,18 @@ class Wiring {
     }
 
     @Bean
-    TemporalWorker temporalWorker(
-            Settings settings, Catalog catalog, Hosts hosts, Admission admission, Commits commits) {
-        return new TemporalWorker(settings.temporalAddress(), new SandboxLifecycle(catalog, hosts, admission, commits));
+    SandboxLifecycle sandboxLifecycle(Catalog catalog, Hosts hosts, Admission admission, Commits commits) {
+        return new SandboxLifecycle(catalog, hosts, admission, commits);
+    }
+
+    @Bean
+    TemporalWorker temporalWorker(Settings settings, SandboxLifecycle steps) {
+        return new TemporalWorker(settings.temporalAddress(), steps);
+    }
+
+    @Bean
+    OutputBudget outputBudget(Settings settings) {
+        return new OutputBudget(settings.execOutputBudget().toBytes());
     }
 
     @Bean

@@ -68,6 +68,23 @@ class AccessTest {
     }
 
     @Test
+    void aTokenNeitherNamesNorLabelsAFork() {
+        String taken = owner.create("{\"name\": \"owners\"}");
+        String parent = owner.create("{}");
+        String forks = "/v1/sandboxes/" + parent + "/forks";
+        Client guest = holderOf(parent);
+
+        JsonNode refusal = guest.post(forks, "{\"name\": \"owners\"}")
+                .expectProblem(400, "invalid_request", "name: cannot be set");
+        guest.post(forks, "{\"labels\": {\"a\": \"b\"}}")
+                .expectProblem(400, "invalid_request", "labels: cannot be set");
+
+        assertThat(refusal.toString()).doesNotContain(taken);
+        assertThat(owner.listIds("parent_id=" + parent)).isEmpty();
+        guest.post(forks, "{\"env\": {\"A\": \"b\"}}").expect(201);
+    }
+
+    @Test
     void aTokenSharesNeitherKeysNorOperationsWithItsTenant() {
         String parent = owner.create("{}");
         Client guest = holderOf(parent);

@@ -129,7 +129,7 @@ class BadInputTest {
             GET /v2/nothing HTTP/1.1                     | 404 | not_found         | no route
             GET / HTTP/1.1                               | 404 | not_found         | no route
             GET /WEB-INF/x HTTP/1.1                      | 404 | not_found         | request:
-            PATCH /v1/sandboxes HTTP/1.1                 | 405 | invalid_request   | method: this route takes
+            PATCH /v1/sandboxes HTTP/1.1                 | 405 | invalid_request   | , not 'PATCH'
             TRACE /v1/sandboxes HTTP/1.1                 | 405 | invalid_request   | TRACE
             GET /v1/sandboxes/%zz HTTP/1.1               | 400 | invalid_request   | request:
             GET /v1/sandboxes/a%2Fb HTTP/1.1             | 400 | invalid_request   | request:

@@ -3,6 +3,7 @@ package dev.ramet.api;
 import static dev.ramet.proto.guest.OutputChunk.Stream.STDOUT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.protobuf.ByteString;
@@ -20,6 +21,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -168,6 +170,57 @@ class DataPlaneTest {
         client.post(sandbox + "/exec", TRUE).expectProblem(503, "unavailable", "not answering");
     }
 
+    @Test
+    void aBusyHostIsUnavailableSoThatTheKeyIsKept() {
+        host.before = request -> {
+            if (request instanceof CallGuestRequest) {
+                throw Status.RESOURCE_EXHAUSTED
+                        .withDescription("too many calls")
+                        .asRuntimeException();
+            }
+        };
+
+        client.post(sandbox + "/exec", TRUE).expectProblem(503, "unavailable", "too many calls");
+    }
+
+    @Test
+    void aRetryEndsTheOlderWaitForItsProcess() {
+        CompletableFuture<Reply> newer;
+        try (Gate gate = new Gate(host, request -> readsOutputAt(request, 0))) {
+            CompletableFuture<Reply> older = execInBackground("k");
+            gate.awaitArrival();
+
+            newer = execInBackground("k");
+
+            assertThat(older)
+                    .succeedsWithin(Stack.PATIENCE)
+                    .satisfies(reply -> reply.expectProblem(503, "unavailable", "took over"));
+        }
+        assertThat(newer.join().expect(200).path("stdout").asText()).isEqualTo("true");
+        assertThat(guest.processes).hasSize(1);
+    }
+
+    @Test
+    void execCallsShareOneBudgetThatSparesQuietCommands() {
+        ByteString piece = ByteString.copyFromUtf8("x".repeat(MIB / 2));
+        scriptOutput(offset -> offset == 12 * MIB
+                ? Output.newBuilder().setNextOffset(offset).setExit(Exit.getDefaultInstance())
+                : Output.newBuilder()
+                        .addChunks(FakeGuest.chunk(STDOUT, offset, piece))
+                        .setNextOffset(offset + piece.size()));
+        CompletableFuture<Reply> holder;
+        try (Gate gate = new Gate(host, request -> readsOutputAt(request, 12 * MIB))) {
+            holder = execInBackground("holder");
+            gate.awaitArrival();
+
+            client.post(sandbox + "/exec", TRUE).expectProblem(503, "unavailable", "the limit is 20971520 bytes");
+            client.post("/v1/sandboxes/" + client.create("{}") + "/exec", TRUE).expect(200);
+        }
+        assertThat(holder.join().status()).isEqualTo(200);
+        await().atMost(Stack.PATIENCE)
+                .until(() -> client.post(sandbox + "/exec", TRUE).status() == 200);
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {0, 1, MIB, 3 * MIB + 5})
     void aFileComesBackAsItWasSentWhateverItsContentType(int size) {
@@ -218,6 +271,17 @@ class DataPlaneTest {
         guest.override = _ -> FakeGuest.failure(Failure.Code.EXHAUSTED, "no space left");
         client.send("PUT", sandbox + "/files?path=a", new byte[5 * MIB])
                 .expectProblem(507, "sandbox_full", "no space left");
+    }
+
+    private CompletableFuture<Reply> execInBackground(String key) {
+        return CompletableFuture.supplyAsync(
+                () -> client.post(sandbox + "/exec", TRUE, "Idempotency-Key", key), Thread::startVirtualThread);
+    }
+
+    private static boolean readsOutputAt(Object request, long offset) {
+        return request instanceof CallGuestRequest call
+                && call.getRequest().hasReadOutput()
+                && call.getRequest().getReadOutput().getOffset() == offset;
     }
 
     private void scriptOutput(Function<Long, Output.Builder> atOffset) {

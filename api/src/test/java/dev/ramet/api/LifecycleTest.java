@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.ramet.proto.host.CaptureRequest;
 import dev.ramet.proto.host.ReserveRequest;
 import dev.ramet.proto.host.RestoreRequest;
+import dev.ramet.proto.host.SandboxStatus;
 import io.grpc.Status;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -65,7 +67,7 @@ class LifecycleTest {
             assertThat(child.path("labels").toString()).isEqualTo("{\"x\":\"'; --\",\"y\":\"new\"}");
             RestoreRequest restore = host.restores.get(child.path("sandbox_id").asText());
             assertThat(restore.getEnvMap()).isEqualTo(Map.of("A", "1", "B", "é"));
-            assertThat(restore.getToken()).isEqualTo(child.path("token").asText());
+            assertThat(restore.toString()).doesNotContain(child.path("token").asText());
         });
         assertThat(children.findValuesAsText("token")).doesNotHaveDuplicates();
         await().until(host.captures::isEmpty);
@@ -153,6 +155,51 @@ class LifecycleTest {
             assertThat(host.captures).isEmpty();
             assertThat(client.listIds("parent_id=" + parent)).isEmpty();
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aChildThatDiesBeforeTheCommitUndoesTheForkAndItsLabels(boolean stillListed) {
+        String parent = client.create("{\"labels\": {\"a\": \"b\"}}");
+        AtomicInteger restores = new AtomicInteger();
+        AtomicReference<String> first = new AtomicReference<>();
+        host.before = request -> {
+            if (request instanceof RestoreRequest restore) {
+                first.compareAndSet(null, restore.getSandboxId());
+                // The second batch, so the first child is running.
+                if (restores.incrementAndGet() == 33) {
+                    if (stillListed) {
+                        host.set(first.get(), SandboxStatus.State.FAILED, "it panicked");
+                    } else {
+                        host.sandboxes.remove(first.get());
+                    }
+                }
+            }
+        };
+
+        client.post("/v1/sandboxes/" + parent + "/forks", "{\"count\": 33}")
+                .expectProblem(500, "internal", stillListed ? "it panicked" : "no longer has it");
+
+        List<String> undone = client.listIds("state=destroyed&parent_id=" + parent);
+        assertThat(undone).hasSize(33).doesNotContainAnyElementsOf(host.sandboxes.keySet());
+        assertThat(client.listIds("state=destroyed&label=a=b&parent_id=" + parent))
+                .isEmpty();
+        assertThat(client.sandbox(parent).at("/labels/a").asText()).isEqualTo("b");
+    }
+
+    @Test
+    void aForkThatWouldCopyTooMuchIsRefusedBeforeAnythingIsWritten() {
+        // As JSON, 32,768 bytes together: 512 copies make 16 MiB.
+        String parent = client.create("{\"env\": {\"A\": \"%s\"}}".formatted("x".repeat(31_752)));
+
+        client.post(
+                        "/v1/sandboxes/" + parent + "/forks",
+                        "{\"count\": 513, \"labels\": {\"a\": \"%s\"}}".formatted("x".repeat(1000)))
+                .expectProblem(
+                        400, "invalid_request", "count: must be at most 512, not 513: each fork has 32768 bytes");
+
+        assertThat(client.listIds("parent_id=" + parent)).isEmpty();
+        assertThat(client.listIds("state=destroyed&parent_id=" + parent)).isEmpty();
     }
 
     @ParameterizedTest

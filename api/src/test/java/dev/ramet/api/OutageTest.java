@@ -18,8 +18,9 @@ class OutageTest {
             forkAcrossAHostRestart(stack, parent);
             forkAcrossAnApiRestart(stack, parent);
             forkAcrossATemporalRestart(stack, parent);
+            pollWhileTemporalIsDown(stack, parent);
             destroyWhileTheHostIsDown(stack, parent);
-            assertThat(stack.host.sandboxes).hasSize(3).containsOnlyKeys(stack.client.listIds("state=running"));
+            assertThat(stack.host.sandboxes).hasSize(4).containsOnlyKeys(stack.client.listIds("state=running"));
             await().atMost(Stack.PATIENCE).until(stack.host.captures::isEmpty);
         }
     }
@@ -71,6 +72,23 @@ class OutageTest {
         await().atMost(Stack.PATIENCE)
                 .until(() ->
                         stack.client.post(forks, "", "Idempotency-Key", "again").status() == 201);
+    }
+
+    private static void pollWhileTemporalIsDown(Stack stack, String parent) throws IOException {
+        String operation;
+        try (Gate gate = new Gate(stack.host, RestoreRequest.class::isInstance)) {
+            operation = startFork(stack, parent);
+            gate.awaitArrival();
+            stack.temporal.close();
+            stack.client
+                    .get("/v1/operations/" + operation)
+                    .expectProblem(503, "unavailable", "Temporal is not answering");
+            stack.temporal.start();
+            stack.awaitReady();
+        }
+        await().atMost(Stack.PATIENCE)
+                .until(() -> stack.client.get("/v1/operations/" + operation).status() == 200);
+        assertSucceeds(stack, operation);
     }
 
     private static void destroyWhileTheHostIsDown(Stack stack, String sandbox) throws IOException {

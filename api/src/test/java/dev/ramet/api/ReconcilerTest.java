@@ -3,6 +3,7 @@ package dev.ramet.api;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.ramet.proto.host.DestroyRequest;
 import dev.ramet.proto.host.ListSandboxesRequest;
 import dev.ramet.proto.host.SandboxStatus;
 import io.grpc.Status;
@@ -45,9 +46,27 @@ class ReconcilerTest {
         host.set("stranger", SandboxStatus.State.RUNNING, "");
         host.set(destroyed, SandboxStatus.State.RUNNING, "");
 
+        await().atMost(Stack.PATIENCE).until(() -> !host.sandboxes.containsKey(destroyed));
         awaitAWholeRound();
 
-        assertThat(host.sandboxes).containsKey("stranger").doesNotContainKey(destroyed);
+        assertThat(host.sandboxes).containsKey("stranger");
+    }
+
+    @Test
+    void aRemovalThatHangsDelaysNoDetection() {
+        String crashed = client.create("{}");
+        String destroyed = client.create("{}");
+        client.delete("/v1/sandboxes/" + destroyed).expect(204);
+        try (Gate gate = new Gate(host, DestroyRequest.class::isInstance)) {
+            host.set(destroyed, SandboxStatus.State.RUNNING, "");
+            gate.awaitArrival();
+
+            host.set(crashed, SandboxStatus.State.FAILED, "the guest panicked");
+
+            await().atMost(Stack.PATIENCE)
+                    .until(() -> client.listIds("state=failed").contains(crashed));
+        }
+        await().atMost(Stack.PATIENCE).until(() -> !host.sandboxes.containsKey(destroyed));
     }
 
     @Test

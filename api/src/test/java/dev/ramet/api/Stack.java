@@ -53,7 +53,8 @@ final class Stack implements AutoCloseable {
                 "--ramet.hostd-address=" + host.address(),
                 "--ramet.hostd-token-file=" + folder.resolve("token"),
                 "--ramet.bootstrap-key-file=" + folder.resolve("key"),
-                "--ramet.hostd-patience=3s");
+                "--ramet.hostd-patience=3s",
+                "--ramet.exec-output-budget=20MB");
     }
 
     void stopApi() {

@@ -10,6 +10,7 @@ import dev.ramet.activities.admission.Admission;
 import dev.ramet.activities.catalog.Ticket;
 import dev.ramet.proto.host.ReleaseCaptureRequest;
 import dev.ramet.proto.host.ReserveRequest;
+import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.workflows.sandbox.ForkSandbox;
 import io.grpc.Status;
 import io.temporal.api.enums.v1.EventType;
@@ -27,6 +28,8 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a harness sees, with a plain Temporal client and nothing of Ramet's. */
 @ExtendWith(SharedStack.class)
@@ -50,10 +53,7 @@ class TemporalClientTest {
 
     @Test
     void workflowsStartByNameWithPlainJson() {
-        JsonNode created = run(
-                "ramet.CreateSandbox",
-                "direct-create",
-                Map.of("name", "direct", "memory_mib", 256, "from_the_future", true));
+        JsonNode created = run("ramet.CreateSandbox", "direct-create", Map.of("name", "direct", "memory_mib", 256));
         JsonNode forked = run("ramet.ForkSandbox", "direct-fork", Map.of("sandbox", "direct", "count", 2));
         JsonNode destroyed = run("ramet.DestroySandbox", "direct-destroy", Map.of("sandbox", "direct"));
 
@@ -83,6 +83,52 @@ class TemporalClientTest {
         assertRefused("invalid_request", "must be a JSON object", "text");
         assertRefused("invalid_request", "sandbox: must not be missing");
         assertRefused("sandbox_not_found", "'x'", Map.of("sandbox", "x"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Create, egress", "Fork, idempotencyKey", "Destroy, force"})
+    void anUnknownFieldIsRefusedByNameInAdmission(String verb, String field) {
+        String workflowId = "direct-unknown-" + field;
+
+        assertThatThrownBy(() -> run("ramet." + verb + "Sandbox", workflowId, Map.of(field, Map.of("a", 1))))
+                .cause()
+                .hasMessageContaining(field + ": unknown field")
+                .hasMessageContaining("invalid_request");
+        assertThat(temporal.fetchHistory(workflowId).getEvents())
+                .as("it was decoded, and the admitting activity ran")
+                .extracting(HistoryEvent::getEventType)
+                .contains(EventType.EVENT_TYPE_MARKER_RECORDED);
+    }
+
+    @Test
+    void aTerminatedForkReadsAsFailedAndLeavesNothing() {
+        String parent = stack.client.create("{}");
+        try (Gate gate = new Gate(stack.host, RestoreRequest.class::isInstance)) {
+            WorkflowStub workflow = start("ramet.ForkSandbox", "direct-terminate", Map.of("sandbox", parent));
+            gate.awaitArrival();
+            String child = stack.client.listIds("parent_id=" + parent).getFirst();
+            String operation = "/v1/operations/"
+                    + stack.client
+                            .post(
+                                    "/v1/sandboxes/" + parent + "/forks?wait=0",
+                                    "",
+                                    "Idempotency-Key",
+                                    "direct-terminate")
+                            .expect(202)
+                            .path("operation_id")
+                            .asText();
+            assertThat(stack.client.get(operation).expect(200).path("state").asText())
+                    .isEqualTo("running");
+
+            workflow.terminate("a test");
+
+            JsonNode ended = stack.client.get(operation).expect(200);
+            assertThat(ended.path("state").asText()).isEqualTo("failed");
+            assertThat(ended.at("/error/detail").asText()).contains("without an outcome");
+            assertThat(stack.client.sandbox(child).path("state").asText()).isEqualTo("destroyed");
+            await().atMost(Stack.PATIENCE)
+                    .until(() -> stack.host.captures.isEmpty() && !stack.host.sandboxes.containsKey(child));
+        }
     }
 
     @Test
@@ -130,7 +176,7 @@ class TemporalClientTest {
                 .post("/v1/sandboxes/" + parent + "/forks", "", "Idempotency-Key", "eager")
                 .expect(201)
                 .at("/sandboxes/0");
-        var sameRequest = new ForkSandbox.Request(null, "eager", parent, null, null, null, null, null, null);
+        var sameRequest = new ForkSandbox.Request(null, "eager", parent, null, null, null, null, null, null, Map.of());
         Ticket ticket =
                 stack.bean(Admission.class).propose(sameRequest, "unused").ticket();
         String workflowId =

@@ -19,6 +19,7 @@ import dev.ramet.workflows.sandbox.CreateSandbox;
 import dev.ramet.workflows.sandbox.DestroySandbox;
 import dev.ramet.workflows.sandbox.ForkSandbox;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +44,7 @@ public final class Admission {
     }
 
     public Proposal propose(CreateSandbox.Request request, String defaultKey) {
+        refuseUnknown(request.unknownFields());
         String tenantId = tenant(request.tenantId());
         String template =
                 Limits.requiredText("template", requireNonNullElse(request.template(), "base"), MAX_REFERENCE_BYTES);
@@ -59,16 +61,17 @@ public final class Admission {
     }
 
     public Proposal propose(ForkSandbox.Request request, String defaultKey) {
+        refuseUnknown(request.unknownFields());
         String tenantId = tenant(request.tenantId());
         String parent = Limits.requiredText("sandbox", request.sandbox(), MAX_REFERENCE_BYTES);
         int count = Limits.between("count", requireNonNullElse(request.count(), 1), 1, 1000);
         Options options = Options.of(request.name(), request.env(), request.labels(), request.capacityTimeout());
+        String requesterId = Boolean.TRUE.equals(request.selfRequested()) ? parent : null;
+        if (requesterId != null) {
+            checkSelfRequested(requesterId, options);
+        }
         if (options.name() != null && count != 1) {
             throw ProblemException.invalid("name", "is for one sandbox, but count is " + count);
-        }
-        String requesterId = Boolean.TRUE.equals(request.selfRequested()) ? parent : null;
-        if (requesterId != null && !Ids.isSandbox(requesterId)) {
-            throw ProblemException.invalid("sandbox", "must be an id when self_requested is true");
         }
         Ticket ticket = new Ticket(
                 tenantId,
@@ -80,6 +83,7 @@ public final class Admission {
     }
 
     public Proposal propose(DestroySandbox.Request request, String defaultKey) {
+        refuseUnknown(request.unknownFields());
         String tenantId = tenant(request.tenantId());
         String sandbox = Limits.requiredText("sandbox", request.sandbox(), MAX_REFERENCE_BYTES);
         Ticket ticket = new Ticket(
@@ -151,6 +155,8 @@ public final class Admission {
         catalog.sandboxes().requireFreeName(tenantId, options.name());
         Sandbox.Spec inherited = parent.spec();
         Map<String, String> labels = Limits.labels(overlay(inherited.labels(), options.labels()));
+        Map<String, String> env = Limits.env(overlay(catalog.sandboxes().envOf(parent), options.env()));
+        Limits.copies(count, env, labels);
         return new Plan.Make(
                 count,
                 new Sandbox.Spec(
@@ -161,7 +167,25 @@ public final class Admission {
                         inherited.vmm(),
                         inherited.size(),
                         labels),
-                Limits.env(overlay(catalog.sandboxes().envOf(parent), options.env())));
+                env);
+    }
+
+    private static void refuseUnknown(Map<String, Object> fields) {
+        if (!fields.isEmpty()) {
+            throw ProblemException.invalid(
+                    ProblemException.abridge(Collections.min(fields.keySet()), MAX_REFERENCE_BYTES), "unknown field");
+        }
+    }
+
+    /** The owner finds sandboxes by name and by label, so a sandbox must not choose either. */
+    private static void checkSelfRequested(String parent, Options options) {
+        if (!Ids.isSandbox(parent)) {
+            throw ProblemException.invalid("sandbox", "must be an id when self_requested is true");
+        }
+        if (options.name() != null || !options.labels().isEmpty()) {
+            throw ProblemException.invalid(
+                    options.name() != null ? "name" : "labels", "cannot be set with a sandbox token; use an API key");
+        }
     }
 
     private String tenant(@Nullable String given) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.identity.Ids;
+import dev.ramet.activities.json.StrictJson;
 import java.time.Duration;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -17,6 +18,7 @@ public final class Limits {
     private static final int MAX_LABEL_VALUE_BYTES = 1024;
     private static final int MAX_VARIABLES = 256;
     private static final int MAX_ENV_BYTES = 64 * 1024;
+    private static final int MAX_COPIED_BYTES = 16 * 1024 * 1024;
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,62}");
     private static final Pattern IDEMPOTENCY_KEY = Pattern.compile("[ -~]{1,255}");
 
@@ -86,6 +88,17 @@ public final class Limits {
 
     static Map<String, String> labels(@Nullable Map<String, String> given) {
         return pairs("labels", given, MAX_LABELS, MAX_LABEL_KEY_BYTES, MAX_LABEL_VALUE_BYTES);
+    }
+
+    /** The catalog stores these for each child, before the host is asked whether it has room for any. */
+    static void copies(int count, Map<String, String> env, Map<String, String> labels) {
+        int bytesEach = (StrictJson.write(env) + StrictJson.write(labels)).getBytes(UTF_8).length;
+        if ((long) count * bytesEach > MAX_COPIED_BYTES) {
+            throw ProblemException.invalid(
+                    "count",
+                    "must be at most %d, not %d: each fork has %d bytes of env and labels, and one call may copy %d"
+                            .formatted(MAX_COPIED_BYTES / bytesEach, count, bytesEach, MAX_COPIED_BYTES));
+        }
     }
 
     static @Nullable String name(@Nullable String name) {

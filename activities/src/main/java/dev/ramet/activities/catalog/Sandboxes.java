@@ -215,6 +215,9 @@ public final class Sandboxes {
 
     void markUndone(Operation operation) {
         database.update(
+                "DELETE FROM sandbox_labels WHERE sandbox_id IN (SELECT sandbox_id FROM sandboxes WHERE operation_id = ?)",
+                operation.operationId());
+        database.update(
                 "UPDATE sandboxes SET state = 'destroyed', reason = ?, env = NULL WHERE operation_id = ? AND state = 'creating'",
                 "operation " + operation.operationId() + " failed",
                 operation.operationId());

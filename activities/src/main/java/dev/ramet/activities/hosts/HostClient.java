@@ -36,6 +36,7 @@ import java.util.function.Function;
 /** Calls one hostd. Every call has a deadline, and fails with a {@link ProblemException}. */
 public final class HostClient implements AutoCloseable {
     private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration INSPECT_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration STEP_TIMEOUT = Duration.ofMinutes(3);
     private static final Duration BUILD_TIMEOUT = Duration.ofMinutes(25);
     private static final int MAX_DETAIL_CHARS = 2000;
@@ -58,7 +59,7 @@ public final class HostClient implements AutoCloseable {
 
     public InspectResponse inspect(String sandboxId) {
         return query(
-                QUERY_TIMEOUT,
+                INSPECT_TIMEOUT,
                 host -> host.inspect(
                         InspectRequest.newBuilder().setSandboxId(sandboxId).build()));
     }
@@ -69,12 +70,21 @@ public final class HostClient implements AutoCloseable {
     }
 
     public Response callGuest(String sandboxId, Request request) {
-        return query(
-                STEP_TIMEOUT,
-                host -> host.callGuest(CallGuestRequest.newBuilder()
-                        .setSandboxId(sandboxId)
-                        .setRequest(request)
-                        .build()));
+        CallGuestRequest call = CallGuestRequest.newBuilder()
+                .setSandboxId(sandboxId)
+                .setRequest(request)
+                .build();
+        try {
+            return query(STEP_TIMEOUT, host -> host.callGuest(call));
+        } catch (ProblemException refusal) {
+            if (refusal.code() != ProblemCode.CAPACITY_EXCEEDED) {
+                throw refusal;
+            }
+            // "Capacity exceeded" asks for a new key, under which a command would run a second time.
+            throw new ProblemException(
+                    ProblemCode.UNAVAILABLE,
+                    "The host is busy (%s). Try again with the same idempotency key.".formatted(refusal.getMessage()));
+        }
     }
 
     /** The template's capture, which is absent only if it is unbuilt and {@code build} is false. */
@@ -89,13 +99,11 @@ public final class HostClient implements AutoCloseable {
         return captureId.isEmpty() ? Optional.empty() : Optional.of(captureId);
     }
 
-    public void reserve(List<String> sandboxIds, Size size) {
+    public void reserve(List<String> sandboxIds) {
         step(
                 STEP_TIMEOUT,
-                host -> host.reserve(ReserveRequest.newBuilder()
-                        .addAllSandboxIds(sandboxIds)
-                        .setSize(size)
-                        .build()));
+                host -> host.reserve(
+                        ReserveRequest.newBuilder().addAllSandboxIds(sandboxIds).build()));
     }
 
     public void capture(String sandboxId, String captureId) {

@@ -6,6 +6,7 @@ import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.proto.host.SandboxStatus;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -17,6 +18,7 @@ public final class Reconciler {
 
     private final Sandboxes sandboxes;
     private final Hosts hosts;
+    private final Map<String, HostClient> leftovers = new ConcurrentHashMap<>();
 
     public Reconciler(Sandboxes sandboxes, Hosts hosts) {
         this.sandboxes = sandboxes;
@@ -27,13 +29,21 @@ public final class Reconciler {
      * The catalog is read before the host. A sandbox is restored before it is committed, and has its tombstone before
      * it is removed, so one that was running before the listing and still is after it should have been listed.
      */
-    public void reconcile() {
+    public void compare() {
         Map<String, Set<String>> running = sandboxes.runningIdsByHost();
         running.putIfAbsent(hosts.place().getHostId(), Set.of());
-        running.forEach((hostId, sandboxIds) -> reconcileHost(hosts.byId(hostId), sandboxIds));
+        running.forEach((hostId, sandboxIds) -> compareHost(hosts.byId(hostId), sandboxIds));
     }
 
-    private void reconcileHost(HostClient host, Set<String> running) {
+    /** Removes the destroyed sandboxes that {@link #compare} found. One can take minutes, so it runs apart. */
+    public void removeLeftovers() {
+        leftovers.forEach((sandboxId, host) -> {
+            remove(host, sandboxId);
+            leftovers.remove(sandboxId);
+        });
+    }
+
+    private void compareHost(HostClient host, Set<String> running) {
         Map<String, SandboxStatus> listed = host.listSandboxes().stream()
                 .collect(Collectors.toMap(SandboxStatus::getSandboxId, Function.identity()));
         for (String sandboxId : running) {
@@ -46,7 +56,7 @@ public final class Reconciler {
         }
         for (String sandboxId : listed.keySet()) {
             if (!running.contains(sandboxId) && hasTombstone(sandboxId)) {
-                remove(host, sandboxId);
+                leftovers.put(sandboxId, host);
             }
         }
     }

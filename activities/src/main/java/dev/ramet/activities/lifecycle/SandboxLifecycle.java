@@ -6,11 +6,12 @@ import dev.ramet.activities.admission.Proposal;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.identity.Ids;
-import dev.ramet.activities.identity.SigningKey;
 import dev.ramet.proto.host.RestoreRequest;
+import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.sandbox.CreateSandbox;
@@ -19,9 +20,12 @@ import dev.ramet.workflows.sandbox.ForkSandbox;
 import dev.ramet.workflows.sandbox.SandboxActivities;
 import io.temporal.activity.Activity;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 public final class SandboxLifecycle implements SandboxActivities {
     /** Enough to keep a host busy, and few enough that another operation's call soon gets its turn there. */
     private static final int CALLS_AT_ONCE = 8;
+
+    private static final int MAX_REASON_CHARS = 2000;
 
     private final Catalog catalog;
     private final Hosts hosts;
@@ -73,8 +79,7 @@ public final class SandboxLifecycle implements SandboxActivities {
     public Room reserve(OperationRef reference) {
         Operation operation = underway(reference);
         try {
-            hostOf(operation)
-                    .reserve(operation.sandboxIds(), firstOf(operation).spec().size());
+            hostOf(operation).reserve(operation.sandboxIds());
             return new Room(null);
         } catch (ProblemException refusal) {
             if (refusal.code() == ProblemCode.CAPACITY_EXCEEDED) {
@@ -102,7 +107,6 @@ public final class SandboxLifecycle implements SandboxActivities {
     @Override
     public void restore(OperationRef reference, String captureId, Batch batch) {
         Operation operation = underway(reference);
-        SigningKey key = catalog.tenants().signingKeyOf(reference.tenantId());
         try {
             RestoreRequest common = RestoreRequest.newBuilder()
                     .setTenantId(reference.tenantId())
@@ -113,10 +117,7 @@ public final class SandboxLifecycle implements SandboxActivities {
                     operation,
                     batch,
                     id -> hostOf(operation)
-                            .restore(common.toBuilder()
-                                    .setSandboxId(id)
-                                    .setToken(key.tokenFor(id))
-                                    .build()));
+                            .restore(common.toBuilder().setSandboxId(id).build()));
         } catch (ProblemException refusal) {
             throw aboutNewSandbox(operation, refusal);
         }
@@ -136,6 +137,10 @@ public final class SandboxLifecycle implements SandboxActivities {
 
     @Override
     public Outcome commit(OperationRef reference) {
+        Operation pending = load(reference);
+        if (!pending.finished() && pending.sandboxCount() > 1) {
+            requireAllRunning(pending);
+        }
         Operation operation = catalog.operations().commit(reference.tenantId(), reference.operationId());
         commits.announce(operation.ticket());
         return outcomeOf(operation);
@@ -144,6 +149,38 @@ public final class SandboxLifecycle implements SandboxActivities {
     @Override
     public Outcome abort(OperationRef reference, Problem problem) {
         return outcomeOf(catalog.operations().abort(reference.tenantId(), reference.operationId(), problem));
+    }
+
+    /** Fails an operation whose workflow is gone. The reconciler then removes its sandboxes from the host. */
+    public Operation abandon(Operation operation) {
+        OperationRef reference = new OperationRef(operation.ticket().tenantId(), operation.operationId());
+        if (operation.ticket().kind() == Operation.Kind.FORK) {
+            // First, because nothing comes back to an operation that has an outcome.
+            releaseCapture(reference);
+        }
+        String aftermath = operation.ticket().kind() == Operation.Kind.DESTROY
+                ? "The sandbox is destroyed all the same."
+                : "The operation was undone; use a new idempotency key.";
+        abort(reference, new Problem(ProblemCode.INTERNAL, "The workflow was ended without an outcome. " + aftermath));
+        return load(reference);
+    }
+
+    /** An early child may have died while the later ones were restored. */
+    private void requireAllRunning(Operation operation) {
+        Map<String, SandboxStatus> listed = hostOf(operation).listSandboxes().stream()
+                .collect(Collectors.toMap(SandboxStatus::getSandboxId, Function.identity()));
+        for (String sandboxId : operation.sandboxIds()) {
+            SandboxStatus status = listed.get(sandboxId);
+            if (status == null || status.getState() != SandboxStatus.State.RUNNING) {
+                String reason = status == null ? Sandboxes.LOST : status.getReason();
+                throw aboutNewSandbox(
+                        operation,
+                        new ProblemException(
+                                ProblemCode.SANDBOX_FAILED,
+                                "%s is not running (%s)."
+                                        .formatted(sandboxId, ProblemException.abridge(reason, MAX_REASON_CHARS))));
+            }
+        }
     }
 
     private Admitted admit(Proposal proposal) {

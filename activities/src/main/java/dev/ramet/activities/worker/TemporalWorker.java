@@ -7,6 +7,9 @@ import dev.ramet.workflows.sandbox.SandboxActivities;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.health.v1.HealthCheckResponse;
+import io.temporal.api.common.v1.WorkflowExecution;
+import io.temporal.api.errordetails.v1.NamespaceNotFoundFailure;
+import io.temporal.api.workflowservice.v1.DescribeWorkflowExecutionRequest;
 import io.temporal.client.WorkflowClient;
 import io.temporal.client.WorkflowClientOptions;
 import io.temporal.client.WorkflowExecutionAlreadyStarted;
@@ -14,6 +17,7 @@ import io.temporal.client.WorkflowOptions;
 import io.temporal.client.WorkflowServiceException;
 import io.temporal.client.WorkflowStub;
 import io.temporal.serviceclient.RpcRetryOptions;
+import io.temporal.serviceclient.StatusUtils;
 import io.temporal.serviceclient.WorkflowServiceStubs;
 import io.temporal.serviceclient.WorkflowServiceStubsOptions;
 import io.temporal.worker.Worker;
@@ -101,10 +105,27 @@ public final class TemporalWorker implements AutoCloseable {
         } catch (WorkflowExecutionAlreadyStarted _) {
             return join(workflowId);
         } catch (WorkflowServiceException | StatusRuntimeException e) {
-            throw new ProblemException(
-                    ProblemCode.UNAVAILABLE,
-                    "Temporal is not answering (%s). Try again with the same idempotency key."
-                            .formatted(Status.fromThrowable(e).getCode()));
+            throw notAnswering(e);
+        }
+    }
+
+    /** False if the workflow has closed, or Temporal no longer has it. Throws if Temporal cannot say. */
+    public boolean isRunning(String workflowId) {
+        DescribeWorkflowExecutionRequest request = DescribeWorkflowExecutionRequest.newBuilder()
+                .setNamespace(client.getOptions().getNamespace())
+                .setExecution(WorkflowExecution.newBuilder().setWorkflowId(workflowId))
+                .build();
+        try {
+            return !service.blockingStub()
+                    .describeWorkflowExecution(request)
+                    .getWorkflowExecutionInfo()
+                    .hasCloseTime();
+        } catch (StatusRuntimeException e) {
+            if (e.getStatus().getCode() == Status.Code.NOT_FOUND
+                    && !StatusUtils.hasFailure(e, NamespaceNotFoundFailure.class)) {
+                return false;
+            }
+            throw notAnswering(e);
         }
     }
 
@@ -118,5 +139,12 @@ public final class TemporalWorker implements AutoCloseable {
         factory.shutdown();
         factory.awaitTermination(2, TimeUnit.SECONDS);
         service.shutdownNow();
+    }
+
+    private static ProblemException notAnswering(RuntimeException failure) {
+        return new ProblemException(
+                ProblemCode.UNAVAILABLE,
+                "Temporal is not answering (%s). Try again with the same idempotency key."
+                        .formatted(Status.fromThrowable(failure).getCode()));
     }
 }

@@ -8,6 +8,7 @@ import dev.ramet.proto.guest.Failure;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.workflows.ProblemCode;
+import io.grpc.Context;
 import java.time.Duration;
 
 /** Requests to one sandbox's agent. Each is safe to repeat, and is repeated while hostd restarts. */
@@ -64,6 +65,11 @@ final class GuestLink {
             try {
                 return host.callGuest(sandboxId(), request);
             } catch (ProblemException refusal) {
+                if (Context.current().isCancelled()) {
+                    throw new ProblemException(
+                            ProblemCode.UNAVAILABLE,
+                            "A newer request with this idempotency key took over the wait. The command is unaffected.");
+                }
                 ProblemException explained = sandboxes.explain(sandbox, refusal);
                 if (giveUpNanos == null) {
                     giveUpNanos = System.nanoTime() + patience.toNanos();

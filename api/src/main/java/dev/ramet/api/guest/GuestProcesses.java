@@ -22,11 +22,13 @@ public final class GuestProcesses {
     private static final Duration EXEC_WAIT = Duration.ofSeconds(20);
 
     private final GuestLink link;
+    private final ExecWaiters waiters;
 
     public record Finished(String processId, Exit exit, ByteString stdout, ByteString stderr, boolean truncated) {}
 
-    GuestProcesses(GuestLink link) {
+    GuestProcesses(GuestLink link, ExecWaiters waiters) {
         this.link = link;
+        this.waiters = waiters;
     }
 
     /** Returns the process's id. */
@@ -36,13 +38,18 @@ public final class GuestProcesses {
         return processId;
     }
 
-    public Finished exec(String idempotencyKey, Command command) {
+    public Finished exec(String idempotencyKey, Command command, OutputBudget.Share share) {
         String processId = start(idempotencyKey, command);
+        return waiters.takeOver(processId, () -> gather(processId, share));
+    }
+
+    private Finished gather(String processId, OutputBudget.Share share) {
         HeadAndTail kept = new HeadAndTail(KEPT_BYTES_AT_EACH_END);
         long offset = 0;
         while (true) {
             Output output = read(processId, offset, EXEC_WAIT, true);
             output.getChunksList().forEach(chunk -> kept.add(chunk.getStream(), chunk.getData()));
+            share.resize(kept.size());
             offset = output.getNextOffset();
             if (output.hasExit()) {
                 return new Finished(

@@ -13,6 +13,7 @@ public final class Guests {
     private final Hosts hosts;
     private final Access access;
     private final Duration hostdPatience;
+    private final ExecWaiters waiters = new ExecWaiters();
 
     public Guests(Sandboxes sandboxes, Hosts hosts, Access access, Duration hostdPatience) {
         this.sandboxes = sandboxes;
@@ -22,7 +23,7 @@ public final class Guests {
     }
 
     public GuestProcesses processesOf(Caller caller, String idOrName) {
-        return new GuestProcesses(link(caller, idOrName));
+        return new GuestProcesses(link(caller, idOrName), waiters);
     }
 
     public GuestFiles filesOf(Caller caller, String idOrName) {

@@ -19,14 +19,13 @@ final class Upkeep implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
 
     private final ScheduledExecutorService scheduler = Executors.newScheduledThreadPool(
-            3, Thread.ofVirtual().name("upkeep-", 0).factory());
+            4, Thread.ofVirtual().name("upkeep-", 0).factory());
 
     Upkeep(Catalog catalog, Hosts hosts, TemporalWorker temporal) {
         repeat("Starting the Temporal worker", Duration.ofMillis(500), temporal::start);
-        repeat(
-                "Reconciling with the host",
-                Duration.ofSeconds(1),
-                new Reconciler(catalog.sandboxes(), hosts)::reconcile);
+        Reconciler reconciler = new Reconciler(catalog.sandboxes(), hosts);
+        repeat("Reconciling with the host", Duration.ofSeconds(1), reconciler::compare);
+        repeat("Removing destroyed sandboxes", Duration.ofSeconds(1), reconciler::removeLeftovers);
         repeat("Pruning old operations", Duration.ofHours(1), catalog.operations()::prune);
     }
 

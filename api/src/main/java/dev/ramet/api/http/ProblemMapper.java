@@ -58,8 +58,11 @@ public final class ProblemMapper implements ExceptionMapper<Throwable> {
             case NotAllowedException wrongMethod ->
                 invalid(
                         405,
-                        "method: this route takes "
-                                + String.join(", ", wrongMethod.getResponse().getAllowedMethods()));
+                        "method: this route takes %s, not %s"
+                                .formatted(
+                                        String.join(
+                                                ", ", wrongMethod.getResponse().getAllowedMethods()),
+                                        ProblemException.quote(request.getMethod())));
             case WebApplicationException http
             when http.getResponse().getStatus() < 500 ->
                 invalid(http.getResponse().getStatus(), Objects.requireNonNull(http.getMessage()));

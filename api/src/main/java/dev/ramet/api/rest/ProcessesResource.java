@@ -7,6 +7,7 @@ import com.google.protobuf.ByteString;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.api.guest.GuestProcesses;
 import dev.ramet.api.guest.Guests;
+import dev.ramet.api.guest.OutputBudget;
 import dev.ramet.proto.guest.Exit;
 import dev.ramet.proto.guest.Output;
 import io.swagger.v3.oas.annotations.Operation;
@@ -28,6 +29,7 @@ import jakarta.ws.rs.core.Response;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
+import org.glassfish.jersey.server.CloseableService;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -36,6 +38,7 @@ import org.springframework.stereotype.Component;
 @Produces(MediaType.APPLICATION_JSON)
 public final class ProcessesResource {
     private final Guests guests;
+    private final OutputBudget outputBudget;
 
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record ExecResult(
@@ -59,8 +62,9 @@ public final class ProcessesResource {
     record ProcessOutput(
             List<Chunk> chunks, long nextOffset, @Nullable ProcessExit exit) {}
 
-    ProcessesResource(Guests guests) {
+    ProcessesResource(Guests guests, OutputBudget outputBudget) {
         this.guests = guests;
+        this.outputBudget = outputBudget;
     }
 
     @POST
@@ -69,6 +73,7 @@ public final class ProcessesResource {
     @ApiResponse(responseCode = "200", description = "It has ended, with any exit code", useReturnTypeSchema = true)
     public ExecResult exec(
             @Context ContainerRequestContext request,
+            @Context CloseableService afterResponse,
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
             @QueryParam("encoding") @DefaultValue("text") String encoding,
@@ -78,8 +83,10 @@ public final class ProcessesResource {
             throw ProblemException.invalid(
                     "encoding", "must be text or base64, not " + ProblemException.quote(encoding));
         }
+        OutputBudget.Share share = outputBudget.newShare();
+        afterResponse.add(share);
         GuestProcesses.Finished run =
-                guests.processesOf(callerOf(request), id).exec(IdempotencyKeys.orNew(key), body.toCommand());
+                guests.processesOf(callerOf(request), id).exec(IdempotencyKeys.orNew(key), body.toCommand(), share);
         Exit exit = run.exit();
         return new ExecResult(
                 run.processId(),

@@ -62,7 +62,8 @@ public final class Lifecycle {
                 options.name(),
                 options.env(),
                 options.labels(),
-                options.capacityTimeout());
+                options.capacityTimeout(),
+                Map.of());
         return progressOf(
                 runner.run(admission.propose(request, key), CreateSandbox.TYPE, request, patience(waitSeconds)));
     }
@@ -80,14 +81,15 @@ public final class Lifecycle {
                 options.env(),
                 options.labels(),
                 options.capacityTimeout(),
-                selfRequested);
+                selfRequested,
+                Map.of());
         return progressOf(
                 runner.run(admission.propose(request, key), ForkSandbox.TYPE, request, patience(waitSeconds)));
     }
 
     public Progress destroy(Caller caller, String key, String idOrName, double waitSeconds) {
         caller.requireApiKey();
-        var request = new DestroySandbox.Request(caller.tenantId(), key, idOrName);
+        var request = new DestroySandbox.Request(caller.tenantId(), key, idOrName, Map.of());
         return progressOf(
                 runner.run(admission.propose(request, key), DestroySandbox.TYPE, request, patience(waitSeconds)));
     }

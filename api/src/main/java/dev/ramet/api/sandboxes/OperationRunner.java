@@ -10,6 +10,7 @@ import dev.ramet.activities.catalog.Operations;
 import dev.ramet.activities.catalog.Ticket;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.lifecycle.Commits;
+import dev.ramet.activities.lifecycle.SandboxLifecycle;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
@@ -35,12 +36,15 @@ final class OperationRunner {
     private final Admission admission;
     private final Commits commits;
     private final TemporalWorker temporal;
+    private final SandboxLifecycle steps;
 
-    OperationRunner(Catalog catalog, Admission admission, Commits commits, TemporalWorker temporal) {
+    OperationRunner(
+            Catalog catalog, Admission admission, Commits commits, TemporalWorker temporal, SandboxLifecycle steps) {
         this.operations = catalog.operations();
         this.admission = admission;
         this.commits = commits;
         this.temporal = temporal;
+        this.steps = steps;
     }
 
     Operation run(Proposal proposal, String workflowType, Object request, Duration patience) {
@@ -58,7 +62,8 @@ final class OperationRunner {
         }
     }
 
-    Operation follow(Operation operation, Duration patience) {
+    Operation follow(Operation asRead, Duration patience) {
+        Operation operation = failIfOrphaned(asRead);
         if (operation.finished() || patience.isZero()) {
             return operation;
         }
@@ -68,6 +73,13 @@ final class OperationRunner {
         } finally {
             committed.cancel(false);
         }
+    }
+
+    /** A workflow that was terminated or timed out records nothing, and its operation would run for ever. */
+    private Operation failIfOrphaned(Operation operation) {
+        return operation.finished() || temporal.isRunning(operation.workflowId())
+                ? operation
+                : steps.abandon(operation);
     }
 
     /** Another request under the same key gets a workflow of its own, whose admission refuses it. */
@@ -86,7 +98,8 @@ final class OperationRunner {
         CompletableFuture<JsonNode> ended = workflow.getResultAsync(
                 patience.plus(ADMISSION_PATIENCE).toMillis(), TimeUnit.MILLISECONDS, JsonNode.class);
         awaitUntil(CompletableFuture.anyOf(committed, ended), deadlineNanos);
-        Operation operation = awaitAdmission(ticket, ended);
+        Operation admitted = awaitAdmission(ticket, ended);
+        Operation operation = ended.isDone() ? failIfOrphaned(admitted) : admitted;
         if (operation.finished()) {
             return operation;
         }

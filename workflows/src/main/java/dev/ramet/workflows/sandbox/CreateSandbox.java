@@ -1,5 +1,7 @@
 package dev.ramet.workflows.sandbox;
 
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
 import dev.ramet.workflows.Payload;
 import io.temporal.workflow.WorkflowInterface;
 import io.temporal.workflow.WorkflowMethod;
@@ -14,6 +16,7 @@ public interface CreateSandbox {
     @WorkflowMethod(name = TYPE)
     Result create(Request request);
 
+    /** Admission refuses {@code unknownFields}. Decoding must not, or an older worker could not replay. */
     @Payload
     record Request(
             @Nullable String tenantId,
@@ -25,7 +28,8 @@ public interface CreateSandbox {
             @Nullable String name,
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
-            @Nullable Double capacityTimeout) {}
+            @Nullable Double capacityTimeout,
+            @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) {}
 
     @Payload
     record Result(String operationId, String sandboxId) {}

@@ -1,8 +1,11 @@
 package dev.ramet.workflows.sandbox;
 
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
 import dev.ramet.workflows.Payload;
 import io.temporal.workflow.WorkflowInterface;
 import io.temporal.workflow.WorkflowMethod;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Destroys a sandbox in any state. A public contract: docs/workflows.md gives the defaults. */
@@ -13,12 +16,13 @@ public interface DestroySandbox {
     @WorkflowMethod(name = TYPE)
     Result destroy(Request request);
 
-    /** {@code sandbox} is an id or a name. */
+    /** {@code sandbox} is an id or a name. Admission refuses {@code unknownFields}. */
     @Payload
     record Request(
             @Nullable String tenantId,
             @Nullable String idempotencyKey,
-            @Nullable String sandbox) {}
+            @Nullable String sandbox,
+            @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) {}
 
     @Payload
     record Result(String operationId, String sandboxId) {}

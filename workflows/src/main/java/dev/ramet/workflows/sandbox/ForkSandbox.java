@@ -1,5 +1,7 @@
 package dev.ramet.workflows.sandbox;
 
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
 import dev.ramet.workflows.Payload;
 import io.temporal.workflow.WorkflowInterface;
 import io.temporal.workflow.WorkflowMethod;
@@ -20,6 +22,7 @@ public interface ForkSandbox {
      *
      * @param sandbox the parent's id or name
      * @param selfRequested the parent asked with its own token: the key is its own, and it may read the operation
+     * @param unknownFields for admission to refuse
      */
     @Payload
     record Request(
@@ -31,7 +34,8 @@ public interface ForkSandbox {
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
             @Nullable Double capacityTimeout,
-            @Nullable Boolean selfRequested) {}
+            @Nullable Boolean selfRequested,
+            @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) {}
 
     @Payload
     record Result(String operationId, List<String> sandboxIds) {}
