@@ -48,6 +48,8 @@ def test_bad_create_options(client, options, message):
         (lambda s: s.exec("ls", on_output=[]), "on_output must be a function"),
         (lambda s: s.write_file("a", {"b": 1}), "data must be a string or bytes, not dict"),
         (lambda s: s.write_file("a", "\ud800"), "data is not valid Unicode"),
+        (lambda s: s.read_file("a", max_bytes=-1), "max_bytes must be 0 or more"),
+        (lambda s: s.read_file("a", max_bytes=None), "max_bytes must be an integer"),
         (lambda s: s.read_file(None), "path must be a string"),
         (lambda s: s.read_file("a" * 100_000), "does not fit a URL"),
     ],

@@ -132,3 +132,35 @@ def test_server_that_keeps_failing_is_one_break(sandbox, server, clock, after, h
     with pytest.raises(Unavailable):
         sandbox.info()
     assert 60 <= clock.now <= 60 + 2 * held + 1
+
+
+def test_download_that_keeps_being_cut_is_one_break(sandbox, server, clock, after):
+    server.answer(*[after(25, CUT)] * 4)
+    with pytest.raises(Unavailable, match="for 60 s"):
+        sandbox.read_file("big")
+    assert clock.now == pytest.approx(100, abs=1)
+
+
+def test_destroy_stops_waiting_for_a_host_that_is_down(sandbox, server, clock):
+    def hold(request):
+        clock.now += float(request.url.params["wait"])
+        return operation("running")
+
+    server.answer(operation("running", status=202))
+    server.otherwise = hold
+    with pytest.raises(Unavailable, match="recorded and will finish"):
+        sandbox.destroy()
+    assert clock.now == pytest.approx(60, abs=1)
+
+
+def test_destroy_that_cannot_be_polled_says_that_it_is_recorded(sandbox, server):
+    server.answer(operation("running", status=202))
+    server.otherwise = UNAVAILABLE
+    with pytest.raises(Unavailable, match="recorded and will finish"):
+        sandbox.destroy()
+
+
+def test_fork_is_awaited_beyond_the_retry_timeout(sandbox, server, after):
+    running = [after(30, operation("running"))] * 10
+    server.answer(operation("running", status=202), *running, operation("succeeded", "child"))
+    assert sandbox.fork().sandbox_id == "child"

@@ -1,6 +1,7 @@
 """One function for each REST route: checks the arguments and describes the request."""
 
 import base64
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -63,6 +64,8 @@ class Call(Generic[_T]):
     idempotency_key: str | None = None
     """Of this mutation, or of the one that this GET follows: giving up tells the caller it."""
     read_timeout: float | None = _READ_TIMEOUT_SECONDS
+    max_bytes: int | None = None
+    """Set for a download, which is refused once it has grown past this."""
 
 
 def create(key: object, **options: object) -> Call[Operation]:
@@ -78,9 +81,11 @@ def destroy(sandbox_id: str, key: object) -> Call[Operation]:
     return _lifecycle("DELETE", _sandbox(sandbox_id), _answers.destroyed, key, None)
 
 
-def poll(operation_id: str, began: Call[Operation]) -> Call[Operation]:
+def poll(
+    operation_id: str, began: Call[Operation], max_wait: float = _WAIT_SECONDS
+) -> Call[Operation]:
     path = f"/v1/operations/{path_segment('An operation id', operation_id)}"
-    params = {"wait": _WAIT_SECONDS}
+    params = {"wait": min(math.ceil(max_wait), _WAIT_SECONDS)}
     return Call("GET", path, _answers.operation, params, idempotency_key=began.idempotency_key)
 
 
@@ -156,9 +161,18 @@ def write_file(sandbox_id: str, path: object, data: object, key: object) -> Call
     )
 
 
-def read_file(sandbox_id: str, path: object) -> Call[bytes]:
+def read_file(sandbox_id: str, path: object, max_bytes: object) -> Call[bytes]:
+    limit = integer("max_bytes", max_bytes)
+    if limit < 0:
+        raise InvalidRequest(f"max_bytes must be 0 or more, not {limit}.")
     params = {"path": guest_path("path", path)}
-    return Call("GET", f"{_sandbox(sandbox_id)}/files", lambda response: response.content, params)
+    return Call(
+        "GET",
+        f"{_sandbox(sandbox_id)}/files",
+        lambda response: response.content,
+        params,
+        max_bytes=limit,
+    )
 
 
 def _sandbox(id_or_name: object) -> str:

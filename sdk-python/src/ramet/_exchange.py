@@ -8,7 +8,7 @@ import httpx
 from ramet import _answers, _arguments
 from ramet._calls import Call
 from ramet._errors import InvalidRequest, RametError, Unauthorized, Unavailable
-from ramet._retry import Backoff, Failure
+from ramet._retry import Backoff, Deadline, Failure
 from ramet._settings import Settings
 
 _T = TypeVar("_T")
@@ -37,8 +37,17 @@ class Server:
         # Only ever set, so threads need no lock.
         self._reached = False
 
-    def backoff(self) -> Backoff:
-        return Backoff(self._retry_timeout)
+    def backoff(self, call: Call[_T]) -> Backoff:
+        return Backoff(self._retry_timeout, resumable=call.max_bytes is None)
+
+    def deadline(self) -> Deadline:
+        return Deadline(self._retry_timeout)
+
+    def unconfirmed_destroy(self) -> Unavailable:
+        return Unavailable(
+            f"Ramet at {self.url} did not confirm the destroy in {self._retry_timeout:g} s. "
+            "The destroy is recorded and will finish by itself."
+        )
 
     def request(self, call: Call[_T]) -> httpx.Request:
         headers = {"User-Agent": "ramet-python"}

@@ -19,10 +19,22 @@ class Failure(Enum):
     """The answer was that the service is unavailable."""
 
 
-class Backoff:
-    """Paces the attempts at one request until a break has lasted `patience` seconds."""
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self._end = monotonic() + seconds
 
-    def __init__(self, patience: float) -> None:
+    def seconds_left(self) -> float:
+        return self._end - monotonic()
+
+
+class Backoff:
+    """Paces the attempts at one request until a break has lasted `patience` seconds.
+
+    `resumable` says that an attempt keeps the progress of those before it, as a command does.
+    """
+
+    def __init__(self, patience: float, *, resumable: bool) -> None:
+        self._resumable = resumable
         self._patience = patience
         self._attempt_start = monotonic()
         self._deadline: float | None = None
@@ -35,7 +47,7 @@ class Backoff:
         held = failure is not Failure.SILENT and now - self._attempt_start >= _HELD_SECONDS
         slow_refusal = held and failure is Failure.REFUSED
         # A server that is slow to refuse, time after time, is in one long break.
-        new_break = held and not (slow_refusal and self._after_slow_refusal)
+        new_break = self._resumable and held and not (slow_refusal and self._after_slow_refusal)
         self._after_slow_refusal = slow_refusal
         if self._deadline is None or new_break:
             self._deadline = now + self._patience

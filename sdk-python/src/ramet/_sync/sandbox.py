@@ -84,9 +84,9 @@ class Sandbox:
 
         Args:
             n: Return a list of this many, 1 to 1,000, all from the same instant.
-            name: For a single fork. Names are not inherited.
+            name: For a single fork. Names are not inherited. Not with a sandbox's token.
             env: Laid over the inherited variables, for commands started later.
-            labels: Laid over the inherited labels.
+            labels: Laid over the inherited labels. Not with a sandbox's token.
             capacity_timeout: Seconds to wait for room on the host. Default 60.
             idempotency_key: A call that repeats it gets the same forks.
 
@@ -107,8 +107,12 @@ class Sandbox:
         return forks[0] if n is None else SandboxList(forks)
 
     def destroy(self, *, idempotency_key: str | None = None) -> None:
-        """Ends the sandbox and frees all it holds, in any state. Twice is fine."""
-        self._connection.complete(_calls.destroy(self.sandbox_id, idempotency_key))
+        """Ends the sandbox and frees all it holds, in any state. Twice is fine.
+
+        Raises:
+            Unavailable: It was not confirmed in `retry_timeout`. Once recorded, it will finish.
+        """
+        self._connection.complete_destroy(_calls.destroy(self.sandbox_id, idempotency_key))
 
     def exec(
         self,
@@ -162,13 +166,14 @@ class Sandbox:
         """
         self._connection.send(_calls.write_file(self.sandbox_id, path, data, idempotency_key))
 
-    def read_file(self, path: str | PurePath) -> bytes:
+    def read_file(self, path: str | PurePath, *, max_bytes: int = 1024**3) -> bytes:
         """Returns a whole file. The path is absolute, or relative to `/workspace`.
 
         Raises:
             FileNotFound: There is none.
+            InvalidRequest: It is larger than `max_bytes`, by default 1 GiB.
         """
-        return self._connection.send(_calls.read_file(self.sandbox_id, path))
+        return self._connection.send(_calls.read_file(self.sandbox_id, path, max_bytes))
 
     def _follow(
         self, start: _calls.Call[str], on_output: Callable[[OutputChunk], object]
