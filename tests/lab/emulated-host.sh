@@ -116,7 +116,7 @@ open_and_unlink() {
 run_qemu() {
     TMPDIR=$scratch exec setpriv --pdeathsig KILL timeout --foreground --kill-after=5 "$timeout_seconds" \
         setpriv --pdeathsig KILL qemu-system-x86_64 \
-        -M q35,sata=off,smbus=off -accel tcg -cpu max -smp 2 -m "$memory_mib" \
+        -M q35,sata=off,smbus=off -accel tcg -cpu max -smp 3 -m "$memory_mib" \
         -nodefaults -no-user-config -display none -nic none -no-reboot \
         -kernel "/dev/fd/$kernel" \
         -append "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable no_timer_check" \

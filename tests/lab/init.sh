@@ -56,6 +56,10 @@ find_port() {
     echo "/dev/$(basename "$(dirname "$file")")"
 }
 
+# Whenever any CPU restores its FPU state, QEMU rewrites CPU 0's flags without a lock. Those flags also
+# hold its virtualization state, so a VM that ran on CPU 0 would sooner or later panic the host.
+taskset --pid --cpu-list 1,2 1 >/dev/null
+
 mount_file_systems
 mount_shares
 modprobe --all kvm_amd nbd tun
