@@ -18,7 +18,9 @@ regions = [mmap.mmap(-1, low_pages * PAGE), mmap.mmap(-1, (pages - low_pages) * 
 
 
 def locate(page):
-    return (regions[0], page * PAGE) if page < low_pages else (regions[1], (page - low_pages) * PAGE)
+    return (
+        (regions[0], page * PAGE) if page < low_pages else (regions[1], (page - low_pages) * PAGE)
+    )
 
 
 def fill(start, end, step, value):

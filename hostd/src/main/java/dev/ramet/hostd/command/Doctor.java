@@ -3,9 +3,9 @@ package dev.ramet.hostd.command;
 import dev.ramet.hostd.capacity.MemoryBudget;
 import dev.ramet.hostd.isolation.CgroupLayout;
 import dev.ramet.hostd.template.GuestImages;
+import dev.ramet.hostd.vmm.HostKernel;
 import dev.ramet.hostd.vmm.MachineSize;
 import java.io.IOException;
-import java.lang.module.ModuleDescriptor.Version;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -68,10 +68,8 @@ public final class Doctor implements Callable<Integer> {
     }
 
     private static Finding kernel() throws IOException {
-        String release = System.getProperty("os.version");
-        if (Version.parse(release.replaceAll("[^\\d.].*", "")).compareTo(Version.parse(OLDEST_KERNEL)) < 0) {
-            throw new IOException("Linux " + release + " is older than " + OLDEST_KERNEL);
-        }
+        HostKernel.requireAtLeast(OLDEST_KERNEL);
+        String release = HostKernel.release();
         if (!Files.exists(Path.of("/proc/self/pagemap"))) {
             throw new IOException("Linux " + release + " was built without /proc/PID/pagemap");
         }

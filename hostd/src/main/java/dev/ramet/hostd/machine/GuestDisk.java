@@ -77,7 +77,7 @@ final class GuestDisk implements BlockDevice {
                     LOG.warn("A guest's write is waiting for room on the host's disk: {}", e.getMessage());
                 }
                 LockSupport.parkNanos(RETRY_INTERVAL.toNanos());
-            } catch (IOException e) {
+            } catch (IOException | RuntimeException e) {
                 ended.complete("its disk failed: " + e.getMessage());
                 throw e;
             }

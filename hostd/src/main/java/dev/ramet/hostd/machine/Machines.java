@@ -47,6 +47,7 @@ public final class Machines {
     private final Cgroup cgroups;
     private final UserIds userIds;
     private final Map<String, Undo> held = new ConcurrentHashMap<>();
+    private final Map<String, CompletableFuture<String>> ends = new ConcurrentHashMap<>();
 
     public Machines(Vmm vmm, BlockStore blocks, HostDirectories directories, Cgroup cgroups) {
         this.vmm = vmm;
@@ -133,6 +134,11 @@ public final class Machines {
 
     /** Ends the VMM without waiting, and so cuts short whatever is waiting on it. */
     public void kill(String id) throws IOException {
+        // First, since a write that waits for room would hold up the release of its device.
+        CompletableFuture<String> ended = ends.remove(id);
+        if (ended != null) {
+            ended.complete("it was stopped");
+        }
         cgroups.child(id).kill();
         vmm.release(directory(id));
     }
@@ -173,9 +179,9 @@ public final class Machines {
 
     private Machine run(VmHome home, String tenantId, VmmIdentity identity, Disk disk, Start start) throws IOException {
         CompletableFuture<String> ended = new CompletableFuture<>();
+        ends.put(home.id(), ended);
         GuestDisk served = new GuestDisk(disk, ended);
         onStop(home.id(), NbdServer.listen(vmm.diskSocket(home), served));
-        onStop(home.id(), () -> ended.complete("it was stopped"));
         Vm vm;
         try {
             vm = start.run(home);

@@ -118,8 +118,7 @@ public final class HostService extends HostGrpc.HostImplBase {
             String captureId = Arguments.id("capture_id", request.getCaptureId());
             try (Captures.Held capture =
                     Templates.isTemplateId(captureId) ? templates.hold(captureId) : captures.hold(captureId)) {
-                sandboxes.restore(
-                        request.getTenantId(), capture, new Identity(id, request.getEnvMap()));
+                sandboxes.restore(request.getTenantId(), capture, new Identity(id, request.getEnvMap()));
             }
             return RestoreResponse.getDefaultInstance();
         });

@@ -23,6 +23,11 @@ public record HostCpu(String model, List<String> flags) {
                 Arrays.asList(field(lines, "flags").split(" ", -1)));
     }
 
+    /** What a guest's saved CPU state depends on. A kernel or microcode update can take a feature away. */
+    public String signature() {
+        return "%s, flags %08x, Linux %s".formatted(model, flags.hashCode(), HostKernel.release());
+    }
+
     /** Some hosts have a /dev/kvm that opens but cannot run a stock kernel, so the processor's flags decide first. */
     public Optional<String> whyNoKvm() {
         if (!flags.contains("vmx") && !flags.contains("svm")) {

@@ -17,6 +17,7 @@ public final class DiffFile {
     private static final long SEEK_HOLE = 4;
     private static final long F_SETLEASE = 1024;
     private static final long F_RDLCK = 0;
+    private static final long F_UNLCK = 2;
 
     private DiffFile() {}
 
@@ -43,6 +44,8 @@ public final class DiffFile {
     private static void requireNoWriter(Descriptor diff) throws IOException {
         try {
             Syscall.FCNTL.call(diff.number(), F_SETLEASE, F_RDLCK);
+            // Not left to the close: a process being spawned may share the descriptor, and a broken lease is a SIGIO.
+            Syscall.FCNTL.call(diff.number(), F_SETLEASE, F_UNLCK);
         } catch (SyscallException e) {
             throw e.errno() == SyscallException.EAGAIN
                     ? new IOException("the VMM has kept its snapshot open for writing", e)

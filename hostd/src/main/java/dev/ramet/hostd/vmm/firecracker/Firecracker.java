@@ -50,10 +50,11 @@ public final class Firecracker implements Vmm {
 
     public Firecracker(Installation installation, HostCpu cpu, Cgroup helperCgroup) throws IOException {
         this.release = installation.release();
-        this.identity = new VmmIdentity(NAME, release.name(), "kvm-" + HARDWARE_REVISION, cpu.model());
+        this.identity = new VmmIdentity(NAME, release.name(), "kvm-" + HARDWARE_REVISION, cpu.signature());
         this.launcher = new JailerLauncher(installation);
         this.remapper = new HelperRemapper(command -> shelter(command, helperCgroup));
         remapper.start();
+        NbdDevice.hideFromUdev();
     }
 
     private static List<String> shelter(List<String> command, Cgroup cgroup) throws IOException {

@@ -1,6 +1,7 @@
 package dev.ramet.hostd.vmm.firecracker;
 
 import dev.ramet.hostd.isolation.Programs;
+import dev.ramet.hostd.vmm.HostKernel;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +13,9 @@ import java.util.Optional;
 public record Installation(Path firecracker, Path jailer, Release release) {
     private static final String FIRECRACKER_SETTING = "RAMET_FIRECRACKER";
     private static final String JAILER_SETTING = "RAMET_JAILER";
+
+    /** The first that tells whose an NBD device is. */
+    private static final String OLDEST_KERNEL = "5.14";
 
     /** Throws, with what to do about it, unless both are there and of one release that is new enough. */
     public static Installation find(Map<String, String> environment) throws IOException {
@@ -29,7 +33,15 @@ public record Installation(Path firecracker, Path jailer, Release release) {
 
     /** Throws unless the host has the rest of what the driver uses. */
     public static void checkHost() throws IOException {
+        HostKernel.requireAtLeast(OLDEST_KERNEL);
         NbdDevice.kernel();
+        if (!Files.exists(Path.of("/proc/sys/kernel/ns_last_pid"))) {
+            throw new IOException("the kernel was built without CONFIG_CHECKPOINT_RESTORE");
+        }
+        if (!Files.readAllLines(Path.of("/proc/self/status")).contains("Seccomp:\t0")) {
+            throw new IOException("hostd runs under a seccomp filter, and so may not lift Firecracker's to remap it");
+        }
+        Programs.require("setsid", "util-linux");
         Programs.require("ip", "iproute2");
         Programs.require("unshare", "util-linux");
     }

@@ -43,6 +43,7 @@ public record NbdDevice(Path vmDirectory) {
 
     private static final int END_INDEX = 32_768;
     private static final int TRIES = 64;
+    private static final Path UDEV = Path.of("/run/udev");
     private static final Duration OUTAGE_LIMIT = Duration.ofDays(30);
 
     /** A request that was in flight when hostd died is sent again only when this runs out. */
@@ -53,6 +54,16 @@ public record NbdDevice(Path vmDirectory) {
             return Netlink.family("nbd");
         } catch (IOException e) {
             throw new IOException("the kernel has no NBD driver; load it with `modprobe nbd`", e);
+        }
+    }
+
+    /** udev would read each guest's disk as root, and act on the labels and volumes that it found there. */
+    static void hideFromUdev() throws IOException {
+        if (Files.isDirectory(UDEV)) {
+            Files.writeString(
+                    Files.createDirectories(UDEV.resolve("rules.d")).resolve("10-ramet-nbd.rules"),
+                    "KERNEL==\"nbd[1-9][0-9][0-9][0-9]*\", ENV{UDEV_DISABLE_PERSISTENT_STORAGE_RULES_FLAG}=\"1\","
+                            + " ENV{SYSTEMD_READY}=\"0\", OPTIONS:=\"nowatch\"\n");
         }
     }
 

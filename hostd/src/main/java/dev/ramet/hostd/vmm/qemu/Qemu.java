@@ -41,7 +41,7 @@ public final class Qemu implements Vmm {
         Path binary = Programs.require("qemu-system-x86_64", "qemu-system-x86");
         boolean kvm = cpu.whyNoKvm().isEmpty();
         String hardware = (kvm ? "kvm-" : "emulated-") + QemuArguments.HARDWARE_REVISION;
-        this.identity = new VmmIdentity(NAME, version(binary), hardware, cpu.model());
+        this.identity = new VmmIdentity(NAME, version(binary), hardware, cpu.signature());
         this.arguments = new QemuArguments(kvm);
         this.launcher = new QemuLauncher(binary, kvm);
     }
