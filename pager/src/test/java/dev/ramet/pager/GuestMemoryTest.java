@@ -140,6 +140,17 @@ class GuestMemoryTest {
     }
 
     @Test
+    void layersCanBeMappedAsAProcessCreatesItsMemory() throws IOException {
+        StandInVmm parent = boot(PAGES);
+        parent.fill(200, 300, 3, 4);
+        parent.memory().capture(AMPLE);
+
+        try (StandInVmm child = new StandInVmm(parent.memory().stack().shareInto(nextDirectory()), true)) {
+            assertThat(child.digest()).isEqualTo(parent.digest());
+        }
+    }
+
+    @Test
     void aDiffThatItsWriterKeepsOpenIsRefused() throws IOException {
         StandInVmm vmm = boot(PAGES);
         vmm.fill(0, 4, 1, 6);

@@ -1,6 +1,7 @@
 package dev.ramet.pager;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layout.PageRun;
@@ -10,7 +11,7 @@ import dev.ramet.pager.remap.Remapper;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.Writer;
+import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,10 +20,15 @@ import java.util.List;
 public final class StandInVmm implements AutoCloseable {
     private final Process shell;
     private final BufferedReader replies;
-    private final Writer commands;
+    private final PrintWriter commands;
     private final GuestMemory memory;
 
     public StandInVmm(LayerStack stack) throws IOException {
+        this(stack, false);
+    }
+
+    /** If {@code intercepted}, the stack is mapped as the process makes its regions, as for Firecracker. */
+    StandInVmm(LayerStack stack, boolean intercepted) throws IOException {
         long pages = stack.map().whole().pages();
         try (InputStream script = StandInVmm.class.getResourceAsStream("stand_in_vmm.py")) {
             // A grandchild, because the JDK's reaper would take the ptrace stops of a child.
@@ -32,15 +38,26 @@ public final class StandInVmm implements AutoCloseable {
                     .start();
         }
         replies = shell.inputReader();
-        commands = shell.outputWriter();
-        String[] greeting = replies.readLine().split(" ", -1);
-        VmmRam ram = new VmmRam(
-                Long.parseLong(greeting[0]),
-                List.of(
-                        new RamRegion(new PageRun(0, pages / 2), Long.parseLong(greeting[1])),
-                        new RamRegion(new PageRun(pages / 2, pages), Long.parseLong(greeting[2]))));
-        memory = new GuestMemory(ram, stack, stack.directory(), Remapper.DIRECT);
-        memory.mapStack();
+        commands = new PrintWriter(shell.outputWriter(), true);
+        long pid = Long.parseLong(replies.readLine());
+        List<PageRun> runs = List.of(new PageRun(0, pages / 2), new PageRun(pages / 2, pages));
+        Runnable allocate = () -> commands.println("allocate");
+        if (intercepted) {
+            VmmRam ram = GuestMemory.mapAtStart(pid, runs, allocate, stack, stack.directory());
+            assertThat(ram.regions()).isEqualTo(reportedRegions(runs));
+            memory = new GuestMemory(ram, stack, stack.directory(), Remapper.DIRECT);
+        } else {
+            allocate.run();
+            memory = new GuestMemory(new VmmRam(pid, reportedRegions(runs)), stack, stack.directory(), Remapper.DIRECT);
+            memory.mapStack();
+        }
+    }
+
+    private List<RamRegion> reportedRegions(List<PageRun> runs) throws IOException {
+        String[] addresses = replies.readLine().split(" ", -1);
+        return List.of(
+                new RamRegion(runs.getFirst(), Long.parseLong(addresses[0])),
+                new RamRegion(runs.getLast(), Long.parseLong(addresses[1])));
     }
 
     public GuestMemory memory() {
@@ -65,8 +82,7 @@ public final class StandInVmm implements AutoCloseable {
     }
 
     private String ask(String command) throws IOException {
-        commands.write(command + "\n");
-        commands.flush();
+        commands.println(command);
         String reply = replies.readLine();
         if (reply == null) {
             throw new IOException("the process has died");

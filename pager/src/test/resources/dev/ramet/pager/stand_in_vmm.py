@@ -8,13 +8,20 @@ import signal
 import sys
 
 PAGE = 4096
+MAP_NORESERVE = 0x4000
 PR_SET_PTRACER, ANY = 0x59616D61, ctypes.c_long(-1)
 
 # Yama would otherwise let only an ancestor trace this process.
 ctypes.CDLL(None).prctl(PR_SET_PTRACER, ANY, 0, 0, 0)
 pages = int(sys.argv[1])
 low_pages = pages // 2
-regions = [mmap.mmap(-1, low_pages * PAGE), mmap.mmap(-1, (pages - low_pages) * PAGE)]
+regions = []
+
+
+def allocate():
+    flags = mmap.MAP_PRIVATE | MAP_NORESERVE
+    regions.extend(mmap.mmap(-1, count * PAGE, flags) for count in (low_pages, pages - low_pages))
+    return " ".join(str(ctypes.addressof(ctypes.c_char.from_buffer(each))) for each in regions)
 
 
 def locate(page):
@@ -40,8 +47,8 @@ def tick():
     signal.setitimer(signal.ITIMER_REAL, 0.0003, 0.0003)
 
 
-addresses = [ctypes.addressof(ctypes.c_char.from_buffer(region)) for region in regions]
-print(os.getpid(), *addresses, flush=True)
+commands = {command.__name__: command for command in (allocate, fill, digest, tick)}
+print(os.getpid(), flush=True)
 for line in sys.stdin:
     name, *numbers = line.split()
-    print({"fill": fill, "digest": digest, "tick": tick}[name](*map(int, numbers)), flush=True)
+    print(commands[name](*map(int, numbers)), flush=True)
