@@ -105,26 +105,6 @@
           <artifactId>maven-install-plugin</artifactId>
           <version>3.2.0</version>
         </plugin>
-        <plugin>
-          <artifactId>maven-dependency-plugin</artifactId>
-          <version>3.11.0</version>
-          <executions>
-            <!-- A module that runs as its own JVM declares this plugin; the distribution takes target/lib. -->
-            <execution>
-              <id>runtime-libraries</id>
-              <phase>package</phase>
-              <goals>
-                <goal>copy-dependencies</goal>
-              </goals>
-              <configuration>
-                <includeScope>runtime</includeScope>
-                <outputDirectory>${project.build.directory}/lib</outputDirectory>
-                <overWriteReleases>true</overWriteReleases>
-                <silent>true</silent>
-              </configuration>
-            </execution>
-          </executions>
-        </plugin>
       </plugins>
     </pluginManagement>
     <plugins>
