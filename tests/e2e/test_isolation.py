@@ -1,6 +1,7 @@
 """What a guest would find if it broke out of its VMM."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -39,3 +40,10 @@ def test_each_vmm_has_its_own_cgroup_with_limits(host, vmms):
         assert 512 * MIB < host.memory_limit_bytes(sandbox_id) <= 4096 * MIB
         assert int((host.cgroup("pids", sandbox_id) / "pids.max").read_text()) <= 4096
         assert host.cpu_quota_micros(sandbox_id) > 0
+
+
+def test_each_vmm_can_reach_its_device_nodes(vmms):
+    for pid in vmms.values():
+        devices = Path(f"/proc/{pid}/root/dev").stat()
+        owner = int(status(pid)["Uid"][0])
+        assert devices.st_mode & (0o100 if devices.st_uid == owner else 0o001)

@@ -15,8 +15,10 @@ record QemuArguments(boolean kvm) {
     static final int HARDWARE_REVISION = 1;
 
     /** Without ERMS and FSRM, whose byte-wise copies are slow to emulate, and without five-level paging. */
-    private static final String EMULATED = "-accel tcg,tb-size=32 -cpu max,erms=off,fsrm=off,la57=off";
+    private static final String EMULATED =
+            "-machine x-option-roms=off -accel tcg,tb-size=32 -cpu max,erms=off,fsrm=off,la57=off";
 
+    /** With option ROMs: without them the firmware has been seen to hang on KVM. */
     private static final String ACCELERATED = "-accel kvm -cpu host";
 
     List<String> forBoot(MachineSize size) throws IOException {
@@ -46,7 +48,7 @@ record QemuArguments(boolean kvm) {
         // The disk waits out a restart of hostd, and stops the VM rather than show the guest an error.
         // The network card is plugged into nothing.
         String line = """
-            -machine microvm,memory-backend=ram,pit=off,pic=off,rtc=on,x-option-roms=off
+            -machine microvm,memory-backend=ram,pit=off,pic=off,rtc=on
             -nodefaults -no-user-config -display none -S
             -sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny
             -smp %d -m %d -object memory-backend-file,id=ram,size=%dM,mem-path=%s,share=on

@@ -27,8 +27,7 @@ final class QemuLauncher {
 
     private static final List<String> ISOLATION = List.of(("--json-status-fd 3 --as-pid-1 --unshare-pid --unshare-net"
                     + " --unshare-ipc --unshare-uts --unshare-cgroup-try --chdir /"
-                    + " --cap-drop ALL --cap-add CAP_SETUID --cap-add CAP_SETGID --cap-add CAP_SETPCAP"
-                    + " --dev-bind /dev/null /dev/null --dev-bind /dev/urandom /dev/urandom")
+                    + " --cap-drop ALL --cap-add CAP_SETUID --cap-add CAP_SETGID --cap-add CAP_SETPCAP")
             .split(" ", -1));
 
     private static final List<String> SYSTEM_PATHS = List.of("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache");
@@ -72,29 +71,34 @@ final class QemuLauncher {
 
     private List<String> mounts(VmHome home) throws IOException {
         List<String> mounts = new ArrayList<>();
+        mounts.addAll(bind("--dev-bind", Path.of("/dev/null"), Path.of("/dev/null")));
+        mounts.addAll(bind("--dev-bind", Path.of("/dev/urandom"), Path.of("/dev/urandom")));
         for (String name : SYSTEM_PATHS) {
             Path path = Path.of(name);
             if (Files.isSymbolicLink(path)) {
                 mounts.addAll(List.of("--symlink", Files.readSymbolicLink(path).toString(), name));
             } else {
-                mounts.addAll(List.of("--ro-bind-try", name, name));
+                mounts.addAll(bind("--ro-bind-try", path, path));
             }
         }
         if (!qemu.startsWith("/usr")) {
-            String prefix = qemu.resolve("../..").normalize().toString();
-            mounts.addAll(List.of("--ro-bind", prefix, prefix));
+            Path prefix = qemu.resolve("../..").normalize();
+            mounts.addAll(bind("--ro-bind", prefix, prefix));
         }
         if (kvm) {
             Path node = QemuJail.of(home).kvm();
             JailFiles.copyDevice(HostCpu.KVM_DEVICE, node);
-            mounts.addAll(List.of("--dev-bind", node.toString(), HostCpu.KVM_DEVICE.toString()));
+            mounts.addAll(bind("--dev-bind", node, HostCpu.KVM_DEVICE));
         }
-        mounts.addAll(List.of(
-                "--bind",
-                QemuJail.of(home).root().toString(),
-                QemuJail.INSIDE.root().toString()));
+        mounts.addAll(bind("--bind", QemuJail.of(home).root(), QemuJail.INSIDE.root()));
         mounts.addAll(List.of("--remount-ro", "/"));
         return mounts;
+    }
+
+    /** Left to itself, bubblewrap makes a mount's parent directory one that only root can enter. */
+    private static List<String> bind(String option, Path outside, Path inside) {
+        String parent = inside.resolve("..").normalize().toString();
+        return List.of("--dir", parent, option, outside.toString(), inside.toString());
     }
 
     private List<String> becomeUser(int uid) {
