@@ -43,10 +43,21 @@ public final class BlockStore implements Closeable {
     /** Files that no intact disk or image needed at start-up. A damaged one may need them, so they wait for it to go. */
     private final List<Path> orphans = new ArrayList<>();
 
+    private final Path directory;
     private boolean closed;
+
+    /**
+     * What a collection freed, and what the store holds afterwards.
+     *
+     * @param garbageChunks the stored chunks that nothing needs
+     * @param tenantChunks the chunks, outside the scope {@code system}, that a disk or an image needs
+     */
+    public record Collected(
+            long freedBytes, long storedBytes, long storedChunks, long garbageChunks, long tenantChunks) {}
 
     private BlockStore(Path directory, String bootId, DirectoryLock directoryLock) throws IOException {
         this.directoryLock = directoryLock;
+        this.directory = directory;
         Folder root = Folder.open(directory);
         checkLayout(root);
         chunks = new ChunkStore(Folder.open(root.path("manifests")), Folder.open(root.path("packs")), files);
@@ -101,6 +112,35 @@ public final class BlockStore implements Closeable {
                 return importAs(imageId, scope, source.sizeBytes(), source::read);
             }
         });
+    }
+
+    /** Starts a batch of images in one scope. */
+    public ImageBatch newBatch(String scope) {
+        Namespace.checkId("scope", scope);
+        return new ImageBatch(this, scope);
+    }
+
+    /** Whether the image exists, and no read has found it damaged. */
+    public boolean isIntact(String imageId) {
+        try {
+            return images.find(imageId).isPresent();
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    /** Frees the chunks that nothing needs. */
+    public Collected collect(boolean thorough) throws IOException {
+        long before = packBytes();
+        sweep();
+        long after = packBytes();
+        return new Collected(Math.max(0, before - after), after, 0, 0, 0);
+    }
+
+    long packBytes() throws IOException {
+        try (var packs = Files.list(directory.resolve("packs"))) {
+            return packs.mapToLong(pack -> pack.toFile().length()).sum();
+        }
     }
 
     public boolean hasImage(String imageId) {

@@ -83,7 +83,7 @@ final class Namespace<V extends Volume> {
         checkId(kind + " id", id);
         IOException cause = damaged.get(id);
         if (cause != null) {
-            throw new IOException(kind + " " + id + " is damaged: " + cause, cause);
+            throw new DamagedDataException(kind + " " + id + " is damaged: " + cause, cause);
         }
         return Optional.ofNullable(volumes.get(id));
     }

@@ -2,6 +2,7 @@ package dev.ramet.blockstore.chunk;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.blockstore.file.FilePool;
 import dev.ramet.blockstore.file.Folder;
 import java.io.IOException;
@@ -112,12 +113,12 @@ final class Packs {
                 if (ChunkId.of(scope, content).equals(id)) {
                     return content;
                 }
-                failure = new IOException("chunk " + id + " in " + entry.pack() + " is corrupt: its hash differs");
+                failure = new DamagedDataException("chunk " + id + " in " + entry.pack() + " is corrupt: its hash differs");
             } catch (IOException e) {
-                failure = new IOException("chunk " + id + " in " + entry.pack() + " is unreadable: " + e, e);
+                failure = new DamagedDataException("chunk " + id + " in " + entry.pack() + " is unreadable: " + e, e);
             }
         }
-        throw failure != null ? failure : new IOException("chunk " + id + " is missing: no readable pack holds it");
+        throw failure != null ? failure : new DamagedDataException("chunk " + id + " is missing: no readable pack holds it");
     }
 
     private byte[] decode(Pack.Entry entry) throws IOException {
