@@ -3,11 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import httpx
 import pytest
 
 from host import VMM, Host
-from stack import TIME_SCALE, Stack, running_stack, wait_until
+from stack import TIME_SCALE, Stack, remove_everything, running_stack, wait_until
 
 pytest.register_assert_rewrite("guest")
 
@@ -26,8 +25,8 @@ def pytest_collection_modifyitems(config, items):
         config.hook.pytest_deselected(items=foreign)
         items[:] = [item for item in items if item not in foreign]
     # These take services down. If one did not come back, every later test would fail too.
-    disruptive = ("test_crash_in_capture.py", "test_crashes.py", "test_down_and_up.py")
-    items.sort(key=lambda item: item.path.name in disruptive)
+    disruptive = ("crash", "down_and_up", "restart", "reboot")
+    items.sort(key=lambda item: any(word in item.path.name for word in disruptive))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -55,8 +54,7 @@ def _clean_host(stack, host):
     before = host.holdings()
     yield
     with stack.client() as client:
-        for sandbox in client.list():
-            sandbox.destroy()
+        remove_everything(client)
     with suppress(TimeoutError):
         wait_until(lambda: host.holdings() <= before, "the host to clean up", timeout=30)
     assert host.holdings() - before == set()
@@ -75,10 +73,7 @@ def sandbox(client):
 
 @pytest.fixture
 def rest(stack):
-    """The REST API with no SDK in between."""
-    headers = {"Authorization": f"Bearer {stack.api_key}"}
-    limit = 120 * TIME_SCALE
-    with httpx.Client(base_url=stack.url, headers=headers, timeout=limit, trust_env=False) as rest:
+    with stack.rest() as rest:
         yield rest
 
 

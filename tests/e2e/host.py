@@ -12,11 +12,18 @@ _CGROUPS = Path("/sys/fs/cgroup")
 _CGROUP_V2 = (_CGROUPS / "cgroup.controllers").exists()
 CONTROLLERS = ("memory", "pids", "cpu")
 VMM = os.environ.get("RAMET_VMM") or "qemu"
+_SANDBOX_ID_LENGTH = 22
+
+
+def sandbox_of(vm_id: str) -> str:
+    """A sandbox's first VM has its id. One that a resume or a rollback started adds a suffix."""
+    return vm_id[:_SANDBOX_ID_LENGTH]
 
 
 class Host:
     def __init__(self, home: Path) -> None:
         self.blocks = home / "host" / "blocks"
+        self._snapshots = home / "host" / "snapshots"
         self.runtime = (home / "host" / "runtime").resolve(strict=True)
         if self.runtime.parent != Path("/run/ramet").resolve() or not self.runtime.is_mount():
             raise RuntimeError(f"{self.runtime} is not a tmpfs that Ramet mounted.")
@@ -24,15 +31,27 @@ class Host:
     def vm_ids(self) -> set[str]:
         return {path.name for path in self.runtime.glob("vms/*")}
 
+    def sandbox_ids(self) -> set[str]:
+        return set(map(sandbox_of, self.vm_ids()))
+
+    def vm_id(self, sandbox_id: str) -> str:
+        """The sandbox's VM. It has two only during a rollback."""
+        found = sorted(each for each in self.vm_ids() if sandbox_of(each) == sandbox_id)
+        if len(found) != 1:
+            raise LookupError(f"{sandbox_id} has the VMs {found}, and should have one.")
+        return found[0]
+
     def vmm_pid(self, sandbox_id: str) -> int:
-        return int(
-            json.loads((self.runtime / "vms" / sandbox_id / "record.json").read_text())["pid"]
-        )
+        record = self.runtime / "vms" / self.vm_id(sandbox_id) / "record.json"
+        return int(json.loads(record.read_text())["pid"])
+
+    def snapshot_ids(self) -> set[str]:
+        return {path.stem for path in self._snapshots.glob("*")}
 
     def cgroup(self, controller: str, sandbox_id: str = "") -> Path:
         """A sandbox's cgroup, or else the parent of them all."""
         hierarchy = _CGROUPS if _CGROUP_V2 else _CGROUPS / controller
-        return hierarchy / f"ramet-{self.runtime.name}" / sandbox_id
+        return hierarchy / f"ramet-{self.runtime.name}" / (sandbox_id and self.vm_id(sandbox_id))
 
     def cgroup_pids(self, sandbox_id: str, controller: str = "pids") -> set[int]:
         members = self.cgroup(controller, sandbox_id).rglob("cgroup.procs")
@@ -54,10 +73,11 @@ class Host:
         return (usage.f_blocks - usage.f_bfree) * usage.f_frsize
 
     def holdings(self) -> set[Path]:
-        """Each VM's folder, cgroups and NBD device, and each capture that is not a template's."""
+        """Each VM's folder, cgroups and NBD device, each snapshot, and captures but templates'."""
         captures = {p for p in self.runtime.glob("captures/*") if not p.name.startswith("tpl")}
         cgroups = {p for name in CONTROLLERS for p in self.cgroup(name).glob("*") if p.is_dir()}
-        return {*self.runtime.glob("vms/*"), *captures, *cgroups, *self.nbd_devices()}
+        folders = {*self.runtime.glob("vms/*"), *captures, *self._snapshots.glob("*")}
+        return {*folders, *cgroups, *self.nbd_devices()}
 
     def nbd_devices(self) -> dict[Path, str]:
         """The kernel's NBD devices that serve this stack's VMs, each with its VM's id."""

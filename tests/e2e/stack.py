@@ -1,5 +1,6 @@
 """A whole Ramet server in a temporary RAMET_HOME, for the real-VM tests and the benchmarks."""
 
+import json
 import os
 import shutil
 import signal
@@ -8,9 +9,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx
 from dotenv import dotenv_values
@@ -42,6 +43,25 @@ def wait_until(condition: Callable[[], _T | None], what: str, timeout: float = 1
     return value
 
 
+class Hold:
+    """An armed phase of Phase.java. The first thread to reach it waits there, for up to a minute."""
+
+    def __init__(self, armed: Path) -> None:
+        self._armed = armed
+        self._reached = armed.with_suffix(".reached")
+        armed.touch()
+
+    def is_reached(self) -> bool:
+        return self._reached.exists()
+
+    def wait(self) -> None:
+        wait_until(self.is_reached, f"the phase {self._armed.name}")
+
+    def release(self) -> None:
+        self._armed.unlink(missing_ok=True)
+        self._reached.unlink(missing_ok=True)
+
+
 class Stack:
     """Runs `ramet-server` on one RAMET_HOME."""
 
@@ -52,6 +72,9 @@ class Stack:
         inherited = {k: v for k, v in os.environ.items() if k not in ("RAMET_URL", "RAMET_API_KEY")}
         self.environment = {**inherited, **settings, "RAMET_HOME": str(home), "RAMET_PORT": "0"}
         self.environment["RAMET_READY_TIMEOUT_SECONDS"] = str(_READY_TIMEOUT_SECONDS)
+        self._phases = home / "phases"
+        self._phases.mkdir(exist_ok=True)
+        self.environment["RAMET_PHASE_DIR"] = str(self._phases)
 
     def run(self, subcommand: str) -> str:
         """Returns what `ramet-server SUBCOMMAND` printed, or raises with it."""
@@ -79,11 +102,45 @@ class Stack:
     def api_key(self) -> str:
         return self._client_setting("RAMET_API_KEY")
 
-    def client(self) -> Ramet:
-        return Ramet(self.url, api_key=self.api_key, retry_timeout=_RETRY_TIMEOUT_SECONDS)
+    @property
+    def temporal_address(self) -> str:
+        return (self.home / "run" / "temporal.address").read_text().strip()
+
+    def client(self, retry_timeout: float = _RETRY_TIMEOUT_SECONDS) -> Ramet:
+        return Ramet(self.url, api_key=self.api_key, retry_timeout=retry_timeout)
 
     def async_client(self) -> AsyncRamet:
         return AsyncRamet(self.url, api_key=self.api_key, retry_timeout=_RETRY_TIMEOUT_SECONDS)
+
+    def rest(self) -> httpx.Client:
+        """The REST API with no SDK in between."""
+        headers = {"Authorization": f"Bearer {self.api_key}"}
+        limit = 120 * TIME_SCALE
+        return httpx.Client(base_url=self.url, headers=headers, timeout=limit, trust_env=False)
+
+    def collect_garbage(self) -> dict[str, Any]:
+        """What `ramet-server gc` reports."""
+        printed = self.run("gc")
+        report: dict[str, Any] = json.JSONDecoder().raw_decode(printed, printed.index("{"))[0]
+        return report
+
+    def workflows(self, query: str) -> list[dict[str, Any]]:
+        """The executions that match a query of Temporal's list filter."""
+        command = ["temporal", "workflow", "list", "--address", self.temporal_address]
+        command += ["--output", "jsonl", "--query", query]
+        # The caller's own Temporal settings are for some other server.
+        environment = {"PATH": os.environ["PATH"], "HOME": str(self.home)}
+        printed = subprocess.check_output(command, env=environment, timeout=_RETRY_TIMEOUT_SECONDS)
+        return [json.loads(line) for line in printed.splitlines()]
+
+    @contextmanager
+    def holding(self, phase: str) -> Iterator[Hold]:
+        """Arms a phase, such as `fork_captured`, and releases it on leaving."""
+        hold = Hold(self._phases / phase)
+        try:
+            yield hold
+        finally:
+            hold.release()
 
     def pid(self, service: str) -> int | None:
         """None while the supervisor replaces the file."""
@@ -132,9 +189,29 @@ class Stack:
         return value
 
 
+def remove_everything(client: Ramet) -> None:
+    """Ends and deletes every evaluation, run, sandbox and snapshot."""
+    for evaluation in client.evaluations():
+        evaluation.cancel()
+        evaluation.delete()
+    for run in client.runs():
+        run.cancel()
+        run.delete()
+    for sandbox in client.list():
+        sandbox.destroy()
+    for snapshot in client.snapshots():
+        client.delete_snapshot(snapshot.snapshot_id)
+
+
 @contextmanager
-def running_stack(settings: Mapping[str, str] | None = None) -> Iterator[Stack]:
-    """Starts `$RAMET_SERVER` with these extra variables, and always stops it."""
+def running_stack(
+    settings: Mapping[str, str] | None = None,
+    around: Callable[[Path], AbstractContextManager[object]] = nullcontext,
+) -> Iterator[Stack]:
+    """Starts `$RAMET_SERVER` with these extra variables, and always stops it.
+
+    `around(home)` is entered before the server starts, and left once it has stopped.
+    """
     server = shutil.which(os.environ.get("RAMET_SERVER", ""))
     if server is None:
         raise RuntimeError("RAMET_SERVER must name a built bin/ramet-server. ./dev sets it.")
@@ -142,13 +219,19 @@ def running_stack(settings: Mapping[str, str] | None = None) -> Iterator[Stack]:
         raise RuntimeError("This inspects the VMMs, so it must run as root. ./dev uses sudo.")
     home = Path(tempfile.mkdtemp(prefix="ramet test home ")).resolve()
     stack = Stack(server, home, settings or {})
+    stopped = False
     try:
-        stack.run("up")
-        yield stack
-    except BaseException:
-        print(stack.log_tails(), file=sys.stderr)
-        raise
+        with around(home):
+            try:
+                stack.run("up")
+                yield stack
+            except BaseException:
+                print(stack.log_tails(), file=sys.stderr)
+                raise
+            finally:
+                stack.run("down")
+                stopped = True
     finally:
         # If `down` fails the home stays, since only it can tell what is left to stop.
-        stack.run("down")
-        shutil.rmtree(home)
+        if stopped:
+            shutil.rmtree(home)
