@@ -35,6 +35,11 @@ record Settings(
         Objects.requireNonNull(bootstrapKeyFile, "--ramet.bootstrap-key-file is required");
     }
 
+    /** Beside the catalog, so that one backup takes both. */
+    Path artifactFolder() {
+        return Path.of(catalogUrl.substring("jdbc:sqlite:".length())).resolveSibling("artifacts");
+    }
+
     String readHostdToken() throws IOException {
         return Files.readString(Path.of(hostdTokenFile)).strip();
     }

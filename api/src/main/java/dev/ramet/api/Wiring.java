@@ -1,18 +1,21 @@
 package dev.ramet.api;
 
 import dev.ramet.activities.admission.Admission;
+import dev.ramet.activities.artifact.Artifacts;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Tenants;
+import dev.ramet.activities.guest.Guests;
+import dev.ramet.activities.guest.OutputBudget;
 import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.lifecycle.Commits;
 import dev.ramet.activities.lifecycle.SandboxLifecycle;
 import dev.ramet.activities.worker.TemporalWorker;
-import dev.ramet.api.access.Access;
-import dev.ramet.api.guest.Guests;
-import dev.ramet.api.guest.OutputBudget;
+import dev.ramet.activities.worker.WorkerPart;
+import dev.ramet.workflows.RametWorkflows;
 import java.io.IOException;
 import java.time.InstantSource;
+import java.util.List;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -53,8 +56,21 @@ class Wiring {
     }
 
     @Bean
-    TemporalWorker temporalWorker(Settings settings, SandboxLifecycle steps) {
-        return new TemporalWorker(settings.temporalAddress(), steps);
+    WorkerPart sandboxWorkerPart(SandboxLifecycle steps) {
+        return worker -> {
+            RametWorkflows.register(worker);
+            worker.registerActivitiesImplementations(steps);
+        };
+    }
+
+    @Bean
+    TemporalWorker temporalWorker(Settings settings, List<WorkerPart> parts) {
+        return new TemporalWorker(settings.temporalAddress(), parts);
+    }
+
+    @Bean
+    Artifacts artifacts(Settings settings, Catalog catalog) {
+        return new Artifacts(catalog.database(), settings.artifactFolder(), InstantSource.system());
     }
 
     @Bean
@@ -63,7 +79,7 @@ class Wiring {
     }
 
     @Bean
-    Guests guests(Settings settings, Catalog catalog, Hosts hosts, Access access) {
-        return new Guests(catalog.sandboxes(), hosts, access, settings.hostdPatience());
+    Guests guests(Settings settings, Catalog catalog, Hosts hosts) {
+        return new Guests(catalog.sandboxes(), hosts, settings.hostdPatience());
     }
 }

@@ -6,6 +6,7 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,14 @@ public final class Limits {
         return text.getBytes(UTF_8);
     }
 
+    public static byte[] base64(String field, String encoded) {
+        try {
+            return Base64.getDecoder().decode(encoded);
+        } catch (IllegalArgumentException _) {
+            throw ProblemException.invalid(field, "must be standard base64, without line breaks");
+        }
+    }
+
     /** Text that can pass through a C string unchanged. */
     public static String text(String field, String text, int maxBytes) {
         if (text.indexOf('\0') >= 0) {
@@ -86,7 +95,7 @@ public final class Limits {
         return env;
     }
 
-    static Map<String, String> labels(@Nullable Map<String, String> given) {
+    public static Map<String, String> labels(@Nullable Map<String, String> given) {
         return pairs("labels", given, MAX_LABELS, MAX_LABEL_KEY_BYTES, MAX_LABEL_VALUE_BYTES);
     }
 
@@ -101,7 +110,7 @@ public final class Limits {
         }
     }
 
-    static @Nullable String name(@Nullable String name) {
+    public static @Nullable String name(@Nullable String name) {
         if (name != null && !NAME.matcher(name).matches()) {
             throw ProblemException.invalid(
                     "name", "must be 1 to 63 ASCII letters, digits, '.', '_' or '-', and start with a letter or digit");

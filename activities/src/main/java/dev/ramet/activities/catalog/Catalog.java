@@ -16,6 +16,11 @@ public final class Catalog implements AutoCloseable {
         operations = new Operations(database, sandboxes, clock);
     }
 
+    /** For the capabilities that keep tables of their own. */
+    public Database database() {
+        return database;
+    }
+
     public Tenants tenants() {
         return tenants;
     }

@@ -13,7 +13,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 import org.sqlite.SQLiteConfig;
 
 /** Connections to SQLite: many readers at once, and one durable writer at a time. */
-final class Database implements AutoCloseable {
+public final class Database implements AutoCloseable {
     private static final int CONNECTIONS = 8;
     private static final int BUSY_TIMEOUT_MILLIS = 30_000;
 
@@ -52,12 +52,12 @@ final class Database implements AutoCloseable {
         transactions = new TransactionTemplate(new DataSourceTransactionManager(pool));
     }
 
-    JdbcClient.StatementSpec sql(String statement, @Nullable Object... parameters) {
+    public JdbcClient.StatementSpec sql(String statement, @Nullable Object... parameters) {
         return client.sql(statement).params(parameters);
     }
 
     /** Runs the work in one transaction, or as part of the one that this thread has open. */
-    <T> T write(Supplier<T> work) {
+    public <T> T write(Supplier<T> work) {
         writer.lock();
         try {
             return Objects.requireNonNull(transactions.execute(_ -> work.get()));
@@ -67,7 +67,7 @@ final class Database implements AutoCloseable {
     }
 
     /** Returns the number of rows changed. */
-    int update(String statement, @Nullable Object... parameters) {
+    public int update(String statement, @Nullable Object... parameters) {
         return write(() -> sql(statement, parameters).update());
     }
 

@@ -66,7 +66,8 @@ public final class Ids {
         return HexFormat.of().formatHex(hash(parts));
     }
 
-    private static String derive(String prefix, String... parts) {
+    /** The prefix, and 20 characters that follow from it and the parts. */
+    public static String derive(String prefix, String... parts) {
         return prefix
                 + BASE32.encodeToString(hash(prefix, digest(parts)))
                         .substring(0, ID_CHARS)

@@ -15,7 +15,7 @@ import java.util.Optional;
  * Holds a workflow's input to the rules of REST. Input of the wrong shape fails the workflow as an invalid request,
  * where Temporal's own converter would have its first task retried for ever.
  */
-final class StrictDataConverter implements DataConverter {
+public final class StrictDataConverter implements DataConverter {
     private final DataConverter json = DefaultDataConverter.newDefaultInstance()
             .withPayloadConverterOverrides(new JacksonJsonPayloadConverter(StrictJson.MAPPER));
 

@@ -3,7 +3,6 @@ package dev.ramet.activities.worker;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.RametWorkflows;
-import dev.ramet.workflows.sandbox.SandboxActivities;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.health.v1.HealthCheckResponse;
@@ -25,6 +24,7 @@ import io.temporal.worker.WorkerFactory;
 import io.temporal.worker.WorkerFactoryOptions;
 import io.temporal.worker.WorkerOptions;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** The connection to Temporal, with the worker that runs Ramet's workflows and activities. */
@@ -39,7 +39,7 @@ public final class TemporalWorker implements AutoCloseable {
     private final WorkerFactory factory;
 
     /** Connects to nothing yet. */
-    public TemporalWorker(String address, SandboxActivities activities) {
+    public TemporalWorker(String address, List<WorkerPart> parts) {
         service = WorkflowServiceStubs.newServiceStubs(WorkflowServiceStubsOptions.newBuilder()
                 .setTarget(address)
                 .setConnectionBackoffResetFrequency(Duration.ofSeconds(1))
@@ -72,8 +72,7 @@ public final class TemporalWorker implements AutoCloseable {
                         .setDefaultDeadlockDetectionTimeout(
                                 Duration.ofSeconds(8).toMillis())
                         .build());
-        RametWorkflows.register(worker);
-        worker.registerActivitiesImplementations(activities);
+        parts.forEach(part -> part.register(worker));
     }
 
     /** Starts the worker unless it runs already. Throws while Temporal is down, and may then be called again. */

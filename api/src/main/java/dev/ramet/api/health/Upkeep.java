@@ -5,6 +5,7 @@ import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.hosts.Reconciler;
 import dev.ramet.activities.worker.TemporalWorker;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -18,10 +19,12 @@ import org.springframework.stereotype.Component;
 final class Upkeep implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
 
-    private final ScheduledExecutorService scheduler = Executors.newScheduledThreadPool(
-            4, Thread.ofVirtual().name("upkeep-", 0).factory());
+    private final ScheduledExecutorService scheduler;
 
-    Upkeep(Catalog catalog, Hosts hosts, TemporalWorker temporal) {
+    Upkeep(Catalog catalog, Hosts hosts, TemporalWorker temporal, List<UpkeepJob> jobs) {
+        scheduler = Executors.newScheduledThreadPool(
+                4 + jobs.size(), Thread.ofVirtual().name("upkeep-", 0).factory());
+        jobs.forEach(job -> repeat(job.name(), job.interval(), job.work()));
         repeat("Starting the Temporal worker", Duration.ofMillis(500), temporal::start);
         Reconciler reconciler = new Reconciler(catalog.sandboxes(), hosts);
         repeat("Reconciling with the host", Duration.ofSeconds(1), reconciler::compare);

@@ -34,8 +34,8 @@ public record ProblemDocument(
         return switch (code) {
             case INVALID_REQUEST -> 400;
             case UNAUTHORIZED -> 401;
-            case NOT_FOUND, SANDBOX_NOT_FOUND, FILE_NOT_FOUND -> 404;
-            case CONFLICT, SANDBOX_FAILED -> 409;
+            case NOT_FOUND, SANDBOX_NOT_FOUND, SNAPSHOT_NOT_FOUND, FILE_NOT_FOUND -> 404;
+            case CONFLICT, SANDBOX_PAUSED, SANDBOX_FAILED, SNAPSHOT_UNUSABLE -> 409;
             case INTERNAL -> 500;
             case CAPACITY_EXCEEDED, UNAVAILABLE -> 503;
             case SANDBOX_FULL -> 507;

@@ -2,8 +2,9 @@ package dev.ramet.api.rest;
 
 import static dev.ramet.api.http.Authentication.callerOf;
 
-import dev.ramet.api.guest.GuestFiles;
-import dev.ramet.api.guest.Guests;
+import dev.ramet.activities.guest.GuestFiles;
+import dev.ramet.activities.guest.Guests;
+import dev.ramet.api.access.Access;
 import dev.ramet.api.http.ProblemValve;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
@@ -34,9 +35,11 @@ import org.springframework.stereotype.Component;
 public final class FilesResource {
     private static final Logger LOG = LoggerFactory.getLogger(FilesResource.class);
 
+    private final Access access;
     private final Guests guests;
 
-    FilesResource(Guests guests) {
+    FilesResource(Access access, Guests guests) {
+        this.access = access;
         this.guests = guests;
     }
 
@@ -56,7 +59,8 @@ public final class FilesResource {
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
             @QueryParam("path") @Parameter(required = true) @Nullable String path)
             throws IOException {
-        guests.filesOf(callerOf(request), id).write(IdempotencyKeys.orNew(key), path, request.getEntityStream());
+        guests.filesOf(access.resolve(callerOf(request), id))
+                .write(IdempotencyKeys.orNew(key), path, request.getEntityStream());
     }
 
     @GET
@@ -73,7 +77,8 @@ public final class FilesResource {
             @Context HttpServletRequest servlet,
             @PathParam("id") String id,
             @QueryParam("path") @Parameter(required = true) @Nullable String path) {
-        GuestFiles.Download download = guests.filesOf(callerOf(request), id).read(path);
+        GuestFiles.Download download =
+                guests.filesOf(access.resolve(callerOf(request), id)).read(path);
         StreamingOutput content = sink -> {
             try {
                 download.writeTo(sink);

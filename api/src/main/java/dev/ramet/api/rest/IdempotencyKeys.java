@@ -5,12 +5,12 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The header that makes a mutation safe to retry. */
-final class IdempotencyKeys {
-    static final String HEADER = "Idempotency-Key";
+public final class IdempotencyKeys {
+    public static final String HEADER = "Idempotency-Key";
 
     private IdempotencyKeys() {}
 
-    static String orNew(@Nullable String given) {
+    public static String orNew(@Nullable String given) {
         return given == null ? UUID.randomUUID().toString() : Limits.idempotencyKey(HEADER, given);
     }
 }

@@ -23,17 +23,29 @@ import io.swagger.v3.oas.models.security.SecurityRequirement;
 import io.swagger.v3.oas.models.security.SecurityScheme;
 import java.lang.reflect.RecordComponent;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Generates the OpenAPI document from the resources, and adds what holds for all of them. */
+@Component
 final class OpenApiDocument {
-    /** Made when this class is first used, which keeps it out of the start-up time. */
-    static final String JSON = generate();
+    /** Made when it is first asked for, which keeps it out of the start-up time. */
+    private final Supplier<String> json;
 
-    private OpenApiDocument() {}
+    OpenApiDocument(List<RestResources> capabilities) {
+        json = SingletonSupplier.of(() -> generate(RestApplication.version1(capabilities)));
+    }
 
-    private static String generate() {
+    String json() {
+        return json.get();
+    }
+
+    private static String generate(Set<Class<?>> resources) {
         ModelConverters.getInstance().addConverter(new RecordResolver());
         SecurityScheme bearer = new SecurityScheme()
                 .type(SecurityScheme.Type.HTTP)
@@ -43,7 +55,7 @@ final class OpenApiDocument {
                 .info(new Info().title("Ramet").version("1").description("MicroVM sandboxes that fork"))
                 .components(new Components().addSecuritySchemes("bearer", bearer))
                 .addSecurityItem(new SecurityRequirement().addList("bearer"));
-        OpenAPI document = new Reader(base).read(RestApplication.VERSION_1);
+        OpenAPI document = new Reader(base).read(resources);
         document.getPaths().values().forEach(path -> path.readOperations().forEach(OpenApiDocument::addConventions));
         Schema<?> command = document.getComponents().getSchemas().get(CommandRequest.class.getSimpleName());
         Objects.requireNonNull(command)

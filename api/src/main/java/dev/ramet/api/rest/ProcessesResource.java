@@ -5,9 +5,10 @@ import static dev.ramet.api.http.Authentication.callerOf;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.google.protobuf.ByteString;
 import dev.ramet.activities.ProblemException;
-import dev.ramet.api.guest.GuestProcesses;
-import dev.ramet.api.guest.Guests;
-import dev.ramet.api.guest.OutputBudget;
+import dev.ramet.activities.guest.GuestProcesses;
+import dev.ramet.activities.guest.Guests;
+import dev.ramet.activities.guest.OutputBudget;
+import dev.ramet.api.access.Access;
 import dev.ramet.proto.guest.Exit;
 import dev.ramet.proto.guest.Output;
 import io.swagger.v3.oas.annotations.Operation;
@@ -37,6 +38,7 @@ import org.springframework.stereotype.Component;
 @Path("/v1/sandboxes")
 @Produces(MediaType.APPLICATION_JSON)
 public final class ProcessesResource {
+    private final Access access;
     private final Guests guests;
     private final OutputBudget outputBudget;
 
@@ -62,7 +64,8 @@ public final class ProcessesResource {
     record ProcessOutput(
             List<Chunk> chunks, long nextOffset, @Nullable ProcessExit exit) {}
 
-    ProcessesResource(Guests guests, OutputBudget outputBudget) {
+    ProcessesResource(Access access, Guests guests, OutputBudget outputBudget) {
+        this.access = access;
         this.guests = guests;
         this.outputBudget = outputBudget;
     }
@@ -85,8 +88,8 @@ public final class ProcessesResource {
         }
         OutputBudget.Share share = outputBudget.newShare();
         afterResponse.add(share);
-        GuestProcesses.Finished run =
-                guests.processesOf(callerOf(request), id).exec(IdempotencyKeys.orNew(key), body.toCommand(), share);
+        GuestProcesses.Finished run = guests.processesOf(access.resolve(callerOf(request), id))
+                .exec(IdempotencyKeys.orNew(key), body.toCommand(), share);
         Exit exit = run.exit();
         return new ExecResult(
                 run.processId(),
@@ -113,8 +116,8 @@ public final class ProcessesResource {
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
             CommandRequest body) {
-        String processId =
-                guests.processesOf(callerOf(request), id).start(IdempotencyKeys.orNew(key), body.toCommand());
+        String processId = guests.processesOf(access.resolve(callerOf(request), id))
+                .start(IdempotencyKeys.orNew(key), body.toCommand());
         return Response.status(Response.Status.CREATED)
                 .entity(new StartedProcess(processId))
                 .build();
@@ -130,7 +133,8 @@ public final class ProcessesResource {
             @PathParam("process_id") String processId,
             @QueryParam("offset") @DefaultValue("0") long offset,
             @QueryParam("wait") @DefaultValue("0") double wait) {
-        Output output = guests.processesOf(callerOf(request), id).output(processId, offset, wait);
+        Output output =
+                guests.processesOf(access.resolve(callerOf(request), id)).output(processId, offset, wait);
         List<Chunk> chunks = output.getChunksList().stream()
                 .map(chunk -> new Chunk(
                         chunk.getStream().name().toLowerCase(Locale.ROOT), chunk.getOffset(), base64(chunk.getData())))

@@ -5,6 +5,8 @@ import dev.ramet.api.http.JsonBodies;
 import dev.ramet.api.http.ProblemMapper;
 import dev.ramet.api.http.QueryCheck;
 import dev.ramet.api.http.RequestTimer;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.glassfish.jersey.CommonProperties;
 import org.glassfish.jersey.server.ResourceConfig;
@@ -14,15 +16,21 @@ import org.springframework.stereotype.Component;
 /** The routes, and what stands before them. */
 @Component
 final class RestApplication extends ResourceConfig {
-    static final Set<Class<?>> VERSION_1 = Set.of(
+    private static final Set<Class<?>> SANDBOX_RESOURCES = Set.of(
             SandboxesResource.class,
             OperationsResource.class,
             TemplatesResource.class,
             ProcessesResource.class,
             FilesResource.class);
 
-    RestApplication() {
-        registerClasses(VERSION_1);
+    static Set<Class<?>> version1(List<RestResources> capabilities) {
+        Set<Class<?>> resources = new HashSet<>(SANDBOX_RESOURCES);
+        capabilities.forEach(capability -> resources.addAll(capability.classes()));
+        return resources;
+    }
+
+    RestApplication(List<RestResources> capabilities) {
+        registerClasses(version1(capabilities));
         registerClasses(
                 ServerResource.class,
                 Authentication.class,

@@ -16,10 +16,12 @@ import org.springframework.stereotype.Component;
 public final class ServerResource {
     private final Readiness readiness;
     private final Metrics metrics;
+    private final OpenApiDocument openApi;
 
-    ServerResource(Readiness readiness, Metrics metrics) {
+    ServerResource(Readiness readiness, Metrics metrics, OpenApiDocument openApi) {
         this.readiness = readiness;
         this.metrics = metrics;
+        this.openApi = openApi;
     }
 
     @GET
@@ -45,6 +47,6 @@ public final class ServerResource {
     @GET
     @Path("v1/openapi.json")
     public Response openApi() {
-        return Response.ok(OpenApiDocument.JSON, MediaType.APPLICATION_JSON).build();
+        return Response.ok(openApi.json(), MediaType.APPLICATION_JSON).build();
     }
 }

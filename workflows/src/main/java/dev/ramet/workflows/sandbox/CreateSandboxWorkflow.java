@@ -1,5 +1,6 @@
 package dev.ramet.workflows.sandbox;
 
+import dev.ramet.workflows.Steps;
 import dev.ramet.workflows.sandbox.SandboxActivities.Admitted;
 import dev.ramet.workflows.sandbox.SandboxActivities.OperationRef;
 import dev.ramet.workflows.sandbox.SandboxActivities.Outcome;
@@ -7,7 +8,7 @@ import java.util.Optional;
 
 /** Admit, prepare the template, reserve room, restore, commit. */
 public final class CreateSandboxWorkflow implements CreateSandbox {
-    private final Steps steps = new Steps();
+    private final Steps<SandboxActivities> steps = new Steps<>(SandboxActivities.class);
 
     @Override
     public Result create(Request request) {

@@ -1,5 +1,6 @@
 package dev.ramet.workflows.sandbox;
 
+import dev.ramet.workflows.Steps;
 import dev.ramet.workflows.sandbox.SandboxActivities.Admitted;
 import dev.ramet.workflows.sandbox.SandboxActivities.Batch;
 import dev.ramet.workflows.sandbox.SandboxActivities.OperationRef;
@@ -7,7 +8,7 @@ import dev.ramet.workflows.sandbox.SandboxActivities.Outcome;
 
 /** Admit and leave a tombstone, ask the host until it confirms, commit. Cancellation does not stop it. */
 public final class DestroySandboxWorkflow implements DestroySandbox {
-    private final Steps steps = new Steps();
+    private final Steps<SandboxActivities> steps = new Steps<>(SandboxActivities.class);
 
     @Override
     public Result destroy(Request request) {

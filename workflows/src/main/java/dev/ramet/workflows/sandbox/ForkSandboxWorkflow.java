@@ -1,12 +1,13 @@
 package dev.ramet.workflows.sandbox;
 
+import dev.ramet.workflows.Steps;
 import dev.ramet.workflows.sandbox.SandboxActivities.Admitted;
 import dev.ramet.workflows.sandbox.SandboxActivities.OperationRef;
 import dev.ramet.workflows.sandbox.SandboxActivities.Outcome;
 
 /** Admit, reserve room for every child, capture the parent once, restore the children, commit, release the capture. */
 public final class ForkSandboxWorkflow implements ForkSandbox {
-    private final Steps steps = new Steps();
+    private final Steps<SandboxActivities> steps = new Steps<>(SandboxActivities.class);
 
     @Override
     public Result fork(Request request) {

@@ -2,6 +2,7 @@ package dev.ramet.workflows.sandbox;
 
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
+import dev.ramet.workflows.Steps;
 import dev.ramet.workflows.sandbox.SandboxActivities.Admitted;
 import dev.ramet.workflows.sandbox.SandboxActivities.Batch;
 import dev.ramet.workflows.sandbox.SandboxActivities.OperationRef;
@@ -17,11 +18,11 @@ final class Provisioning {
     private static final long MIN_PAUSE_MILLIS = 100;
     private static final long MAX_PAUSE_MILLIS = 15_000;
 
-    private final Steps steps;
+    private final Steps<SandboxActivities> steps;
     private final Admitted admitted;
     private final OperationRef operation;
 
-    Provisioning(Steps steps, Admitted admitted) {
+    Provisioning(Steps<SandboxActivities> steps, Admitted admitted) {
         this.steps = steps;
         this.admitted = admitted;
         this.operation = admitted.operation();

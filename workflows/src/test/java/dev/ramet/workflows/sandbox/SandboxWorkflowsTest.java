@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.RametWorkflows;
+import dev.ramet.workflows.Steps;
 import dev.ramet.workflows.sandbox.SandboxActivities.Outcome;
 import io.temporal.client.WorkflowFailedException;
 import io.temporal.client.WorkflowOptions;

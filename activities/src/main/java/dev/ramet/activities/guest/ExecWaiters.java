@@ -1,4 +1,4 @@
-package dev.ramet.api.guest;
+package dev.ramet.activities.guest;
 
 import io.grpc.Context;
 import java.util.Map;

@@ -1,4 +1,4 @@
-package dev.ramet.api.guest;
+package dev.ramet.activities.guest;
 
 import static dev.ramet.proto.guest.OutputChunk.Stream.STDERR;
 import static dev.ramet.proto.guest.OutputChunk.Stream.STDOUT;

@@ -1,7 +1,5 @@
-package dev.ramet.workflows.sandbox;
+package dev.ramet.workflows;
 
-import dev.ramet.workflows.Problem;
-import dev.ramet.workflows.sandbox.SandboxActivities.Admitted;
 import io.temporal.activity.ActivityOptions;
 import io.temporal.activity.LocalActivityOptions;
 import io.temporal.common.RetryOptions;
@@ -20,29 +18,35 @@ import java.util.function.Supplier;
  * Runs each step first as a local activity, which costs no round trip to Temporal. If that meets an outage, the step
  * is retried as an ordinary activity, which holds no workflow task, adds no history as it waits, and can be cancelled.
  */
-final class Steps {
+public final class Steps<A> {
     /** With the intervals below, about two minutes of outage. */
-    static final int MAX_ATTEMPTS = 60;
+    public static final int MAX_ATTEMPTS = 60;
 
     private static final int UNLIMITED_ATTEMPTS = 0;
     private static final Duration STEP_TIMEOUT = Duration.ofMinutes(30);
 
-    private final SandboxActivities local = Workflow.newLocalActivityStub(
-            SandboxActivities.class,
-            LocalActivityOptions.newBuilder()
-                    .setStartToCloseTimeout(STEP_TIMEOUT)
-                    .setRetryOptions(
-                            RetryOptions.newBuilder().setMaximumAttempts(1).build())
-                    .setDoNotIncludeArgumentsIntoMarker(true)
-                    .build());
-    private final SandboxActivities bounded = ordinary(MAX_ATTEMPTS, Duration.ofSeconds(2));
-    private final SandboxActivities unbounded = ordinary(UNLIMITED_ATTEMPTS, Duration.ofSeconds(5));
+    private final A local;
+    private final A bounded;
+    private final A unbounded;
+
+    public Steps(Class<A> activities) {
+        local = Workflow.newLocalActivityStub(
+                activities,
+                LocalActivityOptions.newBuilder()
+                        .setStartToCloseTimeout(STEP_TIMEOUT)
+                        .setRetryOptions(
+                                RetryOptions.newBuilder().setMaximumAttempts(1).build())
+                        .setDoNotIncludeArgumentsIntoMarker(true)
+                        .build());
+        bounded = ordinary(activities, MAX_ATTEMPTS, Duration.ofSeconds(2));
+        unbounded = ordinary(activities, UNLIMITED_ATTEMPTS, Duration.ofSeconds(5));
+    }
 
     /**
      * Admission ignores cancellation. A lost attempt may have admitted the operation already, and only a workflow that
      * knows the operation can undo it.
      */
-    Admitted admit(Function<SandboxActivities, Admitted> step) {
+    public <T> T admit(Function<A, T> step) {
         try {
             return detached(() -> localThen(bounded, step));
         } catch (ActivityFailure failure) {
@@ -51,30 +55,30 @@ final class Steps {
     }
 
     /** A step that gives up after {@link #MAX_ATTEMPTS}, or on cancellation. */
-    <T> T get(Function<SandboxActivities, T> step) {
+    public <T> T get(Function<A, T> step) {
         CancellationScope.throwCanceled();
         return localThen(bounded, step);
     }
 
-    void run(Consumer<SandboxActivities> step) {
+    public void run(Consumer<A> step) {
         get(returningNothing(step));
     }
 
     /** As {@link #get}, for a step that is known to be too slow for a local activity. */
-    <T> T getSlowly(Function<SandboxActivities, T> step) {
+    public <T> T getSlowly(Function<A, T> step) {
         return step.apply(bounded);
     }
 
     /** A step that outlasts any outage, and cancellation. */
-    <T> T insistOnGetting(Function<SandboxActivities, T> step) {
+    public <T> T insistOnGetting(Function<A, T> step) {
         return detached(() -> localThen(unbounded, step));
     }
 
-    void insist(Consumer<SandboxActivities> step) {
+    public void insist(Consumer<A> step) {
         insistOnGetting(returningNothing(step));
     }
 
-    private <T> T localThen(SandboxActivities fallback, Function<SandboxActivities, T> step) {
+    private <T> T localThen(A fallback, Function<A, T> step) {
         try {
             return step.apply(local);
         } catch (ActivityFailure failure) {
@@ -86,7 +90,7 @@ final class Steps {
         }
     }
 
-    private static Function<SandboxActivities, Boolean> returningNothing(Consumer<SandboxActivities> step) {
+    private static <A> Function<A, Boolean> returningNothing(Consumer<A> step) {
         return activities -> {
             step.accept(activities);
             return true;
@@ -99,9 +103,9 @@ final class Steps {
         return result.getFirst();
     }
 
-    private static SandboxActivities ordinary(int maxAttempts, Duration maxInterval) {
+    private static <A> A ordinary(Class<A> activities, int maxAttempts, Duration maxInterval) {
         return Workflow.newActivityStub(
-                SandboxActivities.class,
+                activities,
                 ActivityOptions.newBuilder()
                         .setStartToCloseTimeout(STEP_TIMEOUT)
                         .setHeartbeatTimeout(Duration.ofSeconds(15))

@@ -1,37 +1,33 @@
-package dev.ramet.api.guest;
+package dev.ramet.activities.guest;
 
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.activities.hosts.Hosts;
-import dev.ramet.api.access.Access;
-import dev.ramet.api.access.Caller;
 import java.time.Duration;
 
 /** Opens the data plane, which goes straight to hostd with no workflow. */
 public final class Guests {
     private final Sandboxes sandboxes;
     private final Hosts hosts;
-    private final Access access;
     private final Duration hostdPatience;
     private final ExecWaiters waiters = new ExecWaiters();
 
-    public Guests(Sandboxes sandboxes, Hosts hosts, Access access, Duration hostdPatience) {
+    public Guests(Sandboxes sandboxes, Hosts hosts, Duration hostdPatience) {
         this.sandboxes = sandboxes;
         this.hosts = hosts;
-        this.access = access;
         this.hostdPatience = hostdPatience;
     }
 
-    public GuestProcesses processesOf(Caller caller, String idOrName) {
-        return new GuestProcesses(link(caller, idOrName), waiters);
+    public GuestProcesses processesOf(Sandbox sandbox) {
+        return new GuestProcesses(link(sandbox), waiters);
     }
 
-    public GuestFiles filesOf(Caller caller, String idOrName) {
-        return new GuestFiles(link(caller, idOrName));
+    public GuestFiles filesOf(Sandbox sandbox) {
+        return new GuestFiles(link(sandbox));
     }
 
-    private GuestLink link(Caller caller, String idOrName) {
-        Sandbox sandbox = access.resolve(caller, idOrName).requireRunning();
+    private GuestLink link(Sandbox sandbox) {
+        sandbox.requireRunning();
         return new GuestLink(sandbox, hosts.byId(sandbox.spec().hostId()), sandboxes, hostdPatience);
     }
 }

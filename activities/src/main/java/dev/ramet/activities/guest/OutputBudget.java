@@ -1,4 +1,4 @@
-package dev.ramet.api.guest;
+package dev.ramet.activities.guest;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.workflows.ProblemCode;

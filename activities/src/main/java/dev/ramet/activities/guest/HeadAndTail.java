@@ -1,4 +1,4 @@
-package dev.ramet.api.guest;
+package dev.ramet.activities.guest;
 
 import com.google.protobuf.ByteString;
 import dev.ramet.proto.guest.OutputChunk;

@@ -1,4 +1,4 @@
-package dev.ramet.api.guest;
+package dev.ramet.activities.guest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -20,7 +20,7 @@ public record Command(
         @Nullable String user,
         ByteString stdin,
         @Nullable Double timeoutSeconds) {
-    static final int MAX_PATH_BYTES = 4095;
+    public static final int MAX_PATH_BYTES = 4095;
 
     private static final int MAX_ARGUMENTS = 16_384;
     private static final int MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
@@ -29,8 +29,34 @@ public record Command(
     private static final int MAX_STDIN_BYTES = 1024 * 1024;
     private static final Duration MAX_TIMEOUT = Duration.ofDays(365);
 
-    public static List<String> shell(String script) {
-        return List.of("sh", "-c", Limits.requiredText("command", script, MAX_ARGUMENT_BYTES));
+    /** From JSON: a string for sh, or a list of arguments. */
+    public static List<String> argvOf(String field, @Nullable Object command) {
+        return checkedArgv(
+                field,
+                switch (command) {
+                    case String script -> List.of("sh", "-c", Limits.requiredText(field, script, MAX_ARGUMENT_BYTES));
+                    case List<?> words
+                    when words.stream().allMatch(String.class::isInstance) ->
+                        words.stream().map(String.class::cast).toList();
+                    case null, default ->
+                        throw ProblemException.invalid(field, "must be a string or a list of strings");
+                });
+    }
+
+    public static ByteString stdinOf(@Nullable String text, @Nullable String base64) {
+        if (base64 == null) {
+            return text == null ? ByteString.EMPTY : ByteString.copyFrom(Limits.utf8("stdin", text));
+        }
+        if (text != null) {
+            throw ProblemException.invalid("stdin_base64", "cannot be given together with stdin");
+        }
+        return ByteString.copyFrom(Limits.base64("stdin_base64", base64));
+    }
+
+    /** Refuses now what starting it would refuse. */
+    public Command checked() {
+        toRequest("");
+        return this;
     }
 
     StartProcess toRequest(String processId) {
@@ -41,7 +67,7 @@ public record Command(
         }
         return StartProcess.newBuilder()
                 .setProcessId(processId)
-                .addAllArgv(checkedArgv())
+                .addAllArgv(checkedArgv("command", argv))
                 .setCwd(cwd == null ? "" : Limits.text("cwd", cwd, MAX_PATH_BYTES))
                 .putAllEnv(new TreeMap<>(Limits.env(env)))
                 .setUser(user == null ? "" : Limits.text("user", user, MAX_USER_BYTES))
@@ -50,20 +76,19 @@ public record Command(
                 .build();
     }
 
-    private List<String> checkedArgv() {
+    private static List<String> checkedArgv(String field, List<String> argv) {
         if (argv.isEmpty() || argv.getFirst().isEmpty()) {
-            throw ProblemException.invalid("command", "must name a program");
+            throw ProblemException.invalid(field, "must name a program");
         }
         long bytes = 0;
         for (int index = 0; index < argv.size(); index++) {
-            bytes += Limits.text("command." + index, argv.get(index), MAX_ARGUMENT_BYTES)
+            bytes += Limits.text(field + "." + index, argv.get(index), MAX_ARGUMENT_BYTES)
                     .getBytes(UTF_8)
                     .length;
         }
         if (argv.size() > MAX_ARGUMENTS || bytes > MAX_ARGV_BYTES) {
             throw ProblemException.invalid(
-                    "command",
-                    "must be at most %d arguments and %d bytes in all".formatted(MAX_ARGUMENTS, MAX_ARGV_BYTES));
+                    field, "must be at most %d arguments and %d bytes in all".formatted(MAX_ARGUMENTS, MAX_ARGV_BYTES));
         }
         return argv;
     }

@@ -1,4 +1,4 @@
-package dev.ramet.api.guest;
+package dev.ramet.activities.guest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
