@@ -1,14 +1,17 @@
 package dev.ramet.pager;
 
 import dev.ramet.pager.layer.DiffFile;
+import dev.ramet.pager.layer.LayerFile;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layer.LayerWriter;
-import dev.ramet.pager.layout.Extent;
 import dev.ramet.pager.layout.ExtentBudget;
+import dev.ramet.pager.layout.LayerBudget;
 import dev.ramet.pager.layout.LayerId;
+import dev.ramet.pager.layout.MemoryMap;
 import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.layout.PageSet;
 import dev.ramet.pager.process.DirtyPages;
+import dev.ramet.pager.process.MappedLayers;
 import dev.ramet.pager.process.RamRegion;
 import dev.ramet.pager.process.VmmRam;
 import dev.ramet.pager.remap.MappingPlan;
@@ -25,10 +28,8 @@ import java.util.List;
  *
  * <p>Every page that the VMM has not copied equals the stack's. Each step of a capture keeps that true, so one that
  * fails or is killed leaves at worst some pages to be copied again.
- *
- * @param stackInVmm the stack's directory as the jailed VMM sees it
  */
-public record GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remapper remapper) {
+public final class GuestMemory {
     /** Bytes that the guest reads from layers, and bytes that it has written since they were mapped. */
     public record Usage(long sharedBytes, long privateBytes) {}
 
@@ -42,11 +43,33 @@ public record GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remappe
         PageSet fill(LayerId layer) throws IOException;
     }
 
-    public GuestMemory {
+    private final VmmRam ram;
+    private final LayerStack stack;
+    private final Path stackInVmm;
+    private final Remapper remapper;
+
+    /** @param stackInVmm the stack's directory as the jailed VMM sees it */
+    public GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remapper remapper) throws IOException {
         if (ram.sizeBytes() != stack.map().whole().lengthBytes()) {
             throw new IllegalArgumentException("the VMM has %d bytes of guest memory, but the layers are for %d"
                     .formatted(ram.sizeBytes(), stack.map().whole().lengthBytes()));
         }
+        this.ram = ram;
+        this.stack = stack;
+        this.stackInVmm = stackInVmm;
+        this.remapper = remapper;
+        if (stack.isInherited()) {
+            // The last owner may have died between a push and its remap.
+            stack.keepMapped(MappedLayers.of(ram));
+        }
+    }
+
+    public VmmRam ram() {
+        return ram;
+    }
+
+    public LayerStack stack() {
+        return stack;
     }
 
     /** Maps the stack in place of the regions that a VMM is about to create. See {@link RamInterceptor#intercept}. */
@@ -66,6 +89,7 @@ public record GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remappe
     /** Replaces all guest memory in a VMM that has not used it yet. */
     public void mapStack() throws IOException {
         carryOut(wholeStack(ram.regions(), stack, stackInVmm));
+        stack.markRemapped();
     }
 
     /**
@@ -93,6 +117,9 @@ public record GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remappe
             PageSet written = DiffFile.takeBack(stack.file(layer));
             PageSet pages = pagesForLayer();
             LayerWriter.copy(ram, pages.minus(written), stack.file(layer));
+            try (LayerFile file = LayerFile.open(stack.file(layer))) {
+                file.punch(written.minus(pages));
+            }
             return pages;
         });
     }
@@ -103,7 +130,8 @@ public record GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remappe
     }
 
     private PageSet pagesForLayer() throws IOException {
-        return ExtentBudget.DEFAULT.widen(stack.map(), DirtyPages.of(ram));
+        MemoryMap below = stack.map();
+        return ExtentBudget.DEFAULT.widen(below, LayerBudget.DEFAULT.widen(below, DirtyPages.of(ram)));
     }
 
     private void addLayer(Filler filler) throws IOException {
@@ -114,12 +142,10 @@ public record GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remappe
             stack.dropUnseenLayers();
             throw e;
         }
-        List<Extent> added = stack.map().extents().stream()
-                .filter(extent -> extent.layer().equals(layer))
-                .toList();
         MappingPlan plan = new MappingPlan(ram.regions());
-        plan.map(added, stackInVmm);
+        plan.map(stack.map().extentsOn(stack.pagesToRemap()), stackInVmm);
         carryOut(plan);
+        stack.markRemapped();
     }
 
     private static MappingPlan wholeStack(List<RamRegion> regions, LayerStack stack, Path stackInVmm) {

@@ -1,7 +1,6 @@
 package dev.ramet.pager;
 
 import dev.ramet.blockstore.BlockStore;
-import dev.ramet.pager.layer.LayerReader;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layer.LayerWriter;
 import dev.ramet.pager.layout.ExtentBudget;
@@ -19,7 +18,9 @@ public final class MemoryArchive {
     private MemoryArchive() {}
 
     public static void save(LayerStack stack, BlockStore store, String imageId, String scope) throws IOException {
-        store.importImage(imageId, scope, new LayerReader(stack));
+        try (var frozen = stack.freeze()) {
+            store.importImage(imageId, scope, frozen);
+        }
     }
 
     /** Makes a stack of one layer in a new directory. The map is the one that the saved stack had. */
@@ -29,6 +30,7 @@ public final class MemoryArchive {
         LayerId layer = LayerId.random();
         LayerWriter.copy(store.image(imageId), pages, stack.file(layer));
         stack.push(layer, pages);
+        stack.markRemapped();
         return stack;
     }
 }

@@ -10,41 +10,54 @@ import dev.ramet.pager.layout.PageSet;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 
 /**
- * A directory that holds a memory map and a hard link to each layer in it. The links are the reference count: the
- * kernel frees a layer with its last one, so deleting the directory is all the clean-up that a crash can leave to do.
- * A VMM is shown its own directory and no other.
+ * A directory that holds a memory map and a hard link to each layer in it. The kernel frees a layer with its last
+ * link. The map's file is written last and deleted first, so a directory that has one has all its pages. A VMM is
+ * shown its own directory and no other.
  */
 public final class LayerStack {
     private static final String MAP_FILE = "map";
 
+    private final Stacks stacks;
+    private final ReverseIndex index;
     private final Path directory;
-    private volatile MemoryMap map;
+    private final boolean inherited;
+    private final ReverseIndex.View visible;
 
-    private LayerStack(Path directory, MemoryMap map) {
+    /** Pages that the map has moved on from, and that the VMM may still read. */
+    private final ReverseIndex.View stillMapped;
+
+    private volatile MemoryMap map;
+    private PageSet pagesToRemap = PageSet.EMPTY;
+    private boolean dropped;
+
+    LayerStack(Stacks stacks, Path directory, MemoryMap map, boolean inherited) {
+        this.stacks = stacks;
+        this.index = stacks.index();
         this.directory = directory;
         this.map = map;
+        this.inherited = inherited;
+        this.visible = index.newView();
+        this.stillMapped = index.newView();
     }
 
-    /** Makes the directory, for memory that is all zeros. */
     public static LayerStack create(Path directory, long sizeBytes) throws IOException {
-        LayerStack stack = inNewDirectory(directory, MemoryMap.zeros(sizeBytes));
-        stack.commit(stack.map);
-        return stack;
+        return new Stacks().create(directory, sizeBytes);
     }
 
     public static LayerStack open(Path directory) throws IOException {
-        return new LayerStack(directory, MemoryMapFormat.read(directory.resolve(MAP_FILE)));
+        return new Stacks().open(directory);
     }
 
-    private static LayerStack inNewDirectory(Path directory, MemoryMap map) throws IOException {
-        Files.createDirectory(directory);
-        Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxr-xr-x"));
-        return new LayerStack(directory, map);
+    static MemoryMap readMap(Path directory) throws IOException {
+        return MemoryMapFormat.read(directory.resolve(MAP_FILE));
     }
 
     public Path directory() {
@@ -59,39 +72,139 @@ public final class LayerStack {
         return directory.resolve(layer.fileName());
     }
 
-    /** Makes another directory, on the same file system, that shares every page with this one. */
-    public synchronized LayerStack shareInto(Path otherDirectory) throws IOException {
-        LayerStack other = inNewDirectory(otherDirectory, map);
-        for (LayerId layer : map.layers()) {
-            Files.createLink(other.file(layer), file(layer));
-        }
-        other.commit(map);
-        return other;
+    /** Whether an earlier process made it. */
+    public boolean isInherited() {
+        return inherited;
     }
 
-    /** Puts a layer, already written to its {@link #file}, on top, and lets go of the layers that it hides. */
+    /** Makes another directory, on the same file system, that shares every page with this one. */
+    public synchronized LayerStack shareInto(Path otherDirectory) throws IOException {
+        requireOpen();
+        Map<LayerId, PageSet> pages = visible.pages();
+        return stacks.build(otherDirectory, map, other -> {
+            other.see(pages);
+            for (Map.Entry<LayerId, PageSet> layer : pages.entrySet()) {
+                Path link = Files.createLink(other.file(layer.getKey()), file(layer.getKey()));
+                index.addLink(layer.getKey(), link, layer.getValue());
+            }
+        });
+    }
+
+    /** The stack as it is now, to read whatever becomes of it. */
+    public synchronized FrozenStack freeze() throws IOException {
+        requireOpen();
+        return FrozenStack.of(this, visible.pages(), index.newView());
+    }
+
+    /**
+     * Puts a layer, already written to its {@link #file}, on top, and unlinks the layers that it hides. The pages that
+     * it hides are kept until {@link #markRemapped}.
+     */
     public synchronized void push(LayerId layer, PageSet pages) throws IOException {
-        Files.setPosixFilePermissions(file(layer), PosixFilePermissions.fromString("r--r--r--"));
-        commit(map.with(layer, pages));
+        requireOpen();
+        MemoryMap next = map.with(layer, pages);
+        Map<LayerId, PageSet> before = visible.pages();
+        Map<LayerId, PageSet> after = next.pagesByLayer();
+        publish(layer);
+        commit(next);
+        stillMapped.add(notIn(after, before));
+        pagesToRemap = pagesToRemap.plus(pages);
+        visible.set(after);
+        for (LayerId old : before.keySet()) {
+            if (!after.containsKey(old)) {
+                index.removeLink(old, file(old));
+            }
+        }
+        if (!pages.isEmpty()) {
+            index.addLink(layer, file(layer), pages);
+        }
         dropUnseenLayers();
+    }
+
+    /** Keeps the pages that a VMM is found to map, where they are not the map's, until {@link #markRemapped}. */
+    public synchronized void keepMapped(Map<LayerId, PageSet> mapped) throws IOException {
+        requireOpen();
+        Map<LayerId, PageSet> stale = notIn(visible.pages(), mapped);
+        stillMapped.add(stale);
+        pagesToRemap = stale.values().stream()
+                .reduce(pagesToRemap, PageSet::plus)
+                .intersect(map.written());
+    }
+
+    /** Where the VMM may not be mapped as the map says: the last layer, and any whose remap did not finish. */
+    public synchronized PageSet pagesToRemap() {
+        return pagesToRemap;
+    }
+
+    public synchronized void markRemapped() {
+        pagesToRemap = PageSet.EMPTY;
+        stillMapped.set(Map.of());
     }
 
     /** Also removes a layer whose writer died before {@link #push}. */
     public synchronized void dropUnseenLayers() throws IOException {
-        Set<Path> seen = map.layers().stream().map(this::file).collect(toSet());
-        try (DirectoryStream<Path> files = Files.newDirectoryStream(directory, "*" + LayerId.FILE_SUFFIX)) {
-            for (Path file : files) {
-                if (!seen.contains(file)) {
-                    Files.delete(file);
-                }
-            }
-        }
+        deleteLayers(directory, visible.pages().keySet().stream().map(this::file).collect(toSet()));
     }
 
-    private void commit(MemoryMap next) throws IOException {
+    void see(Map<LayerId, PageSet> pages) {
+        visible.set(pages);
+    }
+
+    /** Lets VMMs read a layer. Only its owner, which no VMM is, can punch and refill it. */
+    void publish(LayerId layer) throws IOException {
+        Files.setPosixFilePermissions(file(layer), PosixFilePermissions.fromString("rw-r--r--"));
+    }
+
+    synchronized void commit(MemoryMap next) throws IOException {
+        requireOpen();
         Path draft = directory.resolve(MAP_FILE + ".new");
         Files.write(draft, MemoryMapFormat.encode(next));
         Files.move(draft, directory.resolve(MAP_FILE), ATOMIC_MOVE);
         map = next;
+    }
+
+    /** The map goes before any page can, or the next process might open a stack with holes in it. */
+    synchronized void drop() throws IOException {
+        Files.deleteIfExists(directory.resolve(MAP_FILE));
+        dropped = true;
+        forget();
+        deleteFiles(directory);
+    }
+
+    /** Leaves the index, and leaves the files as they are. */
+    synchronized void forget() {
+        visible.pages().keySet().forEach(layer -> index.removeLink(layer, file(layer)));
+        visible.set(Map.of());
+        markRemapped();
+    }
+
+    static void deleteFiles(Path directory) throws IOException {
+        Files.deleteIfExists(directory.resolve(MAP_FILE));
+        deleteLayers(directory, Set.of());
+    }
+
+    private static void deleteLayers(Path directory, Set<Path> kept) throws IOException {
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(directory, "*" + LayerId.FILE_SUFFIX)) {
+            for (Path file : files) {
+                if (!kept.contains(file)) {
+                    Files.deleteIfExists(file);
+                }
+            }
+        } catch (NoSuchFileException _) {
+            // The directory has gone, and its layers with it.
+        }
+    }
+
+    private static Map<LayerId, PageSet> notIn(Map<LayerId, PageSet> known, Map<LayerId, PageSet> pages) {
+        Map<LayerId, PageSet> rest = new HashMap<>();
+        pages.forEach((layer, own) -> rest.put(layer, own.minus(known.getOrDefault(layer, PageSet.EMPTY))));
+        rest.values().removeIf(PageSet::isEmpty);
+        return rest;
+    }
+
+    private void requireOpen() throws IOException {
+        if (dropped) {
+            throw new IOException("the memory in " + directory + " has been dropped");
+        }
     }
 }

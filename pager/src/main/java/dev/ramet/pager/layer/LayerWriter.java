@@ -1,11 +1,13 @@
 package dev.ramet.pager.layer;
 
+import static dev.ramet.pager.layout.PageRun.PAGE_BYTES;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.ramet.blockstore.BlockSource;
 import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.layout.PageSet;
+import dev.ramet.pager.layout.Placement;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
@@ -31,13 +33,43 @@ public final class LayerWriter {
 
     private LayerWriter() {}
 
+    /** From memory that has each page at its guest offset. */
     public static void copy(BlockSource memory, PageSet pages, Path layerFile) throws IOException {
-        Queue<PageRun> pieces = cut(pages);
+        Queue<List<Placement>> pieces = new ConcurrentLinkedQueue<>();
+        for (PageRun run : pages.runs()) {
+            new Placement(run, run.start()).cutAt(PIECE_PAGES).forEach(piece -> pieces.add(List.of(piece)));
+        }
+        write(memory, pieces, layerFile);
+    }
+
+    /** From an image that decodes a chunk for any read of it, so each is read once. The placements ascend in it. */
+    public static void unpack(BlockSource image, List<Placement> placements, int chunkPages, Path layerFile)
+            throws IOException {
+        List<List<Placement>> pieces = new ArrayList<>();
+        long lastChunk = -1;
+        for (Placement placement : placements) {
+            for (Placement part : placement.cutAt(chunkPages)) {
+                if (part.sourcePage() / chunkPages != lastChunk) {
+                    lastChunk = part.sourcePage() / chunkPages;
+                    pieces.add(new ArrayList<>());
+                }
+                pieces.getLast().add(part);
+            }
+        }
+        write(image, new ConcurrentLinkedQueue<>(pieces), layerFile);
+    }
+
+    private static void write(BlockSource source, Queue<List<Placement>> pieces, Path layerFile) throws IOException {
         try (FileChannel layer = FileChannel.open(layerFile, CREATE, WRITE);
                 ExecutorService threads = Executors.newFixedThreadPool(THREADS)) {
             Callable<Void> worker = () -> {
-                drain(pieces, memory, layer);
-                return null;
+                try {
+                    drain(pieces, source, layer);
+                    return null;
+                } finally {
+                    // After a failure, this stops the other thread too.
+                    pieces.clear();
+                }
             };
             List<Future<Void>> workers = new ArrayList<>();
             for (int count = 0; count < THREADS; count++) {
@@ -54,25 +86,20 @@ public final class LayerWriter {
         }
     }
 
-    private static Queue<PageRun> cut(PageSet pages) {
-        Queue<PageRun> pieces = new ConcurrentLinkedQueue<>();
-        for (PageRun run : pages.runs()) {
-            for (long start = run.start(); start < run.end(); start += PIECE_PAGES) {
-                pieces.add(new PageRun(start, Math.min(start + PIECE_PAGES, run.end())));
-            }
-        }
-        return pieces;
-    }
-
-    private static void drain(Queue<PageRun> pieces, BlockSource memory, FileChannel layer) throws IOException {
+    private static void drain(Queue<List<Placement>> pieces, BlockSource source, FileChannel layer) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            ByteBuffer buffer =
-                    arena.allocate((long) PIECE_PAGES * PageRun.PAGE_BYTES).asByteBuffer();
-            for (PageRun piece = pieces.poll(); piece != null; piece = pieces.poll()) {
-                memory.read(piece.offsetBytes(), buffer.clear().limit((int) piece.lengthBytes()));
-                buffer.flip();
-                while (buffer.hasRemaining()) {
-                    layer.write(buffer, piece.offsetBytes() + buffer.position());
+            ByteBuffer buffer = arena.allocate((long) PIECE_PAGES * PAGE_BYTES).asByteBuffer();
+            for (List<Placement> piece = pieces.poll(); piece != null; piece = pieces.poll()) {
+                long first = piece.getFirst().sourcePage();
+                int length = (int) (piece.getLast().sourceEnd() - first) * PAGE_BYTES;
+                source.read(first * PAGE_BYTES, buffer.clear().limit(length));
+                for (Placement part : piece) {
+                    PageRun run = part.run();
+                    ByteBuffer bytes =
+                            buffer.slice((int) (part.sourcePage() - first) * PAGE_BYTES, (int) run.lengthBytes());
+                    while (bytes.hasRemaining()) {
+                        layer.write(bytes, run.offsetBytes() + bytes.position());
+                    }
                 }
             }
         }

@@ -1,9 +1,12 @@
 package dev.ramet.pager.layout;
 
+import static java.util.stream.Collectors.toUnmodifiableMap;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -56,6 +59,27 @@ public record MemoryMap(List<Extent> extents) {
                 .map(Extent::layer)
                 .filter(layer -> !layer.equals(LayerId.ZEROS))
                 .collect(toUnmodifiableSet());
+    }
+
+    /** The pages that are read from each layer that can be seen. */
+    public Map<LayerId, PageSet> pagesByLayer() {
+        Map<LayerId, PageSet.Builder> builders = new HashMap<>();
+        for (Extent extent : extents) {
+            builders.computeIfAbsent(extent.layer(), _ -> new PageSet.Builder()).add(extent.run());
+        }
+        builders.remove(LayerId.ZEROS);
+        return builders.entrySet().stream()
+                .collect(toUnmodifiableMap(Map.Entry::getKey, entry -> entry.getValue().build()));
+    }
+
+    /** The parts of the extents that lie on these pages. */
+    public List<Extent> extentsOn(PageSet pages) {
+        List<Extent> parts = new ArrayList<>();
+        int index = 0;
+        for (PageRun run : pages.runs()) {
+            index = copyVisible(index, run.start(), run.end(), parts);
+        }
+        return parts;
     }
 
     /** The pages that some layer holds. */

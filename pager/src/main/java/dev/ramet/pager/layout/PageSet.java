@@ -2,47 +2,125 @@ package dev.ramet.pager.layout;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A set of guest pages, as ascending runs that do not touch. */
 public final class PageSet {
     public static final PageSet EMPTY = new Builder().build();
 
     private final List<PageRun> runs;
+    private final long pages;
 
     private PageSet(List<PageRun> runs) {
         this.runs = List.copyOf(runs);
+        this.pages = runs.stream().mapToLong(PageRun::pages).sum();
+    }
+
+    public static PageSet of(PageRun run) {
+        return new PageSet(List.of(run));
     }
 
     public List<PageRun> runs() {
         return runs;
     }
 
-    public long lengthBytes() {
-        return runs.stream().mapToLong(PageRun::lengthBytes).sum();
+    public boolean isEmpty() {
+        return runs.isEmpty();
     }
 
-    public PageSet minus(PageSet other) {
-        Builder rest = new Builder();
+    public long pages() {
+        return pages;
+    }
+
+    public long lengthBytes() {
+        return pages * PageRun.PAGE_BYTES;
+    }
+
+    public PageSet plus(PageSet other) {
+        if (isEmpty() || other.isEmpty()) {
+            return isEmpty() ? other : this;
+        }
+        Builder both = new Builder();
         int next = 0;
         for (PageRun run : runs) {
+            while (next < other.runs.size() && other.runs.get(next).start() < run.start()) {
+                both.add(other.runs.get(next++));
+            }
+            both.add(run);
+        }
+        other.runs.subList(next, other.runs.size()).forEach(both::add);
+        return both.build();
+    }
+
+    /** Costs little if this set is small, however large the other is. */
+    public PageSet minus(PageSet other) {
+        Builder rest = new Builder();
+        for (PageRun run : runs) {
             long start = run.start();
-            while (next < other.runs.size() && other.runs.get(next).start() < run.end()) {
-                PageRun removed = other.runs.get(next);
+            for (PageRun removed : other.within(run)) {
                 rest.add(start, removed.start());
-                start = Math.max(start, removed.end());
-                if (removed.end() > run.end()) {
-                    break;
-                }
-                next++;
+                start = removed.end();
             }
             rest.add(start, run.end());
         }
         return rest.build();
     }
 
+    /** Costs little if this set is small, however large the other is. */
+    public PageSet intersect(PageSet other) {
+        Builder common = new Builder();
+        runs.forEach(run -> other.within(run).forEach(common::add));
+        return common.build();
+    }
+
+    /** The parts of this set's runs that lie inside the bounds. */
+    public List<PageRun> within(PageRun bounds) {
+        List<PageRun> inside = new ArrayList<>();
+        for (int index = firstEndingAfter(bounds.start());
+                index < runs.size() && runs.get(index).start() < bounds.end();
+                index++) {
+            PageRun run = runs.get(index);
+            inside.add(new PageRun(Math.max(run.start(), bounds.start()), Math.min(run.end(), bounds.end())));
+        }
+        return inside;
+    }
+
+    private int firstEndingAfter(long page) {
+        int low = 0;
+        int high = runs.size();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (runs.get(middle).end() <= page) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof PageSet set && pages == set.pages && runs.equals(set.runs);
+    }
+
+    @Override
+    public int hashCode() {
+        return runs.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return runs.toString();
+    }
+
     /** Takes ranges in ascending order, and joins those that touch. */
     public static final class Builder {
         private final List<PageRun> runs = new ArrayList<>();
+
+        public void add(PageRun run) {
+            add(run.start(), run.end());
+        }
 
         /** Adds nothing unless {@code end} is after {@code start}. */
         public void add(long start, long end) {

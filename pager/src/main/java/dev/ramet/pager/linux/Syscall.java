@@ -17,6 +17,7 @@ public enum Syscall {
     WRITE(1),
     OPEN(2),
     CLOSE(3),
+    FSTAT(5),
     LSEEK(8),
     MMAP(9),
     MPROTECT(10),
@@ -31,6 +32,7 @@ public enum Syscall {
     PRCTL(157),
     MOUNT(165),
     UMOUNT2(166),
+    FALLOCATE(285),
     PROCESS_VM_READV(310);
 
     private static final int MAX_ARGUMENTS = 6;
