@@ -9,7 +9,10 @@ import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent / "src" / "ramet"
-MODULES = ("client.py", "connection.py", "sandbox.py")
+# runtime.py is where the two clients differ, so each has its own.
+MODULES = sorted(
+    {path.name for path in (PACKAGE / "_async").glob("*.py")} - {"__init__.py", "runtime.py"}
+)
 
 REWRITES = (
     (r"(?m)^.*\benterable\n", ""),

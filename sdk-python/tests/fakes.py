@@ -7,7 +7,7 @@ from collections import deque
 
 import httpx
 
-from ramet import AsyncSandbox, AsyncSandboxList
+from ramet import AsyncEvaluation, AsyncRun, AsyncSandbox, AsyncSandboxList
 
 URL = "http://127.0.0.1:1"
 KEY = "ramet_secretkey"
@@ -93,9 +93,15 @@ class Blocking:
     def _finish(self, value):
         if inspect.isawaitable(value):
             value = self._loop.run_until_complete(value)
-        if isinstance(value, AsyncSandbox | AsyncSandboxList):
+        if inspect.isasyncgen(value):
+            return self._loop.run_until_complete(_drain(value))
+        if isinstance(value, AsyncSandbox | AsyncSandboxList | AsyncEvaluation | AsyncRun):
             return Blocking(value, self._loop)
         return [self._finish(item) for item in value] if isinstance(value, list) else value
+
+
+async def _drain(items):
+    return [item async for item in items]
 
 
 def sandbox_json(sandbox_id=ID, **changes):
@@ -117,6 +123,10 @@ def sandbox_json(sandbox_id=ID, **changes):
         "created_at": "2026-01-02T03:04:05Z",
         "shared_memory_bytes": None,
         "private_memory_bytes": None,
+        "snapshot_id": None,
+        "idle_timeout": 900,
+        "max_lifetime": None,
+        "auto_resume": None,
         "from_a_newer_server": 1,
     } | changes
 

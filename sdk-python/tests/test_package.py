@@ -9,20 +9,33 @@ import ramet
 ERRORS = {
     *("RametError", "InvalidRequest", "Unauthorized", "NotFound", "SandboxNotFound"),
     *("FileNotFound", "SandboxFailed", "SandboxFull", "CommandFailed", "Conflict"),
-    *("CapacityExceeded", "Unavailable"),
+    *("CapacityExceeded", "Unavailable", "SandboxPaused", "SnapshotNotFound", "SnapshotUnusable"),
+    "TimedOut",
 }
-RECORDS = {"ExecResult", "OutputChunk", "SandboxInfo", "Template"}
+RECORDS = {
+    *("ExecResult", "OutputChunk", "SandboxInfo", "Template", "Snapshot"),
+    *("Candidate", "CandidateResult", "EvaluationEvent", "EvaluationInfo", "EvaluationResult"),
+    *("Step", "StepRecord", "RunInfo"),
+}
 MEMBERS = {
-    "Ramet": {"sandbox", "get", "list", "templates", "close"},
+    "Ramet": {
+        *("sandbox", "get", "list", "templates", "close"),
+        *("restore", "get_snapshot", "snapshots", "delete_snapshot"),
+        *("best_of", "evaluation", "evaluations", "start_run", "run", "runs"),
+    },
     "Sandbox": {
-        *("sandbox_id", "token", "info", "fork", "destroy", "exec", "write_file", "read_file")
+        *("sandbox_id", "token", "info", "fork", "destroy", "exec", "write_file", "read_file"),
+        *("snapshot", "rollback", "pause", "resume", "update"),
     },
     "SandboxList": set(),
+    "Evaluation": {"evaluation_id", "info", "events", "result", "candidates", "cancel", "delete"},
+    "Run": {"run_id", "info", "step", "submit", "steps", "sandbox", "finish", "cancel", "delete"},
 }
 
 
 def public(namespace):
-    return {name for name in vars(namespace) if not name.startswith("_")}
+    inherited = dir(list) if isinstance(namespace, type) and issubclass(namespace, list) else ()
+    return {name for name in dir(namespace) if not name.startswith("_")} - set(inherited)
 
 
 def test_exports_are_exactly_these():
@@ -46,8 +59,8 @@ def test_both_clients_have_the_same_documented_members(name):
         twins = getattr(blocking, member), getattr(asynchronous, member)
         assert all(twin.__doc__ for twin in twins)
         if callable(twins[0]):
-            first, second = (inspect.signature(twin).parameters for twin in twins)
-            assert first == second
+            first, second = (str(inspect.signature(twin)).partition(" -> ")[0] for twin in twins)
+            assert first == second.replace("Async", "").replace("._async.", "._sync.")
 
 
 @pytest.mark.parametrize("module", generate_sync.MODULES)

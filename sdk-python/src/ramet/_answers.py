@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import httpx
 
 from ramet._errors import ERRORS_BY_CODE, RametError, Unavailable
-from ramet._records import ExecResult, SandboxInfo, Stream, Template
+from ramet._records import ExecResult, SandboxInfo, Snapshot, Stream, Template
 
 _T = TypeVar("_T")
-_Json = Mapping[str, Any]
+Json = Mapping[str, Any]
 
 _GATEWAY_STATUSES = (502, 503, 504)
 _QUOTED_BODY_CHARACTERS = 200
@@ -27,15 +27,16 @@ class Handle:
 
 @dataclass(frozen=True)
 class Operation:
-    """A create, fork or destroy: running under `pending_id`, or else finished."""
+    """A change to sandboxes or snapshots: running under `pending_id`, or else finished."""
 
     sandboxes: list[Handle]
     pending_id: str | None = None
+    snapshot: Snapshot | None = None
 
 
 @dataclass(frozen=True)
-class SandboxPage:
-    sandboxes: list[Handle]
+class Page(Generic[_T]):
+    items: list[_T]
     next_cursor: str | None
 
 
@@ -72,14 +73,14 @@ def parsed(response: httpx.Response, parse: Callable[[httpx.Response], _T]) -> _
 def refusal(response: httpx.Response) -> RametError:
     """The error for an answer that is not a success."""
     if problem := problem_in(response):
-        return _error(problem, response)
+        return _error(problem, response.headers.get("X-Request-Id"))
     if response.status_code in _GATEWAY_STATUSES:
         return Unavailable(f"A gateway answered {response.status_code} {response.reason_phrase}.")
     body = " ".join(response.text[:_QUOTED_BODY_CHARACTERS].split())
     return _unexpected(response, f"no problem document ({body!r})")
 
 
-def problem_in(response: httpx.Response) -> _Json | None:
+def problem_in(response: httpx.Response) -> Json | None:
     try:
         body = response.json()
     except ValueError:
@@ -91,37 +92,36 @@ def problem_in(response: httpx.Response) -> _Json | None:
 def operation(response: httpx.Response) -> Operation:
     body = response.json()
     if body.get("error"):
-        raise _error(body["error"], response)
+        raise _error(body["error"], response.headers.get("X-Request-Id"))
     if body["state"] == "succeeded":
-        return Operation(_handles(body))
+        made = body.get("snapshot")
+        return Operation(_handles(body), snapshot=snapshot(made) if made else None)
     if body["state"] == "failed":
         raise ValueError("a failed operation has no error")
     return Operation([], pending_id=body["operation_id"])
 
 
 def created(response: httpx.Response) -> Operation:
-    return Operation([handle(response)])
+    return Operation([handle(response.json())])
 
 
 def forked(response: httpx.Response) -> Operation:
     return Operation(_handles(response.json()))
 
 
-def destroyed(_: httpx.Response) -> Operation:
+def snapshotted(response: httpx.Response) -> Operation:
+    return Operation([], snapshot=snapshot(response.json()))
+
+
+def finished(_: httpx.Response) -> Operation:
     return Operation([])
 
 
-def handle(response: httpx.Response) -> Handle:
-    return _handle(response.json())
+def handle(body: Json) -> Handle:
+    return Handle(body["sandbox_id"], body.get("token") or "")
 
 
-def sandbox_page(response: httpx.Response) -> SandboxPage:
-    body = response.json()
-    return SandboxPage(_handles(body), body.get("next_cursor"))
-
-
-def info(response: httpx.Response) -> SandboxInfo:
-    body = response.json()
+def info(body: Json) -> SandboxInfo:
     return SandboxInfo(
         sandbox_id=body["sandbox_id"],
         name=body.get("name"),
@@ -136,9 +136,27 @@ def info(response: httpx.Response) -> SandboxInfo:
         memory_mib=body["memory_mib"],
         disk_mib=body["disk_mib"],
         labels=body.get("labels") or {},
-        created_at=_timestamp(body["created_at"]),
+        created_at=timestamp(body["created_at"]),
         shared_memory_bytes=body.get("shared_memory_bytes"),
         private_memory_bytes=body.get("private_memory_bytes"),
+        snapshot_id=body.get("snapshot_id"),
+        idle_timeout=body.get("idle_timeout"),
+        max_lifetime=body.get("max_lifetime"),
+        auto_resume=body.get("auto_resume"),
+    )
+
+
+def snapshot(body: Json) -> Snapshot:
+    return Snapshot(
+        snapshot_id=body["snapshot_id"],
+        name=body.get("name"),
+        sandbox_id=body["sandbox_id"],
+        template=body["template"],
+        vcpus=body["vcpus"],
+        memory_mib=body["memory_mib"],
+        disk_mib=body["disk_mib"],
+        added_bytes=body["added_bytes"],
+        created_at=timestamp(body["created_at"]),
     )
 
 
@@ -155,7 +173,7 @@ def exec_result(response: httpx.Response) -> ExecResult:
         stdout_bytes=base64.b64decode(body["stdout_base64"]),
         stderr_bytes=base64.b64decode(body["stderr_base64"]),
         truncated=body["truncated"],
-        **vars(_exit(body)),
+        **vars(exit_of(body)),
     )
 
 
@@ -170,34 +188,39 @@ def output_page(response: httpx.Response) -> OutputPage:
         for chunk in body["chunks"]
     ]
     ended = body.get("exit")
-    return OutputPage(pieces, body["next_offset"], _exit(ended) if ended else None)
+    return OutputPage(pieces, body["next_offset"], exit_of(ended) if ended else None)
 
 
-def _exit(body: _Json) -> Exit:
+def exit_of(body: Json) -> Exit:
     return Exit(body["exit_code"], body["timed_out"], body["out_of_memory"], body["duration"])
 
 
-def _handle(body: _Json) -> Handle:
-    return Handle(body["sandbox_id"], body.get("token") or "")
+def _handles(body: Json) -> list[Handle]:
+    return [handle(item) for item in body.get("sandboxes") or ()]
 
 
-def _handles(body: _Json) -> list[Handle]:
-    return [_handle(item) for item in body.get("sandboxes") or ()]
-
-
-def _timestamp(text: str) -> datetime:
+def timestamp(text: str) -> datetime:
     # Python 3.10 reads neither "Z" nor fractions of other than three or six digits.
     text = re.sub(r"\.(\d+)", lambda fraction: f".{fraction[1][:6]:0<6}", text)
     return datetime.fromisoformat(text.replace("Z", "+00:00"))
 
 
-def _error(problem: _Json, response: httpx.Response) -> RametError:
+def optional_timestamp(text: str | None) -> datetime | None:
+    return None if text is None else timestamp(text)
+
+
+def recorded_error(problem: Json | None) -> RametError | None:
+    """The failure that a record of durable work carries."""
+    return _error(problem, None) if problem else None
+
+
+def _error(problem: Json, request_id: str | None) -> RametError:
     code = problem["code"]
     return ERRORS_BY_CODE.get(code, RametError)(
         problem.get("detail") or code,
         code=code,
         retryable=problem.get("retryable"),
-        request_id=problem.get("request_id") or response.headers.get("X-Request-Id"),
+        request_id=problem.get("request_id") or request_id,
     )
 
 

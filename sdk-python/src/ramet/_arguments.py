@@ -3,18 +3,21 @@
 Ranges are the server's to judge. Messages give types and not values, which may be secrets.
 """
 
+import json
 import math
 import re
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from pathlib import PurePath
 from typing import TypeVar
 from urllib.parse import quote
 
 from ramet._errors import InvalidRequest
+from ramet._records import Snapshot
 
 _T = TypeVar("_T")
+_Item = TypeVar("_Item")
 
 # HTTP drops the spaces around a header's value.
 _IDEMPOTENCY_KEY = re.compile(r"(?! )[ -~]{1,255}(?<! )")
@@ -39,6 +42,12 @@ def integer(name: str, value: object) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise wrong_type(name, "an integer", value)
     return int(value)
+
+
+def boolean(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise wrong_type(name, "True or False", value)
+    return value
 
 
 def seconds(name: str, value: object) -> float:
@@ -67,6 +76,57 @@ def content(name: str, value: object) -> bytes:
 
 def guest_path(name: str, value: object) -> str:
     return text(name, value.as_posix() if isinstance(value, PurePath) else value)
+
+
+def guest_paths(name: str, value: object) -> list[str]:
+    if isinstance(value, str | bytes) or not isinstance(value, Sequence):
+        raise wrong_type(name, "a list of paths", value)
+    return [guest_path(f"{name}[{index}]", path) for index, path in enumerate(value)]
+
+
+def each(name: str, value: object, kind: type[_Item], check: Callable[[_Item], _T]) -> list[_T]:
+    """Checks every item of a list. An error says which one it is about."""
+    if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
+        raise wrong_type(name, f"a list of {kind.__name__}", value)
+    checked = []
+    for index, item in enumerate(value):
+        if not isinstance(item, kind):
+            raise wrong_type(f"{name}[{index}]", f"a {kind.__name__}", item)
+        try:
+            checked.append(check(item))
+        except InvalidRequest as error:
+            raise InvalidRequest(f"{name}[{index}]: {error}") from None
+    return checked
+
+
+def json_object(name: str, value: object) -> object:
+    if not isinstance(value, Mapping):
+        raise wrong_type(name, "a mapping", value)
+    try:
+        return json.loads(text(name, json.dumps(dict(value), allow_nan=False, ensure_ascii=False)))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidRequest(f"{name} cannot be written as JSON: {error}.") from None
+
+
+def snapshot_id(name: str, value: object) -> str:
+    if not isinstance(value, Snapshot | str):
+        raise wrong_type(name, "a snapshot or its id", value)
+    return value.snapshot_id if isinstance(value, Snapshot) else text(name, value)
+
+
+def source(name: str, value: object) -> str:
+    if isinstance(value, Snapshot | str):
+        return snapshot_id(name, value)
+    sandbox_id = getattr(value, "sandbox_id", None)
+    if not isinstance(sandbox_id, str):
+        raise wrong_type(name, "a sandbox, a snapshot, or the id of either", value)
+    return sandbox_id
+
+
+def callback(name: str, value: object) -> object:
+    if not callable(value):
+        raise wrong_type(name, "a function", value)
+    return value
 
 
 def command(name: str, value: object) -> str | list[str]:

@@ -1,15 +1,13 @@
-"""One function for each REST route: checks the arguments and describes the request."""
+"""One function for each REST route of sandboxes and snapshots: checks and describes the request."""
 
 import base64
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
 
 import httpx
 
 from ramet import _answers
-from ramet._answers import Handle, Operation, OutputPage, SandboxPage
+from ramet._answers import Handle, Operation, OutputPage, Page
 from ramet._arguments import (
     command,
     content,
@@ -18,95 +16,84 @@ from ramet._arguments import (
     integer,
     optional,
     path_segment,
-    seconds,
-    text,
+    snapshot_id,
     text_map,
 )
+from ramet._call import Call, checked, from_json, listing, waiting
 from ramet._errors import InvalidRequest
-from ramet._records import ExecResult, SandboxInfo, Template
+from ramet._records import ExecResult, SandboxInfo, Snapshot, Template
 
-_T = TypeVar("_T")
-
-# How long the server may hold a poll: below the idle limit of common proxies.
-_WAIT_SECONDS = 30
-_READ_TIMEOUT_SECONDS = 120
-_PAGE_SIZE = 1000
 _MAX_STDIN_BYTES = 1024 * 1024
-
-# Options come in as the caller gave them, and leave checked. Those that are None are left out.
-_CHECKS: dict[str, Callable[[str, object], object]] = {
-    "template": text,
-    "vcpus": integer,
-    "memory_mib": integer,
-    "disk_mib": integer,
-    "name": text,
-    "env": text_map,
-    "labels": text_map,
-    "capacity_timeout": seconds,
-    "cwd": guest_path,
-    "user": text,
-    "timeout": seconds,
-    "state": text,
-    "parent_id": text,
-}
-
-
-@dataclass(frozen=True, repr=False)
-class Call(Generic[_T]):
-    """A request that is safe to repeat, and how to read its successful answer."""
-
-    method: str
-    path: str
-    parse: Callable[[httpx.Response], _T]
-    params: Mapping[str, Any] = field(default_factory=dict)
-    json: Mapping[str, object] | None = None
-    content: bytes | None = None
-    idempotency_key: str | None = None
-    """Of this mutation, or of the one that this GET follows: giving up tells the caller it."""
-    read_timeout: float | None = _READ_TIMEOUT_SECONDS
-    max_bytes: int | None = None
-    """Set for a download, which is refused once it has grown past this."""
 
 
 def create(key: object, **options: object) -> Call[Operation]:
-    return _lifecycle("POST", "/v1/sandboxes", _answers.created, key, _checked(options))
+    return _lifecycle("POST", "/v1/sandboxes", _answers.created, key, checked(options))
 
 
 def fork(sandbox_id: str, count: object, key: object, **options: object) -> Call[Operation]:
-    body = {"count": integer("n", count), **_checked(options)}
+    body = {"count": integer("n", count), **checked(options)}
     return _lifecycle("POST", f"{_sandbox(sandbox_id)}/forks", _answers.forked, key, body)
 
 
 def destroy(sandbox_id: str, key: object) -> Call[Operation]:
-    return _lifecycle("DELETE", _sandbox(sandbox_id), _answers.destroyed, key, None)
+    return _lifecycle("DELETE", _sandbox(sandbox_id), _answers.finished, key, None)
 
 
-def poll(
-    operation_id: str, began: Call[Operation], max_wait: float = _WAIT_SECONDS
-) -> Call[Operation]:
+def change_state(sandbox_id: str, verb: str, key: object, **options: object) -> Call[Operation]:
+    """A pause, resume or rollback."""
+    path = f"{_sandbox(sandbox_id)}/{verb}"
+    return _lifecycle("POST", path, _answers.finished, key, checked(options))
+
+
+def update(sandbox_id: str, key: object, **options: object) -> Call[None]:
+    body = checked(options)
+    path = _sandbox(sandbox_id)
+    return Call("PATCH", path, lambda _: None, json=body, idempotency_key=idempotency_key(key))
+
+
+def snapshot(sandbox_id: str, name: object, key: object) -> Call[Operation]:
+    path = f"{_sandbox(sandbox_id)}/snapshots"
+    return _lifecycle("POST", path, _answers.snapshotted, key, checked({"name": name}))
+
+
+def restore(saved: object, count: object, key: object, **options: object) -> Call[Operation]:
+    body = {"count": integer("n", count), **checked(options)}
+    return _lifecycle("POST", f"{_snapshot(saved)}/restores", _answers.forked, key, body)
+
+
+def delete_snapshot(saved: object, key: object) -> Call[Operation]:
+    return _lifecycle("DELETE", _snapshot(saved), _answers.finished, key, None)
+
+
+def get_snapshot(saved: object) -> Call[Snapshot]:
+    return Call("GET", _snapshot(saved), from_json(_answers.snapshot))
+
+
+def snapshots(**filters: object) -> Call[Page[Snapshot]]:
+    return listing("/v1/snapshots", _answers.snapshot, checked(filters))
+
+
+def poll(operation_id: str, began: Call[Operation], max_wait: float = math.inf) -> Call[Operation]:
     path = f"/v1/operations/{path_segment('An operation id', operation_id)}"
-    params = {"wait": min(math.ceil(max_wait), _WAIT_SECONDS)}
+    params = waiting(max_wait)
     return Call("GET", path, _answers.operation, params, idempotency_key=began.idempotency_key)
 
 
 def get(id_or_name: object) -> Call[Handle]:
-    return Call("GET", _sandbox(id_or_name), _answers.handle)
+    return Call("GET", _sandbox(id_or_name), from_json(_answers.handle))
 
 
 def info(sandbox_id: str) -> Call[SandboxInfo]:
-    return Call("GET", _sandbox(sandbox_id), _answers.info)
+    return Call("GET", _sandbox(sandbox_id), from_json(_answers.info))
 
 
-def list_page(labels: object, cursor: str | None, **filters: object) -> Call[SandboxPage]:
+def sandboxes(labels: object, **filters: object) -> Call[Page[Handle]]:
     wanted = optional(text_map, "labels", labels) or {}
     for key in wanted:
         if "=" in key:
             raise InvalidRequest(f"The label key {key!r} cannot contain '='.")
-    params = {"label": [f"{key}={value}" for key, value in wanted.items()], **_checked(filters)}
-    params["limit"] = _PAGE_SIZE
-    if cursor is not None:
-        params["cursor"] = cursor
-    return Call("GET", "/v1/sandboxes", _answers.sandbox_page, params)
+    params = {"label": [f"{key}={value}" for key, value in wanted.items()], **checked(filters)}
+    return listing("/v1/sandboxes", _answers.handle, params)
 
 
 def templates() -> Call[list[Template]]:
@@ -115,7 +102,7 @@ def templates() -> Call[list[Template]]:
 
 def process(argv: object, stdin: object, **options: object) -> dict[str, object]:
     """The body that `run` and `start` share."""
-    body = {"command": command("command", argv), **_checked(options)}
+    body = {"command": command("command", argv), **checked(options)}
     if stdin is not None:
         data = content("stdin", stdin)
         # Checked here, since a server that stops reading a large body looks like a broken link.
@@ -146,7 +133,7 @@ def start(sandbox_id: str, body: Mapping[str, object], key: object) -> Call[str]
 
 def output(process_id: str, offset: int, began: Call[str]) -> Call[OutputPage]:
     path = f"{began.path}/{path_segment('A process id', process_id)}/output"
-    params = {"offset": offset, "wait": _WAIT_SECONDS}
+    params = {"offset": offset, **waiting()}
     return Call("GET", path, _answers.output_page, params, idempotency_key=began.idempotency_key)
 
 
@@ -179,10 +166,8 @@ def _sandbox(id_or_name: object) -> str:
     return f"/v1/sandboxes/{path_segment('A sandbox id or name', id_or_name)}"
 
 
-def _checked(options: Mapping[str, object]) -> dict[str, object]:
-    return {
-        name: _CHECKS[name](name, value) for name, value in options.items() if value is not None
-    }
+def _snapshot(saved: object) -> str:
+    return f"/v1/snapshots/{path_segment('A snapshot id', snapshot_id('snapshot_id', saved))}"
 
 
 def _lifecycle(
@@ -196,5 +181,4 @@ def _lifecycle(
         accepted = response.status_code == httpx.codes.ACCEPTED
         return _answers.operation(response) if accepted else finished(response)
 
-    params = {"wait": _WAIT_SECONDS}
-    return Call(method, path, parse, params, json=body, idempotency_key=idempotency_key(key))
+    return Call(method, path, parse, waiting(), json=body, idempotency_key=idempotency_key(key))

@@ -64,14 +64,32 @@ class FileNotFound(NotFound):
     code = "file_not_found"
 
 
+class SnapshotNotFound(NotFound):
+    """The snapshot never existed, or was deleted."""
+
+    code = "snapshot_not_found"
+
+
+class SnapshotUnusable(RametError):
+    """The snapshot is damaged, or this host cannot restore its memory. `disk_only` may work."""
+
+    code = "snapshot_unusable"
+
+
 class Conflict(RametError):
-    """The name is taken, or the idempotency key was used for another request."""
+    """The name is taken, the key was used for another request, or the state does not allow it."""
 
     code = "conflict"
 
 
+class SandboxPaused(RametError):
+    """The sandbox is paused. `resume` it, or make it with `auto_resume`."""
+
+    code = "sandbox_paused"
+
+
 class SandboxFailed(RametError):
-    """The sandbox's VM is lost. All that is left to do is to destroy it."""
+    """The sandbox's VM is lost. Roll it back to a snapshot, or destroy it."""
 
     code = "sandbox_failed"
 
@@ -93,6 +111,13 @@ class Unavailable(RametError):
     """The server could not be reached. The call may have taken effect: repeat its key."""
 
     code = "unavailable"
+    retryable = True
+
+
+class TimedOut(RametError, TimeoutError):
+    """The caller's own limit on waiting has passed. The work goes on."""
+
+    code = "timed_out"
     retryable = True
 
 
@@ -135,7 +160,10 @@ ERRORS_BY_CODE: dict[str, type[RametError]] = {
         NotFound,
         SandboxNotFound,
         FileNotFound,
+        SnapshotNotFound,
+        SnapshotUnusable,
         Conflict,
+        SandboxPaused,
         SandboxFailed,
         SandboxFull,
         CapacityExceeded,

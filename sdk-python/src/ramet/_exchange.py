@@ -6,7 +6,7 @@ from typing import TypeVar
 import httpx
 
 from ramet import _answers, _arguments
-from ramet._calls import Call
+from ramet._call import Call
 from ramet._errors import InvalidRequest, RametError, Unauthorized, Unavailable
 from ramet._retry import Backoff, Deadline, Failure
 from ramet._settings import Settings
@@ -43,10 +43,10 @@ class Server:
     def deadline(self) -> Deadline:
         return Deadline(self._retry_timeout)
 
-    def unconfirmed_destroy(self) -> Unavailable:
+    def unconfirmed(self, removal: str) -> Unavailable:
         return Unavailable(
-            f"Ramet at {self.url} did not confirm the destroy in {self._retry_timeout:g} s. "
-            "The destroy is recorded and will finish by itself."
+            f"Ramet at {self.url} did not confirm the {removal} in {self._retry_timeout:g} s. "
+            f"The {removal} is recorded and will finish by itself."
         )
 
     def request(self, call: Call[_T]) -> httpx.Request:

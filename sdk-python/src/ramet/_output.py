@@ -57,6 +57,16 @@ class OutputReader:
                 yield OutputChunk(stream=stream, data=b"", text=text, next_offset=self.offset)
 
 
+def recorded_chunks(result: ExecResult) -> Iterator[OutputChunk]:
+    """A finished command's output: all of stdout, and then all of stderr."""
+    first, second = result.stdout_bytes, result.stderr_bytes
+    if first:
+        yield OutputChunk(stream="stdout", data=first, text=result.stdout, next_offset=len(first))
+    if second:
+        end = len(first) + len(second)
+        yield OutputChunk(stream="stderr", data=second, text=result.stderr, next_offset=end)
+
+
 class _HeadAndTail:
     """The two ends of the log that both streams share."""
 

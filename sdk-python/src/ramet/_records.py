@@ -16,7 +16,10 @@ class SandboxInfo:
     sandbox_id: str
     name: str | None
     state: str
-    """`creating`, `running`, `failed` or `destroyed`. A newer server may have others."""
+    """`creating`, `running`, `pausing`, `paused`, `resuming`, `failed` or `destroyed`.
+
+    A newer server may have others.
+    """
     reason: str | None
     """Why the sandbox failed."""
     template: str
@@ -36,6 +39,28 @@ class SandboxInfo:
     """Guest memory that relatives share. None unless the sandbox runs and its host answers."""
     private_memory_bytes: int | None
     """Guest memory that this sandbox alone holds. None whenever the shared figure is."""
+    snapshot_id: str | None = None
+    """The snapshot that this one was restored from."""
+    idle_timeout: float | None = None
+    max_lifetime: float | None = None
+    auto_resume: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    """A sandbox's memory, processes and disk, stored until it is deleted."""
+
+    snapshot_id: str
+    name: str | None
+    sandbox_id: str
+    """The sandbox that it was taken of, which it outlives."""
+    template: str
+    vcpus: int
+    memory_mib: int
+    disk_mib: int
+    added_bytes: int
+    """What the store grew by, after deduplication and compression."""
+    created_at: datetime
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,16 +1,20 @@
 """Sends calls, again if need be, and waits for operations."""
 
 import io
+import math
+from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 import httpx
 
 from ramet import _arguments, _calls
-from ramet._answers import Handle, Operation
+from ramet._answers import Operation, Page
 from ramet._async import runtime
-from ramet._calls import Call
-from ramet._errors import InvalidRequest, Unavailable
+from ramet._call import Call
+from ramet._errors import InvalidRequest, TimedOut, Unavailable
 from ramet._exchange import Server, Setback
+from ramet._retry import Deadline
 from ramet._transport import default_transport
 
 _T = TypeVar("_T")
@@ -28,23 +32,48 @@ class AsyncConnection:
         self._server = server
         self._http = httpx.AsyncClient(transport=transport, trust_env=False)
 
-    async def send(self, call: Call[_T]) -> _T:
+    async def send(self, call: Call[_T], deadline: Deadline | None = None) -> _T:
         backoff = self._server.backoff(call)
         while isinstance(outcome := await self._attempt(call), Setback):
             pause = backoff.pause_after(outcome.failure)
             if pause is None:
                 raise self._server.given_up(call, outcome)
+            if deadline is not None and deadline.seconds_left() <= 0:
+                raise TimedOut(f"The timeout passed while Ramet was unavailable. {outcome.cause}")
             await runtime.sleep(pause)
         return outcome
 
-    async def complete(self, call: Call[Operation]) -> list[Handle]:
+    async def all_pages(self, first: Call[Page[_T]]) -> list[_T]:
+        page = await self.send(first)
+        items = list(page.items)
+        while page.next_cursor is not None:
+            params = {**first.params, "cursor": page.next_cursor}
+            page = await self.send(replace(first, params=params))
+            items += page.items
+        return items
+
+    async def poll(
+        self,
+        call: Callable[[float], Call[_T]],
+        is_done: Callable[[_T], bool],
+        timeout_seconds: float = math.inf,
+    ) -> _T:
+        """Asks until the answer is final. `call` is told for how long the server may hold it."""
+        deadline = Deadline(timeout_seconds)
+        while not is_done(answer := await self.send(call(deadline.seconds_left()), deadline)):
+            if deadline.seconds_left() <= 0:
+                raise TimedOut(f"It has not ended in {timeout_seconds:g} s, and goes on.")
+            await runtime.sleep(_POLL_PAUSE_SECONDS)
+        return answer
+
+    async def complete(self, call: Call[Operation]) -> Operation:
         operation = await self.send(call)
         while operation.pending_id is not None:
             await runtime.sleep(_POLL_PAUSE_SECONDS)
             operation = await self.send(_calls.poll(operation.pending_id, call))
-        return operation.sandboxes
+        return operation
 
-    async def complete_destroy(self, call: Call[Operation]) -> None:
+    async def complete_removal(self, call: Call[Operation], removal: str) -> None:
         """The server tries for as long as the host is down, and needs no one to wait for it."""
         operation = await self.send(call)
         deadline = self._server.deadline()
@@ -52,11 +81,11 @@ class AsyncConnection:
             await runtime.sleep(_POLL_PAUSE_SECONDS)
             seconds_left = deadline.seconds_left()
             if seconds_left <= 0:
-                raise self._server.unconfirmed_destroy()
+                raise self._server.unconfirmed(removal)
             try:
                 operation = await self.send(_calls.poll(operation.pending_id, call, seconds_left))
             except Unavailable as error:
-                raise self._server.unconfirmed_destroy() from error
+                raise self._server.unconfirmed(removal) from error
 
     async def close(self) -> None:
         with runtime.uncancellable():

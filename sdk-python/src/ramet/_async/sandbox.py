@@ -4,24 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePath
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 from ramet import _arguments, _calls
-from ramet._answers import Handle
+from ramet._answers import Handle, Operation
 from ramet._async import runtime
 from ramet._async.connection import AsyncConnection
 from ramet._async.runtime import enterable
-from ramet._errors import CommandFailed
+from ramet._call import Call
+from ramet._errors import CommandFailed, SnapshotNotFound
 from ramet._output import OutputReader
-from ramet._records import ExecResult, OutputChunk, SandboxInfo
+from ramet._records import ExecResult, OutputChunk, SandboxInfo, Snapshot
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ramet._options import ForkOptions
 
 _DESTROYS_AT_ONCE = 16
 
 
 class AsyncSandbox:
-    """A microVM, from `AsyncRamet.sandbox`, `get`, `list` or another sandbox's `fork`.
+    """A microVM, from `AsyncRamet.sandbox`, `restore`, `get`, `list` or a `fork`.
 
-    Leaving `async with` destroys one that `sandbox` or `fork` returned, and never its forks.
+    Leaving `async with` destroys one that `sandbox`, `fork` or `restore` returned, and never
+    its forks or snapshots.
     """
 
     def __init__(self, connection: AsyncConnection, handle: Handle, *, owned: bool) -> None:
@@ -45,29 +52,11 @@ class AsyncSandbox:
 
     @overload
     @enterable
-    async def fork(
-        self,
-        n: None = None,
-        *,
-        name: str | None = None,
-        env: Mapping[str, str] | None = None,
-        labels: Mapping[str, str] | None = None,
-        capacity_timeout: float | None = None,
-        idempotency_key: str | None = None,
-    ) -> AsyncSandbox: ...
+    async def fork(self, n: None = None, **options: Unpack[ForkOptions]) -> AsyncSandbox: ...
 
     @overload
     @enterable
-    async def fork(
-        self,
-        n: int,
-        *,
-        name: str | None = None,
-        env: Mapping[str, str] | None = None,
-        labels: Mapping[str, str] | None = None,
-        capacity_timeout: float | None = None,
-        idempotency_key: str | None = None,
-    ) -> AsyncSandboxList: ...
+    async def fork(self, n: int, **options: Unpack[ForkOptions]) -> AsyncSandboxList: ...
 
     @enterable
     async def fork(
@@ -77,12 +66,15 @@ class AsyncSandbox:
         name: str | None = None,
         env: Mapping[str, str] | None = None,
         labels: Mapping[str, str] | None = None,
+        idle_timeout: float | None = None,
+        max_lifetime: float | None = None,
+        auto_resume: bool | None = None,
         capacity_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> AsyncSandbox | AsyncSandboxList:
-        """Copies this sandbox as it runs: memory, processes and disk.
+        """Copies this sandbox as it is: memory, processes and disk. A paused one stays paused.
 
-        Either every fork starts or none does, and this sandbox runs on in both cases.
+        Either every fork starts or none does, and this sandbox is unchanged in both cases.
         Leaving `async with` destroys what was returned.
 
         Args:
@@ -90,6 +82,9 @@ class AsyncSandbox:
             name: For a single fork. Names are not inherited. Not with a sandbox's token.
             env: Laid over the inherited variables, for commands started later.
             labels: Laid over the inherited labels. Not with a sandbox's token.
+            idle_timeout: As for `AsyncRamet.sandbox`. Inherited, as are the next two.
+            max_lifetime: Counted from the fork.
+            auto_resume: As for `AsyncRamet.sandbox`.
             capacity_timeout: Seconds to wait for room on the host. Default 60.
             idempotency_key: A call that repeats it gets the same forks.
 
@@ -103,11 +98,82 @@ class AsyncSandbox:
             name=name,
             env=env,
             labels=labels,
+            idle_timeout=idle_timeout,
+            max_lifetime=max_lifetime,
+            auto_resume=auto_resume,
             capacity_timeout=capacity_timeout,
         )
-        handles = await self._connection.complete(call)
-        forks = [AsyncSandbox(self._connection, handle, owned=True) for handle in handles]
-        return forks[0] if n is None else AsyncSandboxList(forks)
+        forks = await start_sandboxes(self._connection, call)
+        return forks[0] if n is None else forks
+
+    async def snapshot(
+        self, name: str | None = None, *, idempotency_key: str | None = None
+    ) -> Snapshot:
+        """Stores memory, processes and disk, durably on return. The sandbox stays as it is.
+
+        Args:
+            name: For `snapshots` to filter by. It need not be unique.
+            idempotency_key: A call that repeats it gets the same snapshot.
+        """
+        call = _calls.snapshot(self.sandbox_id, name, idempotency_key)
+        made = (await self._connection.complete(call)).snapshot
+        if made is None:
+            raise SnapshotNotFound("The snapshot was taken, and has since been deleted.")
+        return made
+
+    async def rollback(
+        self,
+        snapshot_id: str | Snapshot,
+        *,
+        disk_only: bool | None = None,
+        capacity_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> None:
+        """Puts a running, paused or failed sandbox back to a snapshot, and leaves it running.
+
+        It keeps its id and token. The options are those of `AsyncRamet.restore`.
+        """
+        saved = _arguments.snapshot_id("snapshot_id", snapshot_id)
+        await self._change_state(
+            "rollback",
+            idempotency_key,
+            snapshot_id=saved,
+            disk_only=disk_only,
+            capacity_timeout=capacity_timeout,
+        )
+
+    async def pause(self, *, idempotency_key: str | None = None) -> None:
+        """Stores the sandbox, durably on return, and frees its process and RAM. Twice is fine."""
+        await self._change_state("pause", idempotency_key)
+
+    async def resume(
+        self,
+        *,
+        disk_only: bool | None = None,
+        capacity_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> None:
+        """Lets a paused sandbox go on from where it was. Twice is fine.
+
+        The options are those of `AsyncRamet.restore`.
+        """
+        await self._change_state(
+            "resume", idempotency_key, disk_only=disk_only, capacity_timeout=capacity_timeout
+        )
+
+    async def update(
+        self,
+        labels: Mapping[str, str] | None = None,
+        *,
+        idle_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> None:
+        """Changes what is given. `labels` replaces them all, and an `idle_timeout` of 0 is none."""
+        await self._connection.send(
+            _calls.update(
+                self.sandbox_id, idempotency_key, labels=labels, idle_timeout=idle_timeout
+            )
+        )
 
     async def destroy(self, *, idempotency_key: str | None = None) -> None:
         """Ends the sandbox and frees all it holds, in any state. Twice is fine.
@@ -115,7 +181,8 @@ class AsyncSandbox:
         Raises:
             Unavailable: It was not confirmed in `retry_timeout`. Once recorded, it will finish.
         """
-        await self._connection.complete_destroy(_calls.destroy(self.sandbox_id, idempotency_key))
+        call = _calls.destroy(self.sandbox_id, idempotency_key)
+        await self._connection.complete_removal(call, "destroy")
 
     async def exec(
         self,
@@ -145,8 +212,7 @@ class AsyncSandbox:
                 If it raises, `exec` does, and the command runs on.
             idempotency_key: A call that repeats it gets the same run's result.
         """
-        if on_output is not None and not callable(on_output):
-            raise _arguments.wrong_type("on_output", "a function", on_output)
+        _arguments.optional(_arguments.callback, "on_output", on_output)
         body = _calls.process(command, stdin, cwd=cwd, env=env, user=user, timeout=timeout)
         if on_output is None:
             result = await self._connection.send(_calls.run(self.sandbox_id, body, idempotency_key))
@@ -178,8 +244,11 @@ class AsyncSandbox:
         """
         return await self._connection.send(_calls.read_file(self.sandbox_id, path, max_bytes))
 
+    async def _change_state(self, verb: str, key: str | None, **options: object) -> None:
+        await self._connection.complete(_calls.change_state(self.sandbox_id, verb, key, **options))
+
     async def _follow(
-        self, start: _calls.Call[str], on_output: Callable[[OutputChunk], object]
+        self, start: Call[str], on_output: Callable[[OutputChunk], object]
     ) -> ExecResult:
         process_id = await self._connection.send(start)
         reader = OutputReader()
@@ -203,7 +272,7 @@ class AsyncSandbox:
 
 
 class AsyncSandboxList(list[AsyncSandbox]):
-    """The result of `fork(n)`.
+    """The result of `fork(n)` or `restore(snapshot_id, n)`.
 
     Leaving `async with` destroys every sandbox that is still in the list, even if destroying
     one of them fails, and then raises the first failure. Remove a sandbox to keep it.
@@ -215,3 +284,8 @@ class AsyncSandboxList(list[AsyncSandbox]):
     async def __aexit__(self, *error: object) -> None:
         with runtime.uncancellable():
             await runtime.run_all([sandbox.destroy for sandbox in self], _DESTROYS_AT_ONCE)
+
+
+async def start_sandboxes(connection: AsyncConnection, call: Call[Operation]) -> AsyncSandboxList:
+    handles = (await connection.complete(call)).sandboxes
+    return AsyncSandboxList(AsyncSandbox(connection, handle, owned=True) for handle in handles)

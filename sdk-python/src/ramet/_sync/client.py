@@ -5,17 +5,24 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Mapping
+from typing import TYPE_CHECKING, overload
 
 import httpx
 
 from ramet import _calls, _settings
 from ramet._exchange import Server
-from ramet._records import Template
+from ramet._records import Snapshot, Template
 from ramet._sync.connection import Connection
-from ramet._sync.sandbox import Sandbox
+from ramet._sync.durable import DurableWork
+from ramet._sync.sandbox import Sandbox, SandboxList, start_sandboxes
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ramet._options import RestoreOptions
 
 
-class Ramet:
+class Ramet(DurableWork):
     """A client of one Ramet server, which any number of threads may share.
 
     Args:
@@ -48,6 +55,9 @@ class Ramet:
         name: str | None = None,
         env: Mapping[str, str] | None = None,
         labels: Mapping[str, str] | None = None,
+        idle_timeout: float | None = None,
+        max_lifetime: float | None = None,
+        auto_resume: bool | None = None,
         capacity_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> Sandbox:
@@ -63,6 +73,11 @@ class Ramet:
             name: Unique among live sandboxes, for `get`.
             env: Variables for every command.
             labels: For `list` to filter by.
+            idle_timeout: Seconds without a command or a file call after which it pauses.
+                Default 900; 0 is never.
+            max_lifetime: Seconds of running after which it is destroyed. Default 0, never.
+            auto_resume: Whether a command or a file call resumes it, or raises `SandboxPaused`.
+                By default it resumes only from a pause that the default `idle_timeout` made.
             capacity_timeout: Seconds to wait for room on the host. Default 60.
             idempotency_key: A call that repeats it gets the same sandbox.
 
@@ -79,10 +94,12 @@ class Ramet:
             name=name,
             env=env,
             labels=labels,
+            idle_timeout=idle_timeout,
+            max_lifetime=max_lifetime,
+            auto_resume=auto_resume,
             capacity_timeout=capacity_timeout,
         )
-        handles = self._connection.complete(call)
-        return Sandbox(self._connection, handles[0], owned=True)
+        return (start_sandboxes(self._connection, call))[0]
 
     def get(self, id_or_name: str) -> Sandbox:
         """Finds a sandbox by its id, or a live one by name. Leaving `with` leaves it alive.
@@ -107,15 +124,76 @@ class Ramet:
             state: Those in this state. Destroyed ones are listed only when asked for.
             parent_id: Those forked directly from this sandbox.
         """
-        found: builtins.list[Sandbox] = []
-        cursor = None
-        while True:
-            call = _calls.list_page(labels, cursor, state=state, parent_id=parent_id)
-            page = self._connection.send(call)
-            found += (Sandbox(self._connection, each, owned=False) for each in page.sandboxes)
-            cursor = page.next_cursor
-            if cursor is None:
-                return found
+        call = _calls.sandboxes(labels, state=state, parent_id=parent_id)
+        handles = self._connection.all_pages(call)
+        return [Sandbox(self._connection, handle, owned=False) for handle in handles]
+
+    @overload
+    def restore(
+        self, snapshot_id: str | Snapshot, n: None = None, **options: Unpack[RestoreOptions]
+    ) -> Sandbox: ...
+
+    @overload
+    def restore(
+        self, snapshot_id: str | Snapshot, n: int, **options: Unpack[RestoreOptions]
+    ) -> SandboxList: ...
+
+    def restore(
+        self,
+        snapshot_id: str | Snapshot,
+        n: int | None = None,
+        *,
+        name: str | None = None,
+        env: Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        idle_timeout: float | None = None,
+        max_lifetime: float | None = None,
+        auto_resume: bool | None = None,
+        capacity_timeout: float | None = None,
+        disk_only: bool | None = None,
+        idempotency_key: str | None = None,
+    ) -> Sandbox | SandboxList:
+        """Starts a new sandbox from a snapshot, or a list of `n`, as `Sandbox.fork` does.
+
+        Args:
+            disk_only: Boot the disk afresh, without the memory and the processes.
+
+        Raises:
+            SnapshotNotFound: There is none.
+            SnapshotUnusable: It is damaged, or this host cannot restore its memory.
+        """
+        call = _calls.restore(
+            snapshot_id,
+            1 if n is None else n,
+            idempotency_key,
+            name=name,
+            env=env,
+            labels=labels,
+            idle_timeout=idle_timeout,
+            max_lifetime=max_lifetime,
+            auto_resume=auto_resume,
+            capacity_timeout=capacity_timeout,
+            disk_only=disk_only,
+        )
+        restored = start_sandboxes(self._connection, call)
+        return restored[0] if n is None else restored
+
+    def get_snapshot(self, snapshot_id: str | Snapshot) -> Snapshot:
+        """Finds a snapshot by its id, or raises `SnapshotNotFound`."""
+        return self._connection.send(_calls.get_snapshot(snapshot_id))
+
+    def snapshots(
+        self, *, sandbox_id: str | None = None, name: str | None = None
+    ) -> builtins.list[Snapshot]:
+        """Returns every snapshot, or those of one sandbox or with one name."""
+        return self._connection.all_pages(_calls.snapshots(sandbox_id=sandbox_id, name=name))
+
+    def delete_snapshot(
+        self, snapshot_id: str | Snapshot, *, idempotency_key: str | None = None
+    ) -> None:
+        """Deletes a snapshot, and nothing that was made from it. Twice is fine."""
+        call = _calls.delete_snapshot(snapshot_id, idempotency_key)
+        self._connection.complete_removal(call, "deletion")
 
     def templates(self) -> builtins.list[Template]:
         """Returns the templates that a sandbox can start from."""

@@ -2,15 +2,19 @@
 """Sends calls, again if need be, and waits for operations."""
 
 import io
+import math
+from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 import httpx
 
 from ramet import _arguments, _calls
-from ramet._answers import Handle, Operation
-from ramet._calls import Call
-from ramet._errors import InvalidRequest, Unavailable
+from ramet._answers import Operation, Page
+from ramet._call import Call
+from ramet._errors import InvalidRequest, TimedOut, Unavailable
 from ramet._exchange import Server, Setback
+from ramet._retry import Deadline
 from ramet._sync import runtime
 from ramet._transport import default_transport
 
@@ -29,23 +33,48 @@ class Connection:
         self._server = server
         self._http = httpx.Client(transport=transport, trust_env=False)
 
-    def send(self, call: Call[_T]) -> _T:
+    def send(self, call: Call[_T], deadline: Deadline | None = None) -> _T:
         backoff = self._server.backoff(call)
         while isinstance(outcome := self._attempt(call), Setback):
             pause = backoff.pause_after(outcome.failure)
             if pause is None:
                 raise self._server.given_up(call, outcome)
+            if deadline is not None and deadline.seconds_left() <= 0:
+                raise TimedOut(f"The timeout passed while Ramet was unavailable. {outcome.cause}")
             runtime.sleep(pause)
         return outcome
 
-    def complete(self, call: Call[Operation]) -> list[Handle]:
+    def all_pages(self, first: Call[Page[_T]]) -> list[_T]:
+        page = self.send(first)
+        items = list(page.items)
+        while page.next_cursor is not None:
+            params = {**first.params, "cursor": page.next_cursor}
+            page = self.send(replace(first, params=params))
+            items += page.items
+        return items
+
+    def poll(
+        self,
+        call: Callable[[float], Call[_T]],
+        is_done: Callable[[_T], bool],
+        timeout_seconds: float = math.inf,
+    ) -> _T:
+        """Asks until the answer is final. `call` is told for how long the server may hold it."""
+        deadline = Deadline(timeout_seconds)
+        while not is_done(answer := self.send(call(deadline.seconds_left()), deadline)):
+            if deadline.seconds_left() <= 0:
+                raise TimedOut(f"It has not ended in {timeout_seconds:g} s, and goes on.")
+            runtime.sleep(_POLL_PAUSE_SECONDS)
+        return answer
+
+    def complete(self, call: Call[Operation]) -> Operation:
         operation = self.send(call)
         while operation.pending_id is not None:
             runtime.sleep(_POLL_PAUSE_SECONDS)
             operation = self.send(_calls.poll(operation.pending_id, call))
-        return operation.sandboxes
+        return operation
 
-    def complete_destroy(self, call: Call[Operation]) -> None:
+    def complete_removal(self, call: Call[Operation], removal: str) -> None:
         """The server tries for as long as the host is down, and needs no one to wait for it."""
         operation = self.send(call)
         deadline = self._server.deadline()
@@ -53,11 +82,11 @@ class Connection:
             runtime.sleep(_POLL_PAUSE_SECONDS)
             seconds_left = deadline.seconds_left()
             if seconds_left <= 0:
-                raise self._server.unconfirmed_destroy()
+                raise self._server.unconfirmed(removal)
             try:
                 operation = self.send(_calls.poll(operation.pending_id, call, seconds_left))
             except Unavailable as error:
-                raise self._server.unconfirmed_destroy() from error
+                raise self._server.unconfirmed(removal) from error
 
     def close(self) -> None:
         with runtime.uncancellable():

@@ -5,23 +5,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePath
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 from ramet import _arguments, _calls
-from ramet._answers import Handle
-from ramet._errors import CommandFailed
+from ramet._answers import Handle, Operation
+from ramet._call import Call
+from ramet._errors import CommandFailed, SnapshotNotFound
 from ramet._output import OutputReader
-from ramet._records import ExecResult, OutputChunk, SandboxInfo
+from ramet._records import ExecResult, OutputChunk, SandboxInfo, Snapshot
 from ramet._sync import runtime
 from ramet._sync.connection import Connection
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ramet._options import ForkOptions
 
 _DESTROYS_AT_ONCE = 16
 
 
 class Sandbox:
-    """A microVM, from `Ramet.sandbox`, `get`, `list` or another sandbox's `fork`.
+    """A microVM, from `Ramet.sandbox`, `restore`, `get`, `list` or a `fork`.
 
-    Leaving `with` destroys one that `sandbox` or `fork` returned, and never its forks.
+    Leaving `with` destroys one that `sandbox`, `fork` or `restore` returned, and never
+    its forks or snapshots.
     """
 
     def __init__(self, connection: Connection, handle: Handle, *, owned: bool) -> None:
@@ -44,28 +51,10 @@ class Sandbox:
         return self._connection.send(_calls.info(self.sandbox_id))
 
     @overload
-    def fork(
-        self,
-        n: None = None,
-        *,
-        name: str | None = None,
-        env: Mapping[str, str] | None = None,
-        labels: Mapping[str, str] | None = None,
-        capacity_timeout: float | None = None,
-        idempotency_key: str | None = None,
-    ) -> Sandbox: ...
+    def fork(self, n: None = None, **options: Unpack[ForkOptions]) -> Sandbox: ...
 
     @overload
-    def fork(
-        self,
-        n: int,
-        *,
-        name: str | None = None,
-        env: Mapping[str, str] | None = None,
-        labels: Mapping[str, str] | None = None,
-        capacity_timeout: float | None = None,
-        idempotency_key: str | None = None,
-    ) -> SandboxList: ...
+    def fork(self, n: int, **options: Unpack[ForkOptions]) -> SandboxList: ...
 
     def fork(
         self,
@@ -74,12 +63,15 @@ class Sandbox:
         name: str | None = None,
         env: Mapping[str, str] | None = None,
         labels: Mapping[str, str] | None = None,
+        idle_timeout: float | None = None,
+        max_lifetime: float | None = None,
+        auto_resume: bool | None = None,
         capacity_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> Sandbox | SandboxList:
-        """Copies this sandbox as it runs: memory, processes and disk.
+        """Copies this sandbox as it is: memory, processes and disk. A paused one stays paused.
 
-        Either every fork starts or none does, and this sandbox runs on in both cases.
+        Either every fork starts or none does, and this sandbox is unchanged in both cases.
         Leaving `with` destroys what was returned.
 
         Args:
@@ -87,6 +79,9 @@ class Sandbox:
             name: For a single fork. Names are not inherited. Not with a sandbox's token.
             env: Laid over the inherited variables, for commands started later.
             labels: Laid over the inherited labels. Not with a sandbox's token.
+            idle_timeout: As for `Ramet.sandbox`. Inherited, as are the next two.
+            max_lifetime: Counted from the fork.
+            auto_resume: As for `Ramet.sandbox`.
             capacity_timeout: Seconds to wait for room on the host. Default 60.
             idempotency_key: A call that repeats it gets the same forks.
 
@@ -100,11 +95,80 @@ class Sandbox:
             name=name,
             env=env,
             labels=labels,
+            idle_timeout=idle_timeout,
+            max_lifetime=max_lifetime,
+            auto_resume=auto_resume,
             capacity_timeout=capacity_timeout,
         )
-        handles = self._connection.complete(call)
-        forks = [Sandbox(self._connection, handle, owned=True) for handle in handles]
-        return forks[0] if n is None else SandboxList(forks)
+        forks = start_sandboxes(self._connection, call)
+        return forks[0] if n is None else forks
+
+    def snapshot(self, name: str | None = None, *, idempotency_key: str | None = None) -> Snapshot:
+        """Stores memory, processes and disk, durably on return. The sandbox stays as it is.
+
+        Args:
+            name: For `snapshots` to filter by. It need not be unique.
+            idempotency_key: A call that repeats it gets the same snapshot.
+        """
+        call = _calls.snapshot(self.sandbox_id, name, idempotency_key)
+        made = (self._connection.complete(call)).snapshot
+        if made is None:
+            raise SnapshotNotFound("The snapshot was taken, and has since been deleted.")
+        return made
+
+    def rollback(
+        self,
+        snapshot_id: str | Snapshot,
+        *,
+        disk_only: bool | None = None,
+        capacity_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> None:
+        """Puts a running, paused or failed sandbox back to a snapshot, and leaves it running.
+
+        It keeps its id and token. The options are those of `Ramet.restore`.
+        """
+        saved = _arguments.snapshot_id("snapshot_id", snapshot_id)
+        self._change_state(
+            "rollback",
+            idempotency_key,
+            snapshot_id=saved,
+            disk_only=disk_only,
+            capacity_timeout=capacity_timeout,
+        )
+
+    def pause(self, *, idempotency_key: str | None = None) -> None:
+        """Stores the sandbox, durably on return, and frees its process and RAM. Twice is fine."""
+        self._change_state("pause", idempotency_key)
+
+    def resume(
+        self,
+        *,
+        disk_only: bool | None = None,
+        capacity_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> None:
+        """Lets a paused sandbox go on from where it was. Twice is fine.
+
+        The options are those of `Ramet.restore`.
+        """
+        self._change_state(
+            "resume", idempotency_key, disk_only=disk_only, capacity_timeout=capacity_timeout
+        )
+
+    def update(
+        self,
+        labels: Mapping[str, str] | None = None,
+        *,
+        idle_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> None:
+        """Changes what is given. `labels` replaces them all, and an `idle_timeout` of 0 is none."""
+        self._connection.send(
+            _calls.update(
+                self.sandbox_id, idempotency_key, labels=labels, idle_timeout=idle_timeout
+            )
+        )
 
     def destroy(self, *, idempotency_key: str | None = None) -> None:
         """Ends the sandbox and frees all it holds, in any state. Twice is fine.
@@ -112,7 +176,8 @@ class Sandbox:
         Raises:
             Unavailable: It was not confirmed in `retry_timeout`. Once recorded, it will finish.
         """
-        self._connection.complete_destroy(_calls.destroy(self.sandbox_id, idempotency_key))
+        call = _calls.destroy(self.sandbox_id, idempotency_key)
+        self._connection.complete_removal(call, "destroy")
 
     def exec(
         self,
@@ -142,8 +207,7 @@ class Sandbox:
                 If it raises, `exec` does, and the command runs on.
             idempotency_key: A call that repeats it gets the same run's result.
         """
-        if on_output is not None and not callable(on_output):
-            raise _arguments.wrong_type("on_output", "a function", on_output)
+        _arguments.optional(_arguments.callback, "on_output", on_output)
         body = _calls.process(command, stdin, cwd=cwd, env=env, user=user, timeout=timeout)
         if on_output is None:
             result = self._connection.send(_calls.run(self.sandbox_id, body, idempotency_key))
@@ -175,9 +239,10 @@ class Sandbox:
         """
         return self._connection.send(_calls.read_file(self.sandbox_id, path, max_bytes))
 
-    def _follow(
-        self, start: _calls.Call[str], on_output: Callable[[OutputChunk], object]
-    ) -> ExecResult:
+    def _change_state(self, verb: str, key: str | None, **options: object) -> None:
+        self._connection.complete(_calls.change_state(self.sandbox_id, verb, key, **options))
+
+    def _follow(self, start: Call[str], on_output: Callable[[OutputChunk], object]) -> ExecResult:
         process_id = self._connection.send(start)
         reader = OutputReader()
         while True:
@@ -200,7 +265,7 @@ class Sandbox:
 
 
 class SandboxList(list[Sandbox]):
-    """The result of `fork(n)`.
+    """The result of `fork(n)` or `restore(snapshot_id, n)`.
 
     Leaving `with` destroys every sandbox that is still in the list, even if destroying
     one of them fails, and then raises the first failure. Remove a sandbox to keep it.
@@ -212,3 +277,8 @@ class SandboxList(list[Sandbox]):
     def __exit__(self, *error: object) -> None:
         with runtime.uncancellable():
             runtime.run_all([sandbox.destroy for sandbox in self], _DESTROYS_AT_ONCE)
+
+
+def start_sandboxes(connection: Connection, call: Call[Operation]) -> SandboxList:
+    handles = (connection.complete(call)).sandboxes
+    return SandboxList(Sandbox(connection, handle, owned=True) for handle in handles)

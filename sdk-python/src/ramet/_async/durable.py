@@ -1,0 +1,143 @@
+"""The client's calls for work that outlives the caller: evaluations and runs."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import PurePath
+
+from ramet import _evaluation_calls, _run_calls
+from ramet._async import transfers
+from ramet._async.connection import AsyncConnection
+from ramet._async.evaluation import AsyncEvaluation
+from ramet._async.run import AsyncRun
+from ramet._async.sandbox import AsyncSandbox
+from ramet._call import Call
+from ramet._evaluation_records import Candidate, EvaluationInfo
+from ramet._records import Snapshot
+from ramet._run_records import RunInfo
+
+
+class AsyncDurableWork:
+    _connection: AsyncConnection
+
+    async def best_of(
+        self,
+        source: AsyncSandbox | Snapshot | str,
+        candidates: Iterable[Candidate],
+        judge: str | Sequence[str],
+        score: str | Sequence[str] | None = None,
+        strategy: str = "highest",
+        concurrency: int | None = None,
+        candidate_timeout: float | None = None,
+        total_timeout: float | None = None,
+        collect: Sequence[str | PurePath] | None = None,
+        keep: str = "winner",
+        *,
+        idempotency_key: str | None = None,
+    ) -> AsyncEvaluation:
+        """Tries each candidate in its own fork of the source. Returns once that is captured.
+
+        Args:
+            source: A sandbox or a snapshot, its id, or a sandbox's name.
+            candidates: 1 to 10,000. Ties go to the earlier one.
+            judge: A command. A candidate passes if its own command and then this exit with 0.
+            score: A command that prints a number, for each candidate that passes.
+            strategy: The `highest` or `lowest` score wins; or `first_pass`, which stops the
+                rest; or `all`, which only runs them.
+            concurrency: How many run at once. Default 4.
+            candidate_timeout: Seconds for each. Default none.
+            total_timeout: Seconds for all together. Default none.
+            collect: Paths or globs of files to bring back from each.
+            keep: Whose sandboxes stay alive: `winner`, `all` or `none`.
+            idempotency_key: A call that repeats it gets the same evaluation.
+        """
+        draft = _evaluation_calls.Draft(
+            source,
+            candidates,
+            judge,
+            idempotency_key,
+            score=score,
+            strategy=strategy,
+            concurrency=concurrency,
+            candidate_timeout=candidate_timeout,
+            total_timeout=total_timeout,
+            collect=collect,
+            keep=keep,
+        )
+        uploaded = await transfers.upload(self._connection, draft.uploads)
+        info = await self._connection.send(draft.call(uploaded))
+        if info.state == "starting":
+            await self._started(partial(_evaluation_calls.wait, info.evaluation_id, "started"))
+        return AsyncEvaluation(self._connection, info.evaluation_id)
+
+    async def evaluation(self, evaluation_id: str) -> AsyncEvaluation:
+        """Finds an evaluation by its id, or raises `NotFound`."""
+        info = await self._connection.send(_evaluation_calls.get(evaluation_id))
+        return AsyncEvaluation(self._connection, info.evaluation_id)
+
+    async def evaluations(self, *, state: str | None = None) -> list[AsyncEvaluation]:
+        """Returns every evaluation, or those in one state."""
+        found = await self._connection.all_pages(_evaluation_calls.evaluations(state))
+        return [AsyncEvaluation(self._connection, info.evaluation_id) for info in found]
+
+    async def start_run(
+        self,
+        source: AsyncSandbox | Snapshot | str | None = None,
+        template: str | None = None,
+        run_id: str | None = None,
+        *,
+        vcpus: int | None = None,
+        memory_mib: int | None = None,
+        disk_mib: int | None = None,
+        env: Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        checkpoint_every: int | None = None,
+        keep_checkpoints: int | None = None,
+        capacity_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> AsyncRun:
+        """Starts a checkpointed run in a sandbox of its own, or reattaches to `run_id`.
+
+        The options that are not listed here are those of `AsyncRamet.sandbox`.
+
+        Args:
+            source: A sandbox or a snapshot to fork, its id, or a sandbox's name.
+            template: To start from instead, with the three sizes. Default `base`.
+            run_id: A name of your own. If that run exists, in any state, it is returned.
+            checkpoint_every: Steps from one checkpoint to the next. Default 1. A recovery runs
+                again those since the last.
+            keep_checkpoints: How many of the latest are kept. Default 100.
+            idempotency_key: A call that repeats it gets the same run.
+        """
+        call = _run_calls.start(
+            idempotency_key,
+            source=source,
+            template=template,
+            run_id=run_id,
+            vcpus=vcpus,
+            memory_mib=memory_mib,
+            disk_mib=disk_mib,
+            env=env,
+            labels=labels,
+            checkpoint_every=checkpoint_every,
+            keep_checkpoints=keep_checkpoints,
+            capacity_timeout=capacity_timeout,
+        )
+        info = await self._connection.send(call)
+        if info.state == "starting":
+            await self._started(partial(_run_calls.wait, info.run_id, "started"))
+        return AsyncRun(self._connection, info.run_id)
+
+    async def run(self, run_id: str) -> AsyncRun:
+        """Finds a run by its id, or raises `NotFound`."""
+        info = await self._connection.send(_run_calls.get(run_id))
+        return AsyncRun(self._connection, info.run_id)
+
+    async def runs(self, *, state: str | None = None) -> list[AsyncRun]:
+        """Returns every run, or those in one state."""
+        found = await self._connection.all_pages(_run_calls.runs(state))
+        return [AsyncRun(self._connection, info.run_id) for info in found]
+
+    async def _started(self, call: Callable[[float], Call[EvaluationInfo | RunInfo]]) -> None:
+        info = await self._connection.poll(call, lambda info: info.state != "starting")
+        if info.state == "failed" and info.error is not None:
+            raise info.error
