@@ -3,66 +3,15 @@
 The sandbox is set up once, with a repository whose test fails and a server that keeps its state
 in RAM. Every fork starts from that moment, with the server still running.
 
-Run it with `./dev demo`, or with `python examples/fork_per_patch.py` once Ramet is up.
+Run it with `python examples/fork_per_patch.py` once Ramet is up.
 """
 
 import sys
 import time
 
+from sample_project import PATCHES, add_repository
+
 from ramet import Ramet, RametError, Sandbox
-
-STATS = """\
-def median(values):
-    ordered = sorted(values)
-    middle = len(ordered) // 2
-    return ordered[middle]
-"""
-
-TESTS = """\
-from stats import median
-
-def test_odd_length():
-    assert median([9, 1, 4]) == 4
-
-def test_even_length():
-    assert median([4, 1, 3, 2]) == 2.5
-"""
-
-PATCHES = {
-    "lower-middle": """\
---- a/stats.py
-+++ b/stats.py
-@@ -3,2 +3,2 @@
-     middle = len(ordered) // 2
--    return ordered[middle]
-+    return ordered[middle - 1]
-""",
-    "mean-if-even": """\
---- a/stats.py
-+++ b/stats.py
-@@ -3,2 +3,4 @@
-     middle = len(ordered) // 2
-+    if len(ordered) % 2 == 0:
-+        return (ordered[middle - 1] + ordered[middle]) / 2
-     return ordered[middle]
-""",
-    "mean-always": """\
---- a/stats.py
-+++ b/stats.py
-@@ -3,2 +3,2 @@
-     middle = len(ordered) // 2
--    return ordered[middle]
-+    return (ordered[middle - 1] + ordered[middle]) / 2
-""",
-    "from-both-ends": """\
---- a/stats.py
-+++ b/stats.py
-@@ -3,2 +3,2 @@
-     middle = len(ordered) // 2
--    return ordered[middle]
-+    return (ordered[middle] + ordered[-middle - 1]) / 2
-""",
-}
 
 # Nothing here reaches the disk: a restarted server would have another session and no visits.
 SERVER = """\
@@ -82,12 +31,6 @@ socketserver.TCPServer(("127.0.0.1", 8000), Handler).serve_forever()
 """
 
 ROW = "{:<16}{:<7}{:>8}{:>10}{:>10}   {}"
-
-
-def add_repository(sandbox: Sandbox) -> None:
-    sandbox.write_file("app/stats.py", STATS)
-    sandbox.write_file("app/test_stats.py", TESTS)
-    sandbox.exec("git init -q && git add . && git commit -qm 'Add median'", cwd="app", check=True)
 
 
 def start_server(sandbox: Sandbox) -> None:
