@@ -1,5 +1,6 @@
-"""The two ways to get a new VM without Ramet. Each returns the seconds until it has run `true`."""
+"""The ways to get a new VM without Ramet. `time` gives the seconds until it has run `true`."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -15,6 +16,14 @@ _ANONYMOUS = "memory-backend-ram"
 
 def _new_folder(scratch: Path) -> Path:
     return Path(tempfile.mkdtemp(dir=scratch))
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _boot(hardware: Hardware, template: Path, disk_mib: int, scratch: Path, memory: str) -> BareVm:
@@ -67,15 +76,34 @@ class Stock:
     def time(self) -> float:
         folder = _new_folder(self._scratch)
         start = time.perf_counter()
-        self.parent.execute("stop")
-        self.parent.transfer("migrate", folder / "state", with_memory=True)
-        shutil.copy(self.parent.folder / "disk.qcow2", folder)
-        self.parent.resume()
+        self._save(folder)
         with closing(BareVm(self._hardware, folder, _ANONYMOUS, _INCOMING)) as vm:
             vm.transfer("migrate-incoming", folder / "state", with_memory=True)
             vm.resume()
             vm.run(["true"])
             return time.perf_counter() - start
 
+    def time_snapshot(self) -> dict[str, float]:
+        """The snapshot alone: the seconds until it is written and until it is durable; its size."""
+        folder = _new_folder(self._scratch)
+        start = time.perf_counter()
+        self._save(folder)
+        unsynced_seconds = time.perf_counter() - start
+        files = list(folder.iterdir())
+        for path in (*files, folder):
+            _sync(path)
+        seconds = time.perf_counter() - start
+        size_bytes = sum(path.stat().st_size for path in files)
+        shutil.rmtree(folder)
+        # So that the next fsync, which may be Ramet's, does not pay for this deletion.
+        _sync(self._scratch)
+        return {"unsynced_seconds": unsynced_seconds, "seconds": seconds, "bytes": size_bytes}
+
     def close(self) -> None:
         self.parent.close()
+
+    def _save(self, folder: Path) -> None:
+        self.parent.execute("stop")
+        self.parent.transfer("migrate", folder / "state", with_memory=True)
+        shutil.copy(self.parent.folder / "disk.qcow2", folder)
+        self.parent.resume()

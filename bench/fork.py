@@ -4,34 +4,34 @@ docs/performance.md explains the method.
 """
 
 import argparse
-import json
 import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from bare_qemu import Hardware
 from baselines import Floor, Stock
+from comparison import (
+    DISK_MIB,
+    IN_USE_MIB,
+    MEMORY_MIB,
+    MIB,
+    WARM_UP_ROUNDS,
+    base_template,
+    conclude,
+    hardware_of,
+    run_in_both,
+    write_random,
+)
 from host import Host
 from memory import held_bytes
 from ramet import Ramet, Sandbox
 from stack import Stack, running_stack
 
-MIB = 1 << 20
-MEMORY_MIB, DISK_MIB = 2048, 4096
-IN_USE_MIB, DIRTIED_MIB = 1024, 16
+DIRTIED_MIB = 16
 SHARED_FILE_MIB, SHARING_FORKS = 256, 8
-WARM_UP_ROUNDS = 3
-RESULTS = Path(__file__).parent / "results" / "fork.json"
-
-
-def write_random(mib: int, at_mib: int = 0) -> list[str]:
-    dd = f"dd if=/dev/urandom of=/dev/shm/data bs=1M count={mib} seek={at_mib}"
-    return [*dd.split(), "conv=notrunc", "iflag=fullblock", "status=none"]
 
 
 def time_fork(parent: Sandbox) -> float:
@@ -43,24 +43,15 @@ def time_fork(parent: Sandbox) -> float:
 
 def measure_times(stack: Stack, client: Ramet, rounds: int) -> dict[str, list[float]]:
     """Seconds for each way in each round, the warm-up rounds first."""
-    images = stack.home / "images"
-    template = images / "templates" / "base"
+    template = base_template(stack)
     with (
         client.sandbox(memory_mib=MEMORY_MIB, disk_mib=DISK_MIB) as parent,
         tempfile.TemporaryDirectory(dir="/dev/shm", prefix="ramet-bench-") as scratch,
     ):
-        kernel_arguments = parent.read_file("/proc/cmdline").decode().strip()
-        hardware = Hardware(Host(stack.home).vmm_pid(parent.sandbox_id), kernel_arguments, images)
+        hardware = hardware_of(stack, parent)
         floor = Floor(hardware, template, DISK_MIB, Path(scratch))
         with closing(Stock(hardware, template, DISK_MIB, Path(scratch))) as stock:
-
-            def write_in_both_parents(command: list[str]) -> None:
-                with ThreadPoolExecutor(1) as pool:
-                    bare = pool.submit(stock.parent.run, command)
-                    parent.exec(command, check=True)
-                    bare.result()
-
-            write_in_both_parents(write_random(IN_USE_MIB))
+            run_in_both(parent, stock.parent, write_random(IN_USE_MIB))
             ways: dict[str, Callable[[], float]] = {
                 "floor": floor.time,
                 "stock": stock.time,
@@ -69,7 +60,8 @@ def measure_times(stack: Stack, client: Ramet, rounds: int) -> dict[str, list[fl
             seconds: dict[str, list[float]] = {name: [] for name in ways}
             names = list(ways)
             for number in range(WARM_UP_ROUNDS + rounds):
-                write_in_both_parents(write_random(DIRTIED_MIB, number * DIRTIED_MIB % IN_USE_MIB))
+                dirty = write_random(DIRTIED_MIB, number * DIRTIED_MIB % IN_USE_MIB)
+                run_in_both(parent, stock.parent, dirty)
                 # The order rotates, so that no way always follows the same other.
                 for name in names[number % 3 :] + names[: number % 3]:
                     seconds[name].append(ways[name]())
@@ -121,13 +113,7 @@ def main() -> int:
         f"{of_floor:.2f}x the floor (target: at most 2)": of_floor <= 2,
         f"{copies:.2f} copies of the file in host memory (target: at most 1.2)": copies <= 1.2,
     }
-    for text, met in verdicts.items():
-        print(f"{'met   ' if met else 'MISSED'} {text}")
-
-    RESULTS.parent.mkdir(exist_ok=True)
-    figures = {"warm_up_rounds": WARM_UP_ROUNDS, "seconds": seconds, "file_copies": copies}
-    RESULTS.write_text(json.dumps(figures, indent=2) + "\n")
-    return 0 if all(verdicts.values()) else 1
+    return conclude("fork", verdicts, {"seconds": seconds, "file_copies": copies})
 
 
 if __name__ == "__main__":
