@@ -13,7 +13,7 @@ test_lint() {
     "$python" -m ruff check .
     "$python" -m ruff format --check .
     say "mypy"
-    MYPYPATH=tests/e2e "$python" -m mypy --strict sdk-python/src examples bench
+    MYPYPATH=tests/e2e "$python" -m mypy --strict --exclude tests/soak/tests sdk-python/src examples bench tests/soak
     say "rustfmt and clippy"
     guest_cargo fmt --check
     guest_cargo clippy --locked --all-targets -- -D warnings
@@ -62,6 +62,12 @@ test_e2e() {
     python_as_root "Running virtual machines" -m pytest -p no:cacheprovider tests/e2e "$@"
 }
 
+# The seed is fixed, so that two commits meet the same faults.
+test_soak() {
+    test_python tests/soak
+    dev_soak --short --seed 1 "$@"
+}
+
 test_everything() {
     local obstacle
     obstacle=$(firecracker_obstacle)
@@ -71,6 +77,7 @@ test_everything() {
     test_guest
     test_java
     RAMET_VMM=qemu test_e2e
+    RAMET_VMM=qemu test_soak
     [[ -n $obstacle ]] || RAMET_VMM=firecracker test_e2e
     say "Every check ${obstacle:+that ran }passed, in $((SECONDS / 60)) min $((SECONDS % 60)) s"
     [[ -z $obstacle ]] || say "The Firecracker suite was not run, because $obstacle."
@@ -81,8 +88,8 @@ dev_test() {
     part=${part%/}
     module=$part
     [[ -f $module/pom.xml ]] || module=tests/$part
-    [[ $part =~ ^(|lint|guest|sdk-python|scripts|e2e)$ || -f $module/pom.xml ]] ||
-        fail "there is no part '$part': choose lint, guest, sdk-python, scripts, e2e, or a Maven module such as pager"
+    [[ $part =~ ^(|lint|guest|sdk-python|scripts|e2e|soak)$ || -f $module/pom.xml ]] ||
+        fail "there is no part '$part': choose lint, guest, sdk-python, scripts, e2e, soak, or a Maven module such as pager"
     [[ $part == sdk-python ]] || need_host_programs
     case $part in
     '') test_everything ;;
@@ -91,6 +98,7 @@ dev_test() {
     sdk-python) test_python sdk-python/tests "${@:2}" ;;
     scripts) test_python deploy/tests "${@:2}" ;;
     e2e) test_e2e "${@:2}" ;;
+    soak) test_soak "${@:2}" ;;
     *) test_module "$module" "${@:2}" ;;
     esac
 }

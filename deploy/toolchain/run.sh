@@ -12,7 +12,7 @@ prepare_virtual_machines() {
 
 # python_as_root REASON PYTHON_ARGUMENT...
 python_as_root() {
-    local name settings=("PATH=$venv/bin:$PATH" "PYTHONPATH=$PWD/tests/e2e" PYTHONDONTWRITEBYTECODE=1)
+    local name settings=("PATH=$venv/bin:$PATH" "PYTHONPATH=$PWD/tests/e2e:$PWD/tests" PYTHONDONTWRITEBYTECODE=1)
     for name in JAVA_HOME RAMET_{SERVER,CACHE,VMM,FIRECRACKER,JAILER,TEST_TIME_SCALE}; do
         [[ -z ${!name:-} ]] || settings+=("$name=${!name}")
     done
@@ -38,9 +38,9 @@ dev_demo() {
     need_host_programs
     need_python
     dev_up
-    say "Running examples/fork_per_patch.py"
+    say "Running examples/best_of_n.py"
     # The example is for the server just started, whatever other server this shell is set up for.
-    env -u RAMET_URL -u RAMET_API_KEY "$python" examples/fork_per_patch.py || status=$?
+    env -u RAMET_URL -u RAMET_API_KEY "$python" examples/best_of_n.py "$@" || status=$?
     cat <<NEXT
 
 The server is still up.
@@ -70,4 +70,13 @@ dev_bench() {
         say "Running $script"
         python_as_root "Running virtual machines" "$script" "${@:2}"
     done
+}
+
+dev_soak() {
+    local -x RAMET_VMM=${RAMET_VMM:-qemu}
+    [[ $RAMET_VMM != firecracker ]] || need_nbd_client
+    prepare_virtual_machines
+    mkdir -p tests/soak/results
+    say "Soaking, with RAMET_VMM=$RAMET_VMM"
+    python_as_root "Running virtual machines and mounting their disks" -m soak "$@"
 }

@@ -44,7 +44,7 @@ def wait_until(condition: Callable[[], _T | None], what: str, timeout: float = 1
 
 
 class Hold:
-    """An armed phase of Phase.java. The first thread to reach it waits there, for up to a minute."""
+    """An armed phase of Phase.java. The first thread to reach it waits, for up to a minute."""
 
     def __init__(self, armed: Path) -> None:
         self._armed = armed

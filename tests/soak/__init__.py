@@ -1,0 +1,1 @@
+"""The seeded chaos suite. docs/soak.md explains it."""
