@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from ramet import SandboxNotFound
+from ramet import Candidate, SandboxNotFound
 
 
 def test_whole_life_of_a_sandbox(stack, host):
@@ -29,3 +29,20 @@ def test_whole_life_of_a_sandbox(stack, host):
 
     asyncio.run(main())
     assert host.vm_ids() == set()
+
+
+def test_durable_work(stack):
+    async def main():
+        async with stack.async_client() as client:
+            run = await client.start_run()
+            await run.step("write", "cat large >file", {"large": "x" * 100_000}, check=True)
+            candidates = [Candidate("only", command="cat file")]
+            evaluation = await client.best_of(await run.finish(), candidates, "true", keep="none")
+            events = [event.type async for event in evaluation.events()]
+            assert events == ["started", "candidate_started", "candidate_finished", "finished"]
+            result = await evaluation.result()
+            async with client.restore(result.snapshot_id) as restored:
+                assert result.winner.stdout.encode() == await restored.read_file("file")
+            assert (len(result.winner.stdout), await client.list()) == (100_000, [])
+
+    asyncio.run(main())

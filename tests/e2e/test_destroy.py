@@ -1,13 +1,14 @@
 """Destroy leaves nothing but a tombstone."""
 
+import time
 from contextlib import suppress
 
 import pytest
 
 from guest import MIB, sh, wait_for_file, write_random
 from host import all_pids, is_alive, namespaces
-from ramet import SandboxNotFound
-from stack import wait_until
+from ramet import Conflict, SandboxNotFound
+from stack import TIME_SCALE, wait_until
 
 
 @pytest.mark.lab
@@ -72,3 +73,46 @@ def test_running_command_is_told(sandbox, background):
     sandbox.destroy()
     with pytest.raises(SandboxNotFound, match="destroyed"):
         running.result()
+
+
+def assert_destroyed_in_time(sandbox):
+    start = time.monotonic()
+    sandbox.destroy()
+    assert time.monotonic() - start < 10 * TIME_SCALE
+    assert sandbox.info().state == "destroyed"
+
+
+def test_dead_vmm_reads_as_failed_within_5_s_and_is_destroyed_within_10(host, sandbox):
+    host.kill_vmm(sandbox.sandbox_id)
+    wait_until(lambda: sandbox.info().state == "failed", "the failure to show", timeout=5)
+    assert sandbox.info().reason
+    assert_destroyed_in_time(sandbox)
+
+
+def test_running_and_paused_are_destroyed_within_10_s(host, sandbox):
+    paused = sandbox.fork()
+    paused.pause()
+    for each in (sandbox, paused):
+        assert_destroyed_in_time(each)
+    assert (host.vm_ids(), host.snapshot_ids()) == (set(), set())
+
+
+@pytest.mark.parametrize(
+    ("state", "phase"),
+    [("creating", "fork_restored"), ("pausing", "pause_saved"), ("resuming", "resume_restored")],
+)
+def test_destroy_overtakes_a_stuck_change_within_10_s(
+    stack, client, sandbox, background, state, phase
+):
+    change = {"creating": sandbox.fork, "pausing": sandbox.pause, "resuming": sandbox.resume}[state]
+    if state == "resuming":
+        sandbox.pause()
+    with stack.holding(phase) as hold:
+        changing = background(change)
+        hold.wait()
+        [stuck] = client.list(state=state)
+        assert_destroyed_in_time(stuck)
+
+    assert isinstance(changing.exception(), Conflict | SandboxNotFound)
+    # That the host keeps nothing of it is checked after every test.
+    assert stuck.info().state == "destroyed"

@@ -27,6 +27,19 @@ def test_openapi_describes_every_route_and_needs_no_key(rest):
         "GET /v1/sandboxes/*/files",
         "GET /v1/operations/*",
         "GET /v1/templates",
+        "PATCH /v1/sandboxes/*",
+        *(f"POST /v1/sandboxes/*/{verb}" for verb in ("pause", "resume", "rollback", "snapshots")),
+        *(f"GET /v1/{kind}" for kind in ("snapshots", "evaluations", "runs")),
+        *(f"GET /v1/{kind}/*" for kind in ("snapshots", "evaluations", "runs", "artifacts")),
+        *(f"DELETE /v1/{kind}/*" for kind in ("snapshots", "evaluations", "runs")),
+        *(f"POST /v1/{kind}" for kind in ("evaluations", "runs", "artifacts")),
+        "POST /v1/snapshots/*/restores",
+        "GET /v1/evaluations/*/candidates",
+        "GET /v1/evaluations/*/events",
+        "POST /v1/evaluations/*/cancel",
+        *(f"POST /v1/runs/*/{verb}" for verb in ("steps", "step-batches", "finish", "cancel")),
+        "GET /v1/runs/*/steps",
+        "GET /v1/runs/*/step",
     }
 
 

@@ -1,13 +1,14 @@
-"""A Temporal client can start Ramet's workflows by name, with no REST call."""
+"""A Temporal client can start Ramet's workflows by name, and can also end or delete them."""
 
 import json
-import os
-import subprocess
 import uuid
 
 import pytest
 
+from durable import WAIT, held_candidate, let_go, live_ids, temporal_workflow, wait_for_state
 from guest import sh
+from ramet import Candidate, RametError
+from stack import wait_until
 
 
 @pytest.fixture
@@ -15,13 +16,9 @@ def fork_workflow(stack):
     """Runs ramet.ForkSandbox to its end with the Temporal CLI, and returns the CLI's report."""
 
     def fork_workflow(**request):
-        address = (stack.home / "run" / "temporal.address").read_text().strip()
-        command = ["temporal", "workflow", "execute", "--address", address, "--output", "json"]
-        command += ["--type", "ramet.ForkSandbox", "--task-queue", "ramet"]
+        command = ["execute", "--type", "ramet.ForkSandbox", "--task-queue", "ramet"]
         command += ["--workflow-id", str(uuid.uuid4()), "--input", json.dumps(request)]
-        # The caller's own Temporal settings are for some other server.
-        environment = {"PATH": os.environ["PATH"], "HOME": str(stack.home)}
-        cli = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        cli = temporal_workflow(stack, *command, "--output", "json")
         assert cli.stdout, cli.stderr
         return json.loads(cli.stdout)
 
@@ -49,3 +46,63 @@ def test_direct_start_obeys_the_same_limits(client, sandbox, fork_workflow):
         in report["closeEvent"]["workflowExecutionFailedEventAttributes"]["failure"]["message"]
     )
     assert client.list(parent_id=sandbox.sandbox_id) == []
+
+
+def running_workflow(stack, workflow_type):
+    """The id of the one workflow of this type. Temporal's list follows a little behind."""
+
+    def only_one():
+        found = stack.workflows(f"WorkflowType='{workflow_type}' AND ExecutionStatus='Running'")
+        return found[0]["execution"]["workflowId"] if len(found) == 1 else None
+
+    return wait_until(only_one, f"one running {workflow_type}")
+
+
+def apply(stack, verb, workflow_id, *options):
+    cli = temporal_workflow(stack, verb, "--workflow-id", workflow_id, *options)
+    assert cli.returncode == 0, cli.stderr
+
+
+def test_records_outlive_their_workflows(stack, client, sandbox):
+    evaluation = client.best_of(sandbox, [Candidate("only", command=f"{WAIT}; seq 9999")], "true")
+    run = client.start_run(sandbox)
+    run.step("one", "seq 9999", metadata={"why": "to count"})
+    workflows = [
+        running_workflow(stack, f"ramet.{name}") for name in ("BestOfN", "CheckpointedRun")
+    ]
+    let_go(held_candidate(client, "only"))
+
+    def records():
+        return evaluation.result(), list(evaluation.events()), run.finish(), run.steps()
+
+    def is_gone(workflow_id):
+        cli = temporal_workflow(stack, "describe", "--workflow-id", workflow_id)
+        return "not found" in cli.stderr
+
+    before = records()
+    for workflow_id in workflows:
+        apply(stack, "delete", workflow_id, "--yes")
+    wait_until(lambda: all(map(is_gone, workflows)), "Temporal to forget the workflows")
+
+    assert records() == before
+    assert before[0].winner.stdout == before[3][0].result.stdout != ""
+
+
+def test_terminated_workflows_are_reaped_with_nobody_polling(stack, client, host, sandbox, rest):
+    evaluation = client.best_of(sandbox, [Candidate("endless", command=WAIT)], "true")
+    run = client.start_run(sandbox)
+    held_candidate(client, "endless")
+    with stack.holding("fork_restored") as hold:
+        rest.post(f"/v1/sandboxes/{sandbox.sandbox_id}/forks?wait=0", json={}).raise_for_status()
+        hold.wait()
+        assert len(host.vm_ids()) == 4
+        for name in ("ForkSandbox", "BestOfN", "CheckpointedRun"):
+            apply(stack, "terminate", running_workflow(stack, f"ramet.{name}"))
+
+    wait_until(lambda: host.vm_ids() == {sandbox.sandbox_id}, "the reconciler to reap the VMs")
+
+    for each in (evaluation, run):
+        wait_for_state(each, "failed")
+    with pytest.raises(RametError, match="terminated"):
+        evaluation.result()
+    assert live_ids(client) == {sandbox.sandbox_id}
