@@ -177,6 +177,10 @@ impl Agent {
                 self.processes.poll(ticket, read);
                 Ok(())
             }
+            request::Kind::AwaitIdle(_) => {
+                self.processes.await_idle(ticket);
+                Ok(())
+            }
             request::Kind::WriteFile(piece) => {
                 let reservation = self.budget.reserve(piece.encoded_len())?;
                 self.uploads.write(ticket, piece, reservation, link, workers)

@@ -63,6 +63,7 @@ pub struct Processes {
     running: BTreeMap<Rc<str>, Running>,
     finished: Finished,
     polls: Vec<Poll>,
+    idle_waiters: Vec<Ticket>,
     sweep_due: bool,
     /// The most that logs have taken since the allocator last gave memory back.
     peak_log_bytes: usize,
@@ -86,6 +87,7 @@ impl Processes {
             running: BTreeMap::new(),
             finished: Finished::default(),
             polls: Vec::new(),
+            idle_waiters: Vec::new(),
             sweep_due: false,
             peak_log_bytes: 0,
         })
@@ -97,6 +99,7 @@ impl Processes {
 
     pub fn forget_requests(&mut self) {
         self.polls.clear();
+        self.idle_waiters.clear();
         let waiters = self.running.values_mut().filter_map(|it| it.launch_waiters.as_mut());
         waiters.for_each(Vec::clear);
     }

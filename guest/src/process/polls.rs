@@ -1,4 +1,4 @@
-//! ReadOutput requests that wait for output, for an exit, or for room on the link.
+//! Requests that wait for output, for an exit, or for room on the link.
 
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,14 @@ impl Processes {
         self.polls.push(Poll { ticket, request, deadline });
     }
 
+    pub fn await_idle(&mut self, ticket: Ticket) {
+        self.idle_waiters.push(ticket);
+    }
+
     pub fn answer_polls(&mut self, now: Instant, link: &mut Link) {
+        if self.running.is_empty() {
+            self.idle_waiters.drain(..).for_each(|ticket| link.acknowledge(ticket, Ok(())));
+        }
         let mut polls = std::mem::take(&mut self.polls);
         polls.retain(|poll| {
             if !link.has_room() {

@@ -3,9 +3,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use crate::client::*;
-use crate::protocol::StartProcess;
 use crate::protocol::failure::Code;
 use crate::protocol::request::Kind;
+use crate::protocol::{AwaitIdle, StartProcess};
 
 fn install(path: &Path, text: &str, mode: u32) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -24,6 +24,21 @@ fn reports_both_streams_and_the_exit_code() {
     let ended = client.run(shell("echo out; echo err >&2; exit 3"));
     assert_eq!((&*ended.stdout, &*ended.stderr, ended.exit.exit_code), ("out\n", "err\n", 3));
     assert!(!ended.exit.timed_out && !ended.exit.out_of_memory && ended.exit.duration_micros > 0);
+}
+
+#[test]
+fn idleness_waits_for_the_last_command_but_not_for_what_it_left_running() {
+    let (agent, mut client) = Agent::start();
+    client.run(shell(&format!("({}) >/dev/null 2>&1 &", gate("never"))));
+    client.done(Kind::AwaitIdle(AwaitIdle {})).unwrap();
+
+    client.start(shell(&gate("unread"))).unwrap();
+    let waiting = client.send(Kind::AwaitIdle(AwaitIdle {}));
+    // Its replies would not be the next ones if the wait had been answered.
+    client.run(shell("true"));
+    client.run(shell("true"));
+    agent.open_gate("unread");
+    client.reply_to(waiting).unwrap();
 }
 
 #[test]
