@@ -13,7 +13,7 @@ import java.util.Optional;
 record Commands(Path distribution, Settings settings, Home home) {
     private static final List<String> HOST_SETTINGS =
             List.of("PATH", "JAVA_HOME", "RAMET_MEMORY_BUDGET_MIB", "RAMET_VMM");
-    private static final List<String> HOST_PATHS = List.of("RAMET_FIRECRACKER", "RAMET_JAILER");
+    private static final List<String> HOST_PATHS = List.of("RAMET_FIRECRACKER", "RAMET_JAILER", "RAMET_PHASE_DIR");
 
     Service temporal(Ports ports) {
         return new Service(
@@ -59,6 +59,16 @@ record Commands(Path distribution, Settings settings, Home home) {
 
     List<String> hostdTeardown() {
         return launcher("hostd", "teardown", "--state-dir", home.hostState().toString());
+    }
+
+    List<String> collectGarbage(Ports ports) {
+        return launcher(
+                "hostd",
+                "gc",
+                "--address",
+                Ports.address(ports.hostd()),
+                "--token-file",
+                home.hostTokenFile().toString());
     }
 
     List<String> buildImages() {

@@ -66,6 +66,13 @@ public final class RametServer {
         return new Doctor(settings, home, commands).examine() ? 0 : 1;
     }
 
+    @Command(name = "gc", description = "Free all stored data that nothing needs, and print what is left as JSON.")
+    int collectGarbage() throws IOException, InterruptedException {
+        Ports ports = home.publishedPorts()
+                .orElseThrow(() -> new LaunchException("Ramet is not running in " + home.directory()));
+        return Commands.succeeds(commands.collectGarbage(ports)) ? 0 : 1;
+    }
+
     @Command(name = HostSide.START, hidden = true)
     void startHost() throws IOException, InterruptedException {
         new HostSide(home, commands).start();

@@ -1,5 +1,6 @@
 package dev.ramet.hostd;
 
+import dev.ramet.hostd.command.Collect;
 import dev.ramet.hostd.command.Doctor;
 import dev.ramet.hostd.command.Serve;
 import dev.ramet.hostd.command.Teardown;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Command;
         description = "Runs this host's sandboxes.",
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
-        subcommands = {Serve.class, Teardown.class, Doctor.class})
+        subcommands = {Serve.class, Teardown.class, Collect.class, Doctor.class})
 public final class Hostd {
     private Hostd() {}
 

@@ -65,9 +65,14 @@ public final class MemoryBudget {
         }
     }
 
-    /** Room for one capture's layer, which other captures cannot have until this is closed. */
+    /** Room for the layers of one capture or load, which others cannot have until this is closed. */
     public final class Claim implements Room, AutoCloseable {
+        private final String pages;
         private long bytes;
+
+        private Claim(String pages) {
+            this.pages = pages;
+        }
 
         @Override
         public void claim(long neededBytes) throws IOException {
@@ -77,9 +82,8 @@ public final class MemoryBudget {
                 long onHost = Math.min(directories.runtimeFreeBytes(), hostAvailableBytes());
                 long freeBytes = Math.min(inCgroup, onHost) - claimedBytes;
                 if (neededBytes > freeBytes) {
-                    throw new NoRoomException(
-                            "the pages written since the last fork need %d MiB of host memory, and %d MiB are free"
-                                    .formatted(Math.ceilDiv(neededBytes, MIB), Math.max(0, freeBytes) / MIB));
+                    throw new NoRoomException("%s need %d MiB of host memory, and %d MiB are free"
+                            .formatted(pages, Math.ceilDiv(neededBytes, MIB), Math.max(0, freeBytes) / MIB));
                 }
                 bytes += neededBytes;
                 claimedBytes += neededBytes;
@@ -95,7 +99,11 @@ public final class MemoryBudget {
     }
 
     public Claim newClaim() {
-        return new Claim();
+        return new Claim("the pages written since the last fork or snapshot");
+    }
+
+    public Claim newClaimForSnapshot() {
+        return new Claim("the snapshot's pages");
     }
 
     private static long hostAvailableBytes() throws IOException {

@@ -21,9 +21,9 @@ public final class Captures {
         void write(CaptureFiles into) throws IOException;
     }
 
-    /** Told when a capture's files have gone. */
-    public interface DiskImages {
-        void release(String captureId) throws IOException;
+    /** Frees a capture's layers and its disk, just before its directory goes. */
+    public interface Parts {
+        void release(String captureId, CaptureFiles files) throws IOException;
     }
 
     /** A capture whose files stay until this is closed. */
@@ -35,13 +35,13 @@ public final class Captures {
     }
 
     private final Path directory;
-    private final DiskImages diskImages;
+    private final Parts parts;
     private final Multiset<String> holds = HashMultiset.create();
 
     /** Sweeps away what an earlier hostd had not finished making or deleting. */
-    public Captures(Path directory, DiskImages diskImages) throws IOException {
+    public Captures(Path directory, Parts parts) throws IOException {
         this.directory = directory;
-        this.diskImages = diskImages;
+        this.parts = parts;
         for (String id : Folders.namesIn(directory)) {
             removeIfUnused(id);
         }
@@ -49,6 +49,11 @@ public final class Captures {
 
     public List<String> ids() throws IOException {
         return Folders.namesIn(directory).stream().filter(this::exists).toList();
+    }
+
+    /** Also those that are being made, and the deleted ones that a restore still holds. */
+    public List<String> idsWithUnfinished() throws IOException {
+        return Folders.namesIn(directory);
     }
 
     public boolean exists(String id) {
@@ -107,9 +112,9 @@ public final class Captures {
     }
 
     private void removeIfUnused(String id) throws IOException {
-        if (!holds.contains(id) && !exists(id)) {
+        if (!holds.contains(id) && !exists(id) && Files.exists(filesOf(id).directory())) {
+            parts.release(id, filesOf(id));
             Folders.delete(filesOf(id).directory());
-            diskImages.release(id);
         }
     }
 

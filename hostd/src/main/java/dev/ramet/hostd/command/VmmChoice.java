@@ -7,6 +7,7 @@ import dev.ramet.hostd.vmm.firecracker.Firecracker;
 import dev.ramet.hostd.vmm.firecracker.Installation;
 import dev.ramet.hostd.vmm.qemu.Qemu;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 
@@ -15,7 +16,7 @@ record VmmChoice(Driver driver, boolean emulated, String explanation) {
     private static final String SETTING = "RAMET_VMM";
 
     interface Driver {
-        Vmm open(Cgroup instance) throws IOException;
+        Vmm open(Cgroup instance, Path keptReleases) throws IOException;
     }
 
     static VmmChoice make() throws IOException {
@@ -53,7 +54,7 @@ record VmmChoice(Driver driver, boolean emulated, String explanation) {
         }
         Installation.checkHost();
         return new VmmChoice(
-                instance -> new Firecracker(installation, cpu, instance.forPagerHelper()),
+                (instance, kept) -> new Firecracker(installation, cpu, instance.forPagerHelper(), kept),
                 false,
                 "Firecracker " + installation.release().name() + " runs the VMs, because " + why);
     }
@@ -63,9 +64,9 @@ record VmmChoice(Driver driver, boolean emulated, String explanation) {
         String chosen = "QEMU " + qemu.identity().version() + " runs the VMs, because " + why;
         return cpu.whyNoKvm()
                 .map(reason -> new VmmChoice(
-                        _ -> qemu,
+                        (_, _) -> qemu,
                         true,
                         chosen + ". It emulates them, which is slow and no boundary for hostile code: " + reason))
-                .orElseGet(() -> new VmmChoice(_ -> qemu, false, chosen + ". It uses KVM"));
+                .orElseGet(() -> new VmmChoice((_, _) -> qemu, false, chosen + ". It uses KVM"));
     }
 }

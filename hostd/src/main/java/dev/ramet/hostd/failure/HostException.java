@@ -1,6 +1,7 @@
 package dev.ramet.hostd.failure;
 
 import com.google.common.base.Throwables;
+import dev.ramet.blockstore.StorageFullException;
 import java.io.IOException;
 
 /** A refusal or failure whose message is meant for the user. */
@@ -9,7 +10,10 @@ public final class HostException extends RuntimeException {
         INVALID,
         NOT_FOUND,
         SANDBOX_FAILED,
+        FROZEN,
         NO_ROOM,
+        DAMAGED,
+        INCOMPATIBLE,
         GUEST_SILENT,
         INTERNAL
     }
@@ -24,7 +28,14 @@ public final class HostException extends RuntimeException {
     /** Reports an action, such as "capture sandbox x", that failed and has been undone. */
     public HostException(String action, IOException cause) {
         super("cannot " + action + ": " + cause.getMessage(), cause);
-        this.kind = isOutOfSpace(cause) ? Kind.NO_ROOM : Kind.INTERNAL;
+        this.kind = kindOf(cause);
+    }
+
+    private static Kind kindOf(IOException cause) {
+        if (cause instanceof IncompatibleException) {
+            return Kind.INCOMPATIBLE;
+        }
+        return isOutOfSpace(cause) ? Kind.NO_ROOM : Kind.INTERNAL;
     }
 
     public Kind kind() {
@@ -35,6 +46,7 @@ public final class HostException extends RuntimeException {
     public static boolean isOutOfSpace(IOException failure) {
         return Throwables.getCausalChain(failure).stream()
                 .anyMatch(cause -> cause instanceof NoRoomException
+                        || cause instanceof StorageFullException
                         || String.valueOf(cause.getMessage()).contains("No space left on device"));
     }
 }

@@ -5,6 +5,7 @@ import com.google.protobuf.ByteString;
 import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.failure.HostException.Kind;
 import dev.ramet.proto.guest.AssumeIdentity;
+import dev.ramet.proto.guest.AwaitIdle;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.guest.SetClock;
@@ -76,7 +77,7 @@ public final class GuestAgent {
             case START_PROCESS, WRITE_FILE -> Response.KindCase.DONE;
             case READ_OUTPUT -> Response.KindCase.OUTPUT;
             case READ_FILE -> Response.KindCase.FILE_DATA;
-            case HELLO, ASSUME_IDENTITY, SET_CLOCK, KIND_NOT_SET ->
+            case HELLO, ASSUME_IDENTITY, SET_CLOCK, AWAIT_IDLE, KIND_NOT_SET ->
                 throw new HostException(Kind.INVALID, "only process and file requests can be passed to a guest");
         };
         if (request.getSerializedSize() > MAX_REQUEST_BYTES) {
@@ -89,6 +90,21 @@ public final class GuestAgent {
         CompletableFuture<Response> call = call(() -> request, expected, ANSWER_LIMIT.plusMillis(waitMillis));
         var _ = call.whenComplete((_, _) -> unansweredBytes.release(request.getSerializedSize()));
         return call;
+    }
+
+    /** Completes once no command is running; at once if the agent is too old to say. */
+    public CompletableFuture<?> awaitCommands() {
+        return link.ownCall(() -> Request.newBuilder()
+                .setAwaitIdle(AwaitIdle.getDefaultInstance())
+                .build());
+    }
+
+    /** Wakes the guest with an empty request, which every agent refuses at once. */
+    public CompletableFuture<?> ping(Runnable onSent) {
+        return link.ownCall(() -> {
+            onSent.run();
+            return Request.getDefaultInstance();
+        });
     }
 
     /** Waits for an answer that is not a failure. */

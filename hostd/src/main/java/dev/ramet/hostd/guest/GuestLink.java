@@ -29,13 +29,14 @@ public final class GuestLink {
         SocketChannel dial() throws IOException;
     }
 
-    private record Call(Supplier<Request> request, CompletableFuture<Response> response) {}
+    private record Call(Supplier<Request> request, CompletableFuture<Response> response, boolean own) {}
 
     private final String name;
     private final Dialer dialer;
     private final Thread receiver;
     private final NavigableMap<Long, Call> openCalls = new TreeMap<>();
     private long lastRequestId;
+    private int ownCalls;
     private @Nullable HostException closedBecause;
 
     public GuestLink(String name, Dialer dialer) {
@@ -50,17 +51,27 @@ public final class GuestLink {
 
     /** The request is built each time that it is sent. Completing or cancelling the future gives up the call. */
     synchronized CompletableFuture<Response> call(Supplier<Request> request) {
-        if (closedBecause != null) {
-            return CompletableFuture.failedFuture(closedBecause);
-        }
-        if (openCalls.size() == MAX_OPEN_CALLS) {
+        if (closedBecause == null && openCalls.size() - ownCalls >= MAX_OPEN_CALLS) {
             return CompletableFuture.failedFuture(new HostException(
                     HostException.Kind.NO_ROOM,
                     "sandbox " + name + " has " + MAX_OPEN_CALLS + " calls under way; wait for one to end"));
         }
+        return open(request, false);
+    }
+
+    /** As {@link #call}, for the few that hostd keeps open by itself, which take none of the user's places. */
+    synchronized CompletableFuture<Response> ownCall(Supplier<Request> request) {
+        return open(request, true);
+    }
+
+    private CompletableFuture<Response> open(Supplier<Request> request, boolean own) {
+        if (closedBecause != null) {
+            return CompletableFuture.failedFuture(closedBecause);
+        }
+        ownCalls += own ? 1 : 0;
         long requestId = ++lastRequestId;
         CompletableFuture<Response> response = new CompletableFuture<>();
-        openCalls.put(requestId, new Call(request, response));
+        openCalls.put(requestId, new Call(request, response, own));
         var _ = response.whenComplete((_, _) -> take(requestId));
         notifyAll();
         return response;
@@ -139,6 +150,8 @@ public final class GuestLink {
     }
 
     private synchronized @Nullable Call take(long requestId) {
-        return openCalls.remove(requestId);
+        Call call = openCalls.remove(requestId);
+        ownCalls -= call != null && call.own() ? 1 : 0;
+        return call;
     }
 }

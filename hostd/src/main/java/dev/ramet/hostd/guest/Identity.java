@@ -2,7 +2,7 @@ package dev.ramet.hostd.guest;
 
 import java.util.Map;
 
-/** What sets a sandbox apart from the capture that it was restored from. */
+/** What sets a guest apart from the capture that it was restored from. Its id outlasts any one VM. */
 public record Identity(String sandboxId, Map<String, String> env) {
     /** The variables stay out of logs. */
     @Override

@@ -1,11 +1,13 @@
 package dev.ramet.hostd.machine;
 
 import dev.ramet.blockstore.BlockDevice;
+import dev.ramet.blockstore.Disk;
 import dev.ramet.blockstore.StorageFullException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
@@ -14,20 +16,23 @@ import org.slf4j.LoggerFactory;
 /** A disk as a guest gets it: a write waits while the host's disk is full, and any other error ends the VM. */
 final class GuestDisk implements BlockDevice {
     private static final Logger LOG = LoggerFactory.getLogger(GuestDisk.class);
-    private static final Duration RETRY_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration RETRY_INTERVAL = Duration.ofMillis(250);
 
     private interface Access {
         void run() throws IOException;
     }
 
-    private final BlockDevice disk;
+    private final Disk disk;
     private final CompletableFuture<String> ended;
+    private final Runnable onFull;
+    private final AtomicInteger waitingForRoom = new AtomicInteger();
     private final AtomicLong flushes = new AtomicLong();
 
     /** {@code ended} is the VM's end, which this both watches and brings about. */
-    GuestDisk(BlockDevice disk, CompletableFuture<String> ended) {
+    GuestDisk(Disk disk, CompletableFuture<String> ended, Runnable onFull) {
         this.disk = disk;
         this.ended = ended;
+        this.onFull = onFull;
     }
 
     @Override
@@ -64,23 +69,46 @@ final class GuestDisk implements BlockDevice {
         return flushes.get();
     }
 
+    boolean isWaitingForRoom() {
+        return waitingForRoom.get() > 0;
+    }
+
+    void seal(String imageId) throws IOException {
+        disk.seal(imageId);
+    }
+
+    void makeDurable() throws IOException {
+        disk.flush();
+    }
+
     private void access(Access access) throws IOException {
-        for (boolean first = true; ; first = false) {
-            try {
-                access.run();
-                return;
-            } catch (StorageFullException e) {
-                if (ended.isDone()) {
-                    throw e;
-                }
-                if (first) {
-                    LOG.warn("A guest's write is waiting for room on the host's disk: {}", e.getMessage());
-                }
+        if (hadRoom(access)) {
+            return;
+        }
+        LOG.warn("A guest's write is waiting for room on the host's disk");
+        waitingForRoom.incrementAndGet();
+        try {
+            do {
+                onFull.run();
                 LockSupport.parkNanos(RETRY_INTERVAL.toNanos());
-            } catch (IOException | RuntimeException e) {
-                ended.complete("its disk failed: " + e.getMessage());
+            } while (!hadRoom(access));
+        } finally {
+            waitingForRoom.decrementAndGet();
+        }
+    }
+
+    private boolean hadRoom(Access access) throws IOException {
+        try {
+            access.run();
+            return true;
+        } catch (StorageFullException e) {
+            if (ended.isDone()) {
                 throw e;
             }
+            return false;
+        } catch (IOException | RuntimeException e) {
+            ended.complete("its disk failed: " + e.getMessage());
+            throw e;
         }
     }
 }

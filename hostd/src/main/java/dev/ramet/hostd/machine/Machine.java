@@ -1,8 +1,9 @@
 package dev.ramet.hostd.machine;
 
-import dev.ramet.blockstore.Disk;
 import dev.ramet.hostd.capture.CaptureFiles;
 import dev.ramet.hostd.failure.HostException;
+import dev.ramet.hostd.failure.NoRoomException;
+import dev.ramet.hostd.guest.Activity;
 import dev.ramet.hostd.guest.GuestAgent;
 import dev.ramet.hostd.guest.GuestLink;
 import dev.ramet.hostd.storage.RecordFiles;
@@ -10,47 +11,61 @@ import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.pager.GuestMemory;
 import dev.ramet.pager.Room;
+import dev.ramet.proto.guest.Request;
+import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.phase.Phase;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.LongSupplier;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A running VM with its disk and its guest agent. The caller takes one capture or resume at a time. */
+/** A VM with its disk and its guest agent. Captures, resumes and the watchdog's looks take turns. */
 public final class Machine {
     private static final Logger LOG = LoggerFactory.getLogger(Machine.class);
+
+    /** Says, beside the VM's record, that it may be stopped for this snapshot. */
+    record FreezeRecord(String snapshotId) {}
 
     private final VmHome home;
     private final MachineRecord record;
     private final Vm vm;
-    private final Disk disk;
-    private final LongSupplier diskFlushes;
+    private final GuestDisk disk;
     private final CompletableFuture<String> ended;
     private final Supplier<String> explainExit;
     private final GuestLink link;
     private final GuestAgent agent;
+    private final Activity activity;
+    private final Watchdog watchdog;
+    private volatile boolean mayBeStopped;
 
     Machine(
             VmHome home,
             MachineRecord record,
             Vm vm,
-            Disk disk,
-            LongSupplier diskFlushes,
+            GuestDisk disk,
             CompletableFuture<String> ended,
-            Supplier<String> explainExit) {
+            Supplier<String> explainExit,
+            boolean mayBeStopped) {
         this.home = home;
         this.record = record;
         this.vm = vm;
         this.disk = disk;
-        this.diskFlushes = diskFlushes;
         this.ended = ended;
         this.explainExit = explainExit;
+        this.mayBeStopped = mayBeStopped;
         this.link = new GuestLink(home.id(), this::dialGuest);
         this.agent = new GuestAgent(link);
+        this.activity = new Activity(agent::awaitCommands, System::nanoTime);
+        this.watchdog = new Watchdog(vm, agent);
         var _ = ended.thenAccept(reason -> link.close(new HostException(HostException.Kind.SANDBOX_FAILED, reason)));
         link.start();
+        Thread.ofVirtual().name("watchdog-" + home.id()).start(this::watch);
     }
 
     public MachineRecord record() {
@@ -59,6 +74,15 @@ public final class Machine {
 
     public GuestAgent agent() {
         return agent;
+    }
+
+    public Activity activity() {
+        return activity;
+    }
+
+    /** Passes on a user's request. Cancelling the future gives it up. */
+    public CompletableFuture<Response> call(Request request) {
+        return activity.admit(() -> agent.forward(request), request.hasStartProcess());
     }
 
     /** Completes with the reason, once the VM is dead or of no more use. */
@@ -72,15 +96,51 @@ public final class Machine {
     }
 
     /**
-     * Freezes memory, device state and disk at one instant, and runs on. If hostd dies midway the next one resumes the
-     * VM, as it does every VM that it adopts.
+     * Takes memory, device state and disk at one instant, and runs on. If hostd dies midway the next one resumes the
+     * VM.
      */
-    public void capture(CaptureFiles into, Room room) throws IOException {
+    public synchronized void capture(CaptureFiles into, Room room) throws IOException {
         long startNanos = System.nanoTime();
+        activity.beginCapture();
+        try {
+            resume();
+            stopAndCapture(into, room);
+            resume();
+            LOG.info("Paused {} for {} ms", home.id(), (System.nanoTime() - startNanos) / 1_000_000);
+            vm.memory().stack().shareInto(into.layers());
+        } finally {
+            activity.endCapture();
+        }
+    }
+
+    /** As {@link #capture}, but the VM stays stopped until it is resumed. */
+    public synchronized void freeze(String snapshotId, CaptureFiles into, Room room) throws IOException {
+        resume();
+        RecordFiles.write(freezeFile(), new FreezeRecord(snapshotId));
+        stopAndCapture(into, room);
+        vm.memory().stack().shareInto(into.layers());
+    }
+
+    /** The snapshot for which the VM was being frozen, if it has not run since. */
+    public Optional<String> frozenFor() throws IOException {
+        return Files.exists(freezeFile())
+                ? Optional.of(RecordFiles.read(freezeFile(), FreezeRecord.class).snapshotId())
+                : Optional.empty();
+    }
+
+    private void stopAndCapture(CaptureFiles into, Room room) throws IOException {
+        // Neither VMM can stop before its disk has answered.
+        if (disk.isWaitingForRoom()) {
+            throw new NoRoomException("the host's disk is full, and the guest's writes are waiting for room");
+        }
+        mayBeStopped = true;
         try {
             vm.pause();
-            vm.capture(into.deviceState(), room, diskFlushes);
+            Phase.CAPTURE_PAUSED.reach();
+            vm.capture(into.deviceState(), room, disk::flushes);
+            Phase.CAPTURE_WRITTEN.reach();
             disk.seal(into.diskImageId());
+            Phase.CAPTURE_SEALED.reach();
         } catch (IOException | RuntimeException e) {
             try {
                 resume();
@@ -89,14 +149,17 @@ public final class Machine {
             }
             throw e;
         }
-        resume();
-        LOG.info("Paused {} for {} ms", home.id(), (System.nanoTime() - startNanos) / 1_000_000);
-        vm.memory().stack().shareInto(into.layers());
     }
 
-    /** Lets the VM run, and then gives it back the time that it stood still. */
-    public void resume() throws IOException {
+    /** Lets the VM run if it may be stopped, and then gives it back the time that it stood still. */
+    public synchronized void resume() throws IOException {
+        Files.deleteIfExists(freezeFile());
+        if (!mayBeStopped) {
+            return;
+        }
         vm.resume();
+        mayBeStopped = false;
+        watchdog.reset();
         Thread.ofVirtual().name("clock-" + home.id()).start(() -> {
             try {
                 agent.setClock();
@@ -108,7 +171,7 @@ public final class Machine {
 
     /** Makes the disk, and the images sealed from it, survive a restart of the host. */
     public void flushDisk() throws IOException {
-        disk.flush();
+        disk.makeDurable();
     }
 
     public GuestMemory.Usage memoryUsage() throws IOException {
@@ -120,15 +183,43 @@ public final class Machine {
         link.close(reason);
     }
 
+    /** Brings {@link #ended} up to date. */
+    public void noticeExit() throws IOException {
+        if (home.cgroup().members().isEmpty()) {
+            ended.complete(explainExit.get());
+        }
+    }
+
     /** A VMM's death breaks the link, so this is also where it is noticed. */
     private SocketChannel dialGuest() throws IOException {
         try {
+            if (mayBeStopped) {
+                throw new IOException("a stopped VMM would only pile up connections");
+            }
             return vm.dialGuest();
         } catch (IOException e) {
-            if (home.cgroup().members().isEmpty()) {
-                ended.complete(explainExit.get());
-            }
+            noticeExit();
             throw e;
         }
+    }
+
+    private void watch() {
+        LockSupport.parkNanos(Watchdog.INTERVAL.toNanos());
+        while (!ended.isDone()) {
+            try {
+                look().ifPresent(ended::complete);
+            } catch (IOException e) {
+                LOG.debug("Cannot check on {}: {}", home.id(), e.getMessage());
+            }
+            LockSupport.parkNanos(Watchdog.INTERVAL.toNanos());
+        }
+    }
+
+    private synchronized Optional<String> look() throws IOException {
+        return mayBeStopped ? Optional.empty() : watchdog.look(activity.isBusy());
+    }
+
+    private Path freezeFile() {
+        return home.directory().resolve("frozen.json");
     }
 }

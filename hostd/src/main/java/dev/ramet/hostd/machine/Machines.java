@@ -4,19 +4,23 @@ import dev.ramet.blockstore.BlockStore;
 import dev.ramet.blockstore.Disk;
 import dev.ramet.blockstore.nbd.NbdServer;
 import dev.ramet.hostd.capture.CaptureFiles;
+import dev.ramet.hostd.capture.CaptureRecord;
 import dev.ramet.hostd.capture.Captures;
 import dev.ramet.hostd.failure.HostException;
+import dev.ramet.hostd.garbage.GarbageCollector;
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.UserIds;
 import dev.ramet.hostd.storage.Folders;
 import dev.ramet.hostd.storage.HostDirectories;
 import dev.ramet.hostd.storage.RecordFiles;
 import dev.ramet.hostd.vmm.BootFiles;
+import dev.ramet.hostd.vmm.Compatibility;
 import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.hostd.vmm.Vmm;
 import dev.ramet.hostd.vmm.VmmIdentity;
+import dev.ramet.pager.HostMemory;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.process.VmmRam;
 import java.io.Closeable;
@@ -43,15 +47,25 @@ public final class Machines {
 
     private final Vmm vmm;
     private final BlockStore blocks;
+    private final HostMemory hostMemory;
+    private final GarbageCollector garbage;
     private final HostDirectories directories;
     private final Cgroup cgroups;
     private final UserIds userIds;
     private final Map<String, Undo> held = new ConcurrentHashMap<>();
     private final Map<String, CompletableFuture<String>> ends = new ConcurrentHashMap<>();
 
-    public Machines(Vmm vmm, BlockStore blocks, HostDirectories directories, Cgroup cgroups) {
+    public Machines(
+            Vmm vmm,
+            BlockStore blocks,
+            HostMemory hostMemory,
+            GarbageCollector garbage,
+            HostDirectories directories,
+            Cgroup cgroups) {
         this.vmm = vmm;
         this.blocks = blocks;
+        this.hostMemory = hostMemory;
+        this.garbage = garbage;
         this.directories = directories;
         this.cgroups = cgroups;
         this.userIds = new UserIds(directories.instance());
@@ -61,33 +75,40 @@ public final class Machines {
         return vmm.identity();
     }
 
-    public void requireRestorable(VmmIdentity savedBy) throws IOException {
-        if (!savedBy.equals(vmm.identity())) {
-            throw new IOException(
-                    "its state is that of %s, and this host now starts %s".formatted(savedBy, vmm.identity()));
-        }
+    /** Throws if this host's VMM cannot take that state. */
+    public Compatibility requireRestorable(VmmIdentity savedBy) throws IOException {
+        Compatibility compatibility = new Compatibility(savedBy, vmm.identityFor(savedBy));
+        compatibility.requireSameMachine();
+        return compatibility;
     }
 
     /** After a failure, the caller calls {@link #remove}. */
     public Machine boot(String id, String tenantId, MachineSize size, String rootImageId, BootFiles files)
             throws IOException {
         VmHome home = prepare(id, size);
-        LayerStack memory = LayerStack.create(vmm.layerDirectory(home), size.memoryBytes());
+        LayerStack memory = hostMemory.create(vmm.layerDirectory(directory(id)), size.memoryBytes());
         Disk disk = blocks.createDisk(id, rootImageId, size.diskBytes());
-        return run(home, tenantId, vmm.identity(), disk, ready -> vmm.boot(ready, memory, files));
+        boolean logConsole = tenantId.equals(CaptureRecord.SYSTEM_TENANT);
+        return run(home, tenantId, vmm.identity(), disk, false, ready -> vmm.boot(ready, memory, files, logConsole));
     }
 
     /** After a failure, the caller calls {@link #remove}. */
     public Machine restore(String id, String tenantId, Captures.Held capture) throws IOException {
-        requireRestorable(capture.record().vmm());
+        VmmIdentity savedBy = capture.record().vmm();
+        Compatibility compatibility = requireRestorable(savedBy);
         CaptureFiles files = capture.files();
         VmHome home = prepare(id, capture.record().size());
-        LayerStack memory = LayerStack.open(files.layers()).shareInto(vmm.layerDirectory(home));
+        LayerStack memory = hostMemory.open(files.layers()).shareInto(vmm.layerDirectory(directory(id)));
         Disk disk = blocks.createDisk(id, files.diskImageId(), home.size().diskBytes());
-        return run(home, tenantId, vmm.identity(), disk, ready -> vmm.restore(ready, memory, files.deviceState()));
+        try {
+            Start start = ready -> vmm.restore(ready, savedBy, memory, files.deviceState());
+            return run(home, tenantId, compatibility.runner(), disk, false, start);
+        } catch (IOException e) {
+            throw compatibility.isCertain() || HostException.isOutOfSpace(e) ? e : compatibility.blame(e);
+        }
     }
 
-    /** Serves the disk of a VM that an earlier hostd journalled, and links to it. The caller then resumes it. */
+    /** Serves the disk of a VM that an earlier hostd journalled, and links to it. It may be stopped. */
     public Optional<Machine> adopt(String id) throws IOException {
         Path file = directory(id).resolve(MachineRecord.FILE_NAME);
         if (!Files.exists(file)) {
@@ -105,7 +126,7 @@ public final class Machines {
         if (!home.cgroup().members().contains(record.pid())) {
             throw new IOException(explainExit(home));
         }
-        LayerStack memory = LayerStack.open(vmm.layerDirectory(home));
+        LayerStack memory = hostMemory.open(vmm.layerDirectory(directory(id)));
         memory.dropUnseenLayers();
         Disk disk = blocks.disk(id).orElseThrow(() -> new IOException("its disk is missing from the block store"));
         return Optional.of(run(
@@ -113,6 +134,7 @@ public final class Machines {
                 record.tenantId(),
                 record.vmm(),
                 disk,
+                true,
                 ready -> vmm.adopt(ready, record.vmm(), memory, record.ram())));
     }
 
@@ -122,10 +144,6 @@ public final class Machines {
         ids.addAll(cgroups.childNames());
         ids.addAll(blocks.diskIds());
         return ids;
-    }
-
-    public boolean hasProcesses(String id) throws IOException {
-        return !cgroups.child(id).members().isEmpty();
     }
 
     public Path directory(String id) {
@@ -151,12 +169,15 @@ public final class Machines {
         if (undo != null) {
             undo.close();
         }
+        hostMemory.drop(vmm.layerDirectory(directory(id)));
         Folders.delete(directory(id));
+        garbage.noteMemoryFreed();
     }
 
     public void remove(String id) throws IOException {
         stop(id);
         blocks.deleteDisk(id);
+        garbage.noteDeletion();
     }
 
     private VmHome prepare(String id, MachineSize size) throws IOException {
@@ -177,10 +198,11 @@ public final class Machines {
         held.computeIfAbsent(id, _ -> new Undo()).add(step);
     }
 
-    private Machine run(VmHome home, String tenantId, VmmIdentity identity, Disk disk, Start start) throws IOException {
+    private Machine run(VmHome home, String tenantId, VmmIdentity identity, Disk disk, boolean adopted, Start start)
+            throws IOException {
         CompletableFuture<String> ended = new CompletableFuture<>();
         ends.put(home.id(), ended);
-        GuestDisk served = new GuestDisk(disk, ended);
+        GuestDisk served = new GuestDisk(disk, ended, garbage::noteDiskFull);
         onStop(home.id(), NbdServer.listen(vmm.diskSocket(home), served));
         Vm vm;
         try {
@@ -197,7 +219,7 @@ public final class Machines {
                 home.uid(),
                 ram.pid(),
                 ram.regions().stream().map(MachineRecord.Region::of).toList());
-        return new Machine(home, record, vm, disk, served::flushes, ended, () -> explainExit(home));
+        return new Machine(home, record, vm, served, ended, () -> explainExit(home), adopted);
     }
 
     private String explainExit(VmHome home) {

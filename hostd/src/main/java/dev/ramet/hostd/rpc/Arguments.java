@@ -1,14 +1,18 @@
 package dev.ramet.hostd.rpc;
 
+import dev.ramet.hostd.capture.CaptureRecord;
 import dev.ramet.hostd.failure.HostException;
+import dev.ramet.hostd.guest.Identity;
 import dev.ramet.hostd.template.Templates;
 import dev.ramet.hostd.vmm.MachineSize;
+import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.Size;
 import java.util.regex.Pattern;
 
 /** Checks what a caller sends before it becomes a path or a command line. */
 final class Arguments {
     private static final Pattern ID = Pattern.compile("[a-z0-9]{1,48}");
+    private static final Pattern TENANT = Pattern.compile("[a-z0-9_-]{1,64}");
 
     private Arguments() {}
 
@@ -25,6 +29,27 @@ final class Arguments {
             throw invalid(field + " " + value + " is reserved for a template");
         }
         return value;
+    }
+
+    /** Checks the parts of a restore that do not depend on its source. */
+    static void check(RestoreRequest request) {
+        ownId("sandbox_id", request.getSandboxId());
+        if (request.getCaptureId().isEmpty() == request.getSnapshotId().isEmpty()) {
+            throw invalid("exactly one of capture_id and snapshot_id must be set");
+        }
+        if (request.getDiskOnly() && request.getSnapshotId().isEmpty()) {
+            throw invalid("disk_only needs a snapshot_id");
+        }
+        // It becomes the scope of the sandbox's chunks.
+        if (!TENANT.matcher(request.getTenantId()).matches()
+                || request.getTenantId().equals(CaptureRecord.SYSTEM_TENANT)) {
+            throw invalid("tenant_id must match " + TENANT + ", and not be " + CaptureRecord.SYSTEM_TENANT);
+        }
+    }
+
+    static Identity identity(RestoreRequest request) {
+        String guestId = request.getGuestId().isEmpty() ? request.getSandboxId() : id("guest_id", request.getGuestId());
+        return new Identity(guestId, request.getEnvMap());
     }
 
     static MachineSize size(Size size) {

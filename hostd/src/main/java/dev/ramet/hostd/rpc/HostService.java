@@ -3,7 +3,6 @@ package dev.ramet.hostd.rpc;
 import static dev.ramet.hostd.rpc.Replies.answer;
 
 import dev.ramet.hostd.capture.Captures;
-import dev.ramet.hostd.guest.Identity;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.sandbox.Sandboxes;
 import dev.ramet.hostd.sandbox.Status;
@@ -14,6 +13,10 @@ import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.host.CallGuestRequest;
 import dev.ramet.proto.host.CaptureRequest;
 import dev.ramet.proto.host.CaptureResponse;
+import dev.ramet.proto.host.CollectGarbageRequest;
+import dev.ramet.proto.host.CollectGarbageResponse;
+import dev.ramet.proto.host.DeleteSnapshotRequest;
+import dev.ramet.proto.host.DeleteSnapshotResponse;
 import dev.ramet.proto.host.DescribeRequest;
 import dev.ramet.proto.host.DestroyRequest;
 import dev.ramet.proto.host.DestroyResponse;
@@ -23,6 +26,8 @@ import dev.ramet.proto.host.InspectRequest;
 import dev.ramet.proto.host.InspectResponse;
 import dev.ramet.proto.host.ListSandboxesRequest;
 import dev.ramet.proto.host.ListSandboxesResponse;
+import dev.ramet.proto.host.ListStoredRequest;
+import dev.ramet.proto.host.ListStoredResponse;
 import dev.ramet.proto.host.PrepareTemplateRequest;
 import dev.ramet.proto.host.PrepareTemplateResponse;
 import dev.ramet.proto.host.ReleaseCaptureRequest;
@@ -32,9 +37,12 @@ import dev.ramet.proto.host.ReserveResponse;
 import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.RestoreResponse;
 import dev.ramet.proto.host.SandboxStatus;
+import dev.ramet.proto.host.SaveSnapshotRequest;
+import dev.ramet.proto.host.SaveSnapshotResponse;
 import dev.ramet.proto.host.Template;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 
 /** host.proto's service. Lifecycle calls block, and need platform threads. */
@@ -44,6 +52,7 @@ public final class HostService extends HostGrpc.HostImplBase {
     private final Sandboxes sandboxes;
     private final Templates templates;
     private final Captures captures;
+    private final SnapshotCalls snapshots;
 
     public HostService(
             String hostId,
@@ -51,7 +60,8 @@ public final class HostService extends HostGrpc.HostImplBase {
             String vmmReason,
             Sandboxes sandboxes,
             Templates templates,
-            Captures captures) {
+            Captures captures,
+            SnapshotCalls snapshots) {
         this.description = HostDescription.newBuilder()
                 .setHostId(hostId)
                 .setVmm(vmmName)
@@ -66,6 +76,7 @@ public final class HostService extends HostGrpc.HostImplBase {
         this.sandboxes = sandboxes;
         this.templates = templates;
         this.captures = captures;
+        this.snapshots = snapshots;
     }
 
     @Override
@@ -112,16 +123,47 @@ public final class HostService extends HostGrpc.HostImplBase {
     }
 
     @Override
+    public void saveSnapshot(SaveSnapshotRequest request, StreamObserver<SaveSnapshotResponse> reply) {
+        answer(reply, "save sandbox " + request.getSandboxId(), () -> snapshots.save(request));
+    }
+
+    @Override
+    public void deleteSnapshot(DeleteSnapshotRequest request, StreamObserver<DeleteSnapshotResponse> reply) {
+        answer(reply, "delete snapshot " + request.getSnapshotId(), () -> {
+            snapshots.delete(request.getSnapshotId());
+            return DeleteSnapshotResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void listStored(ListStoredRequest request, StreamObserver<ListStoredResponse> reply) {
+        answer(reply, "list what is stored", snapshots::list);
+    }
+
+    @Override
+    public void collectGarbage(CollectGarbageRequest request, StreamObserver<CollectGarbageResponse> reply) {
+        answer(reply, "collect garbage", () -> snapshots.collect(request.getThorough()));
+    }
+
+    @Override
     public void restore(RestoreRequest request, StreamObserver<RestoreResponse> reply) {
         answer(reply, "start sandbox " + request.getSandboxId(), () -> {
-            String id = Arguments.ownId("sandbox_id", request.getSandboxId());
-            String captureId = Arguments.id("capture_id", request.getCaptureId());
-            try (Captures.Held capture =
-                    Templates.isTemplateId(captureId) ? templates.hold(captureId) : captures.hold(captureId)) {
-                sandboxes.restore(request.getTenantId(), capture, new Identity(id, request.getEnvMap()));
+            Arguments.check(request);
+            if (request.getSnapshotId().isEmpty()) {
+                restoreCapture(request);
+            } else {
+                snapshots.restore(request);
             }
             return RestoreResponse.getDefaultInstance();
         });
+    }
+
+    private void restoreCapture(RestoreRequest request) throws IOException {
+        String captureId = Arguments.id("capture_id", request.getCaptureId());
+        try (Captures.Held capture =
+                Templates.isTemplateId(captureId) ? templates.hold(captureId) : captures.hold(captureId)) {
+            sandboxes.restore(request.getSandboxId(), request.getTenantId(), capture, Arguments.identity(request));
+        }
     }
 
     @Override
@@ -139,8 +181,8 @@ public final class HostService extends HostGrpc.HostImplBase {
             InspectResponse.Builder response = InspectResponse.newBuilder()
                     .setVmmReason(vmmReason)
                     .setStatus(toProto(request.getSandboxId(), status));
-            if (status instanceof Status.Running(Machine machine)) {
-                GuestMemory.Usage usage = machine.memoryUsage();
+            if (status instanceof Status.Live live) {
+                GuestMemory.Usage usage = live.machine().memoryUsage();
                 response.setSharedMemoryBytes(usage.sharedBytes()).setPrivateMemoryBytes(usage.privateBytes());
             }
             return response.build();
@@ -158,7 +200,7 @@ public final class HostService extends HostGrpc.HostImplBase {
     public void callGuest(CallGuestRequest request, StreamObserver<Response> reply) {
         CompletableFuture<Response> call;
         try {
-            call = sandboxes.machine(request.getSandboxId()).agent().forward(request.getRequest());
+            call = sandboxes.machine(request.getSandboxId()).call(request.getRequest());
         } catch (RuntimeException e) {
             Replies.fail(reply, e);
             return;
@@ -178,7 +220,13 @@ public final class HostService extends HostGrpc.HostImplBase {
         return switch (status) {
             case Status.Starting _ ->
                 proto.setState(SandboxStatus.State.STARTING).build();
-            case Status.Running _ -> proto.setState(SandboxStatus.State.RUNNING).build();
+            case Status.Running(Machine machine) ->
+                proto.setState(SandboxStatus.State.RUNNING)
+                        .setIdleMillis(machine.activity().idleTime().toMillis())
+                        .build();
+            case Status.Frozen _ -> proto.setState(SandboxStatus.State.FROZEN).build();
+            case Status.NotStarted(String reason) ->
+                proto.setState(SandboxStatus.State.FAILED).setReason(reason).build();
             case Status.Failed(String reason) ->
                 proto.setState(SandboxStatus.State.FAILED).setReason(reason).build();
             case Status.Destroyed _ ->

@@ -57,7 +57,10 @@ final class Replies {
             case INVALID -> Status.INVALID_ARGUMENT;
             case NOT_FOUND -> Status.NOT_FOUND;
             case SANDBOX_FAILED -> Status.FAILED_PRECONDITION;
+            case FROZEN -> Status.ABORTED;
             case NO_ROOM -> Status.RESOURCE_EXHAUSTED;
+            case DAMAGED -> Status.DATA_LOSS;
+            case INCOMPATIBLE -> Status.UNIMPLEMENTED;
             case GUEST_SILENT -> Status.DEADLINE_EXCEEDED;
             case INTERNAL -> Status.INTERNAL;
         };

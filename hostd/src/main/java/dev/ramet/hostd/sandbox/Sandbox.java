@@ -10,9 +10,13 @@ import dev.ramet.hostd.guest.Identity;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.machine.MachineRecord;
 import dev.ramet.hostd.machine.Machines;
+import dev.ramet.hostd.vmm.Compatibility;
 import dev.ramet.pager.Room;
+import dev.ramet.proto.phase.Phase;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
@@ -27,6 +31,9 @@ final class Sandbox {
     private final Machines machines;
     private final AtomicReference<Status> status;
 
+    /** Keeps the status in step with whether calls are admitted. A thaw cannot wait for the step under way. */
+    private final Object freezing = new Object();
+
     Sandbox(String id, Machines machines, Status status) {
         this.id = id;
         this.machines = machines;
@@ -40,7 +47,9 @@ final class Sandbox {
     Machine machine() {
         return switch (status()) {
             case Status.Running(Machine machine) -> machine;
+            case Status.Frozen _ -> throw frozen();
             case Status.Starting _ -> throw new HostException(Kind.NOT_FOUND, "sandbox " + id + " has not started");
+            case Status.NotStarted(String reason) -> throw new HostException(Kind.SANDBOX_FAILED, reason);
             case Status.Failed(String reason) -> throw new HostException(Kind.SANDBOX_FAILED, reason);
             case Status.Destroyed _ -> throw destroyed(id);
         };
@@ -50,94 +59,175 @@ final class Sandbox {
         return new HostException(Kind.NOT_FOUND, "sandbox " + id + " was destroyed");
     }
 
-    synchronized void restore(String tenantId, Captures.Held capture, Identity identity) throws IOException {
-        Status before = status();
-        if (before instanceof Status.Starting) {
-            try {
-                long startNanos = System.nanoTime();
-                Machine machine = machines.restore(id, tenantId, capture);
-                long runningNanos = System.nanoTime();
-                machine.agent().assume(identity);
-                machine.journal();
-                watch(before, machine);
-                LOG.info(
-                        "Started {}: {} ms to run, {} ms for its identity",
-                        id,
-                        (runningNanos - startNanos) / 1_000_000,
-                        (System.nanoTime() - runningNanos) / 1_000_000);
-            } catch (IOException | RuntimeException e) {
-                machines.remove(id);
-                if (status() instanceof Status.Destroyed) {
-                    throw destroyed(id);
-                }
-                throw e instanceof IOException failure ? failure : new IOException(e.getMessage(), e);
-            }
-        }
-        machine();
+    private HostException frozen() {
+        return new HostException(Kind.FROZEN, "sandbox " + id + " is frozen for a pause");
     }
 
-    /** Takes a VM that an earlier hostd started. */
-    void adopt(Machine machine) {
-        watch(status(), machine);
-        insistOnResuming();
+    synchronized void start(Sandboxes.Starter starter, Identity identity) throws IOException {
+        Status before = status();
+        Status starting = new Status.Starting(Instant.now());
+        if ((before instanceof Status.Starting || before instanceof Status.NotStarted)
+                && status.compareAndSet(before, starting)) {
+            try {
+                run(starter, identity, starting);
+            } catch (IOException e) {
+                throw undoStart(starting, e);
+            } catch (RuntimeException e) {
+                throw undoStart(starting, new IOException(e.getMessage(), e));
+            }
+        }
+        if (!(status() instanceof Status.Live)) {
+            machine();
+        }
+    }
+
+    private void run(Sandboxes.Starter starter, Identity identity, Status starting) throws IOException {
+        long startNanos = System.nanoTime();
+        Machine machine = starter.start();
+        long runningNanos = System.nanoTime();
+        var _ = machine.ended().thenAccept(reason -> status.compareAndSet(starting, new Status.NotStarted(reason)));
+        Phase.RESTORE_RUNNING.reach();
+        machine.agent().assume(identity);
+        machine.journal();
+        Phase.RESTORE_JOURNALLED.reach();
+        if (!takeOver(starting, new Status.Running(machine))) {
+            throw new IOException(machine.ended().getNow("it was stopped"));
+        }
+        LOG.info(
+                "Started {}: {} ms to run, {} ms for its identity",
+                id,
+                (runningNanos - startNanos) / 1_000_000,
+                (System.nanoTime() - runningNanos) / 1_000_000);
+    }
+
+    private IOException undoStart(Status starting, IOException failure) throws IOException {
+        // One that only lacked room keeps its reservation.
+        status.compareAndSet(
+                starting,
+                HostException.isOutOfSpace(failure)
+                        ? new Status.Starting(Instant.now())
+                        : new Status.NotStarted(String.valueOf(failure.getMessage())));
+        machines.remove(id);
+        if (status() instanceof Status.Destroyed) {
+            throw destroyed(id);
+        }
+        return failure;
+    }
+
+    /** Takes a VM that an earlier hostd started, and lets it run unless it is to stay frozen for that snapshot. */
+    void adopt(Machine machine, Optional<String> frozenFor) {
+        if (frozenFor.isPresent()) {
+            machine.activity().suspend(Duration.ZERO, frozen());
+            takeOver(status(), new Status.Frozen(machine, frozenFor.get()));
+        } else {
+            takeOver(status(), new Status.Running(machine));
+            insistOnResuming();
+        }
+    }
+
+    private boolean takeOver(Status before, Status.Live live) {
+        // A fork inherits its parent's commands, and they outlast hostd.
+        live.machine().activity().watchCommands();
+        if (!status.compareAndSet(before, live)) {
+            return false;
+        }
+        var _ = live.machine().ended().thenAccept(this::fail);
+        return true;
     }
 
     /** A VMM may be deaf for a while, as when its disk waits for room, and must not then be left paused. */
     private void insistOnResuming() {
         Thread.ofPlatform().name("resume-" + id).daemon().start(() -> {
-            while (status() instanceof Status.Running(Machine machine)) {
-                try {
-                    synchronized (this) {
-                        machine.resume();
-                    }
-                    return;
-                } catch (IOException e) {
-                    LOG.warn("Cannot resume {} yet: {}", id, e.getMessage());
-                    LockSupport.parkNanos(RESUME_INTERVAL.toNanos());
-                }
+            while (!tryToResume()) {
+                LockSupport.parkNanos(RESUME_INTERVAL.toNanos());
             }
         });
     }
 
-    synchronized void capture(Captures captures, String captureId, Room room) throws IOException {
-        if (captures.exists(captureId)) {
-            return;
-        }
-        Machine machine = machine();
-        MachineRecord record = machine.record();
-        machines.requireRestorable(record.vmm());
+    private synchronized boolean tryToResume() {
         try {
-            captures.create(
-                    captureId,
-                    new CaptureRecord(record.tenantId(), record.vmm(), record.size()),
-                    into -> machine.capture(into, room));
+            if (status() instanceof Status.Running(Machine machine)) {
+                machine.resume();
+            }
+            return true;
+        } catch (IOException e) {
+            LOG.warn("Cannot resume {} yet: {}", id, e.getMessage());
+            return false;
+        }
+    }
+
+    synchronized void capture(Captures captures, String captureId, Room room) throws IOException {
+        if (!captures.exists(captureId)) {
+            Machine machine = machine();
+            machines.requireRestorable(machine.record().vmm());
+            create(captures, captureId, machine, into -> machine.capture(into, room));
+        }
+    }
+
+    /** After a failure, the caller calls {@link #thaw}. */
+    synchronized void freeze(Captures captures, String captureId, Sandboxes.Freeze freeze, Room room)
+            throws IOException {
+        Machine machine = machine();
+        Compatibility compatibility =
+                machines.requireRestorable(machine.record().vmm());
+        if (!compatibility.isCertain()) {
+            throw compatibility.refusal("a pause would end the only VMM that is sure to run it");
+        }
+        synchronized (freezing) {
+            if (!machine.activity().suspend(freeze.minIdle(), frozen())) {
+                throw new HostException(Kind.FROZEN, "sandbox " + id + " has not been idle for long enough");
+            }
+            status.updateAndGet(
+                    now -> now instanceof Status.Running ? new Status.Frozen(machine, freeze.snapshotId()) : now);
+        }
+        create(captures, captureId, machine, into -> machine.freeze(freeze.snapshotId(), into, room));
+    }
+
+    private void create(Captures captures, String captureId, Machine machine, Captures.Writer writer)
+            throws IOException {
+        MachineRecord record = machine.record();
+        try {
+            captures.create(captureId, new CaptureRecord(record.tenantId(), record.vmm(), record.size()), writer);
         } catch (IOException e) {
             // If the sandbox ended meanwhile, that is the cause to report.
-            machine();
+            machine.noticeExit();
+            if (!(status() instanceof Status.Live)) {
+                machine();
+            }
             insistOnResuming();
             throw e;
         }
     }
 
-    void destroy() throws IOException {
-        if (status.getAndSet(new Status.Destroyed()) instanceof Status.Running(Machine machine)) {
-            machine.refuseCalls(destroyed(id));
-        }
-        machines.kill(id);
-        synchronized (this) {
-            machines.remove(id);
+    /** Calls are admitted at once, and wait for the VM to run. */
+    void thaw(String snapshotId) {
+        synchronized (freezing) {
+            if (status() instanceof Status.Frozen frozen
+                    && frozen.snapshotId().equals(snapshotId)
+                    && status.compareAndSet(frozen, new Status.Running(frozen.machine()))) {
+                frozen.machine().activity().admitAgain();
+                insistOnResuming();
+            }
         }
     }
 
-    private void watch(Status before, Machine machine) {
-        Status running = new Status.Running(machine);
-        if (status.compareAndSet(before, running)) {
-            var _ = machine.ended().thenAccept(reason -> {
-                if (status.compareAndSet(running, new Status.Failed(reason))) {
-                    LOG.warn("Sandbox {} has failed: {}", id, reason);
-                    Thread.ofPlatform().name("failed-" + id).start(this::freeAllButDisk);
-                }
-            });
+    /** Ends the VM, and with it the step under way. */
+    void kill() throws IOException {
+        if (status.getAndSet(new Status.Destroyed()) instanceof Status.Live live) {
+            live.machine().refuseCalls(destroyed(id));
+        }
+        machines.kill(id);
+    }
+
+    synchronized void remove() throws IOException {
+        machines.remove(id);
+    }
+
+    private void fail(String reason) {
+        if (status.getAndUpdate(now -> now instanceof Status.Live ? new Status.Failed(reason) : now)
+                instanceof Status.Live) {
+            LOG.warn("Sandbox {} has failed: {}", id, reason);
+            Thread.ofPlatform().name("failed-" + id).start(this::freeAllButDisk);
         }
     }
 

@@ -2,14 +2,18 @@ package dev.ramet.hostd.sandbox;
 
 import static java.util.stream.Collectors.toMap;
 
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.ramet.hostd.capacity.MemoryBudget;
 import dev.ramet.hostd.capture.Captures;
 import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.failure.HostException.Kind;
 import dev.ramet.hostd.failure.Tombstones;
+import dev.ramet.hostd.garbage.GarbageCollector;
 import dev.ramet.hostd.guest.Identity;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.machine.Machines;
+import dev.ramet.proto.phase.Phase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -19,8 +23,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,9 +42,20 @@ public final class Sandboxes {
     /** After this a restore goes on without its slot, so that a silent guest holds up nobody else's. */
     private static final Duration LONGEST_TURN = Duration.ofSeconds(5);
 
+    /** After this a destroy leaves the rest to the background. Its VM is dead by then. */
+    private static final Duration LONGEST_REMOVAL = Duration.ofSeconds(4);
+
+    public interface Starter {
+        Machine start() throws IOException;
+    }
+
+    /** Leaves a sandbox stopped for a snapshot, provided that it has been idle for so long. */
+    public record Freeze(String snapshotId, Duration minIdle) {}
+
     private final Machines machines;
     private final Captures captures;
     private final MemoryBudget budget;
+    private final GarbageCollector garbage;
     private final Map<String, Sandbox> sandboxes = new ConcurrentHashMap<>();
     private final Tombstones destroyedSandboxes = new Tombstones();
     private final Tombstones releasedCaptures = new Tombstones();
@@ -44,14 +63,15 @@ public final class Sandboxes {
     /** A restore is mostly processor time. One more than the cores fills its waits. */
     private final Semaphore restoreSlots = new Semaphore(Runtime.getRuntime().availableProcessors() + 1, true);
 
-    public Sandboxes(Machines machines, Captures captures, MemoryBudget budget) {
+    public Sandboxes(Machines machines, Captures captures, MemoryBudget budget, GarbageCollector garbage) {
         this.machines = machines;
         this.captures = captures;
         this.budget = budget;
+        this.garbage = garbage;
     }
 
-    /** Takes over what an earlier hostd left under this id. */
-    public void recover(String id) throws IOException {
+    /** Takes over what an earlier hostd left under this id. A freeze lasts only if its snapshot was captured. */
+    public void recover(String id, Predicate<String> isCaptured) throws IOException {
         Sandbox sandbox = new Sandbox(id, machines, new Status.Starting(Instant.now()));
         try {
             if (!Files.exists(machines.directory(id))) {
@@ -62,14 +82,12 @@ public final class Sandboxes {
                 machines.remove(id);
                 return;
             }
-            sandbox.adopt(adopted.get());
+            sandbox.adopt(adopted.get(), adopted.get().frozenFor().filter(isCaptured));
         } catch (IOException e) {
             LOG.warn("Sandbox {} has failed: {}", id, e.getMessage());
             sandboxes.put(id, new Sandbox(id, machines, new Status.Failed(String.valueOf(e.getMessage()))));
-            // A VM that is still there is its owner's to destroy.
-            if (!machines.hasProcesses(id)) {
-                machines.stop(id);
-            }
+            // Even one that is still there: the pager would free pages under a VMM that it does not know.
+            machines.stop(id);
             return;
         }
         sandboxes.put(id, sandbox);
@@ -95,18 +113,28 @@ public final class Sandboxes {
         added.forEach(id -> sandboxes.put(id, new Sandbox(id, machines, new Status.Starting(now))));
     }
 
-    public void restore(String tenantId, Captures.Held capture, Identity identity) throws IOException {
+    /** Whether a restore has nothing left to do, and so no longer needs its source. */
+    public boolean hasStarted(String id) {
+        Sandbox sandbox = sandboxes.get(id);
+        return sandbox != null && sandbox.status() instanceof Status.Live;
+    }
+
+    public void restore(String id, String tenantId, Captures.Held capture, Identity identity) throws IOException {
         if (!capture.record().isOpenTo(tenantId)) {
             throw new HostException(Kind.NOT_FOUND, "this host has no such capture");
         }
+        start(id, identity, () -> machines.restore(id, tenantId, capture));
+    }
+
+    public void start(String id, Identity identity, Starter starter) throws IOException {
         // A reservation does not outlast hostd.
-        reserve(List.of(identity.sandboxId()));
+        reserve(List.of(id));
         restoreSlots.acquireUninterruptibly();
         CompletableFuture<String> turn = new CompletableFuture<>();
         var _ = turn.completeOnTimeout("slow", LONGEST_TURN.toSeconds(), TimeUnit.SECONDS)
                 .thenRun(restoreSlots::release);
         try {
-            find(identity.sandboxId()).restore(tenantId, capture, identity);
+            find(id).start(starter, identity);
         } finally {
             turn.complete("done");
         }
@@ -117,6 +145,7 @@ public final class Sandboxes {
             try (MemoryBudget.Claim room = budget.newClaim()) {
                 find(id).capture(captures, captureId, room);
             }
+            garbage.noteMemoryFreed();
         }
         if (releasedCaptures.contains(captureId)) {
             captures.delete(captureId);
@@ -124,9 +153,21 @@ public final class Sandboxes {
         }
     }
 
+    /** After a failure, the caller calls {@link #thaw}. */
+    public void freeze(String id, String captureId, Freeze freeze) throws IOException {
+        try (MemoryBudget.Claim room = budget.newClaim()) {
+            find(id).freeze(captures, captureId, freeze, room);
+        }
+    }
+
+    public void thaw(String snapshotId) {
+        sandboxes.values().forEach(sandbox -> sandbox.thaw(snapshotId));
+    }
+
     public void releaseCapture(String captureId) throws IOException {
         releasedCaptures.add(captureId);
         captures.delete(captureId);
+        garbage.noteDeletion();
     }
 
     public void destroy(String id) throws IOException {
@@ -136,8 +177,24 @@ public final class Sandboxes {
             sandbox = sandboxes.get(id);
         }
         if (sandbox != null) {
-            sandbox.destroy();
-            sandboxes.remove(id);
+            sandbox.kill();
+            Phase.DESTROY_KILLED.reach();
+            remove(id, sandbox);
+        }
+    }
+
+    private void remove(String id, Sandbox sandbox) throws IOException {
+        FutureTask<Boolean> removal = new FutureTask<>(() -> {
+            sandbox.remove();
+            return sandboxes.remove(id, sandbox);
+        });
+        Thread.ofPlatform().name("destroy-" + id).start(removal);
+        try {
+            Uninterruptibles.getUninterruptibly(removal, LONGEST_REMOVAL);
+        } catch (TimeoutException e) {
+            LOG.warn("Sandbox {} is dead, and its removal goes on in the background", id);
+        } catch (ExecutionException e) {
+            throw new IOException(Throwables.getRootCause(e).getMessage(), e);
         }
     }
 

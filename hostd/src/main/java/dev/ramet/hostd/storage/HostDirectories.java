@@ -75,6 +75,18 @@ public final class HostDirectories implements Closeable {
         return state.resolve("templates");
     }
 
+    public Path snapshots() {
+        return state.resolve("snapshots");
+    }
+
+    public Path keptReleases() {
+        return state.resolve("firecracker");
+    }
+
+    public long stateFreeBytes() {
+        return state.toFile().getUsableSpace();
+    }
+
     public Path runtime() {
         return RUNTIME_PARENT.resolve(instance);
     }
@@ -106,8 +118,15 @@ public final class HostDirectories implements Closeable {
         }
         Files.createDirectories(vms());
         Files.createDirectories(captures());
-        Files.deleteIfExists(runtimeLink());
-        Files.createSymbolicLink(runtimeLink(), runtime());
+    }
+
+    /** Shows an operator where the tmpfs is. */
+    public void linkRuntime() throws IOException {
+        if (!Files.isSymbolicLink(runtimeLink())
+                || !Files.readSymbolicLink(runtimeLink()).equals(runtime())) {
+            Files.deleteIfExists(runtimeLink());
+            Files.createSymbolicLink(runtimeLink(), runtime());
+        }
     }
 
     public void unmountRuntime() throws IOException {

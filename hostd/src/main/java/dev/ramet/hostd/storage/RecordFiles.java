@@ -23,15 +23,24 @@ public final class RecordFiles {
 
     /** The file appears whole or not at all. */
     public static void write(Path file, Record content) throws IOException {
-        ObjectNode fields = JSON.valueToTree(content);
         Path draft = file.resolveSibling(file.getFileName() + ".new");
-        Files.write(draft, JSON.writeValueAsBytes(fields.put(VERSION_FIELD, VERSION)));
+        Files.write(draft, encode(content));
         Files.move(draft, file, ATOMIC_MOVE);
     }
 
+    public static byte[] encode(Record content) {
+        ObjectNode fields = JSON.valueToTree(content);
+        return JSON.writeValueAsBytes(fields.put(VERSION_FIELD, VERSION));
+    }
+
     public static <T extends Record> T read(Path file, Class<T> type) throws IOException {
+        return decode(file, Files.readAllBytes(file), type);
+    }
+
+    /** {@code file} is where the bytes came from. */
+    public static <T extends Record> T decode(Path file, byte[] json, Class<T> type) throws IOException {
         try {
-            JsonNode fields = JSON.readTree(Files.readAllBytes(file));
+            JsonNode fields = JSON.readTree(json);
             int version = fields.path(VERSION_FIELD).asInt(0);
             if (version != VERSION) {
                 throw new IOException(file + " has format version " + version + ", which this release cannot read");

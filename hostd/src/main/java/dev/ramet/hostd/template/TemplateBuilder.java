@@ -13,6 +13,7 @@ import dev.ramet.hostd.guest.Identity;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.machine.Machines;
 import dev.ramet.hostd.vmm.BootFiles;
+import dev.ramet.pager.HostMemory;
 import dev.ramet.proto.guest.Output;
 import dev.ramet.proto.guest.OutputChunk;
 import dev.ramet.proto.guest.ReadOutput;
@@ -26,7 +27,12 @@ import java.util.Map;
 
 /** Boots a recipe, warms it, and stores the capture. */
 record TemplateBuilder(
-        Machines machines, BlockStore blocks, TemplateStore store, MemoryBudget budget, BootFiles bootFiles) {
+        Machines machines,
+        BlockStore blocks,
+        HostMemory memory,
+        TemplateStore store,
+        MemoryBudget budget,
+        BootFiles bootFiles) {
     private static final Duration WARM_LIMIT = Duration.ofMinutes(15);
     private static final String WARM_PROCESS = "warm";
     private static final int MAX_QUOTED_BYTES = 1500;
@@ -37,12 +43,12 @@ record TemplateBuilder(
         budget.checkRoomFor(1, 0);
         blocks.importImage(recipe.rootImageId(), SYSTEM_TENANT, recipe.root());
         store.delete(id);
+        CaptureFiles capture = new CaptureFiles(machines.directory(id).resolve("capture"), id);
         try {
             Machine machine = machines.boot(id, SYSTEM_TENANT, template.size(), recipe.rootImageId(), bootFiles);
             machine.agent().assume(new Identity(recipe.name(), Map.of()));
             warm(machine.agent(), recipe.warmScript());
-            CaptureFiles capture = new CaptureFiles(
-                    Files.createDirectory(machines.directory(id).resolve("capture")), id);
+            Files.createDirectory(capture.directory());
             try (MemoryBudget.Claim room = budget.newClaim()) {
                 machine.capture(capture, room);
             }
@@ -51,6 +57,7 @@ record TemplateBuilder(
         } catch (HostException e) {
             throw new IOException(e.getMessage(), e);
         } finally {
+            memory.drop(capture.layers());
             machines.remove(id);
         }
     }

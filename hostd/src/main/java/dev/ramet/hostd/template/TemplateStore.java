@@ -1,12 +1,12 @@
 package dev.ramet.hostd.template;
 
-import static dev.ramet.hostd.capture.CaptureRecord.SYSTEM_TENANT;
 
 import dev.ramet.blockstore.BlockStore;
 import dev.ramet.hostd.capture.CaptureFiles;
 import dev.ramet.hostd.storage.Folders;
 import dev.ramet.hostd.storage.RecordFiles;
-import dev.ramet.pager.MemoryArchive;
+import dev.ramet.pager.HostMemory;
+import dev.ramet.pager.Room;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layout.MemoryMapFormat;
 import java.io.IOException;
@@ -27,10 +27,12 @@ final class TemplateStore {
 
     private final Path directory;
     private final BlockStore blocks;
+    private final HostMemory memory;
 
-    TemplateStore(Path directory, BlockStore blocks) {
+    TemplateStore(Path directory, BlockStore blocks, HostMemory memory) {
         this.directory = directory;
         this.blocks = blocks;
+        this.memory = memory;
     }
 
     static List<String> imageIds(String id) {
@@ -52,15 +54,10 @@ final class TemplateStore {
                 .toList();
     }
 
-    /** Frees the chunks of deleted templates. */
-    void sweep() throws IOException {
-        blocks.sweep();
-    }
-
-    /** Empty unless the template was stored whole. */
+    /** Empty unless the template was stored whole, and no read has found it damaged. */
     Optional<TemplateRecord> find(String id) {
         Path file = directory.resolve(id).resolve(RECORD);
-        if (!Files.exists(file) || !imageIds(id).stream().allMatch(blocks::hasImage)) {
+        if (!Files.exists(file) || !imageIds(id).stream().allMatch(blocks::isIntact)) {
             return Optional.empty();
         }
         try {
@@ -74,20 +71,20 @@ final class TemplateStore {
     /** The capture's disk image already has the template's id, and is durable. */
     void save(TemplateRecord template, CaptureFiles capture) throws IOException {
         Path home = Files.createDirectories(directory.resolve(template.id()));
-        LayerStack memory = LayerStack.open(capture.layers());
-        MemoryArchive.save(memory, blocks, memoryImageId(template.id()), SYSTEM_TENANT);
+        LayerStack stack = memory.open(capture.layers());
+        memory.saveTemplate(stack, memoryImageId(template.id()));
         Folders.sync(
                 Files.copy(capture.deviceState(), home.resolve(DEVICES)),
-                Files.write(home.resolve(MAP), MemoryMapFormat.encode(memory.map())),
+                Files.write(home.resolve(MAP), MemoryMapFormat.encode(stack.map())),
                 home);
         RecordFiles.write(home.resolve(RECORD), template);
         Folders.sync(home.resolve(RECORD), home, directory);
     }
 
-    void load(String id, CaptureFiles into) throws IOException {
+    void load(String id, CaptureFiles into, Room room) throws IOException {
         Path home = directory.resolve(id);
         Files.copy(home.resolve(DEVICES), into.deviceState());
-        MemoryArchive.load(blocks, memoryImageId(id), MemoryMapFormat.read(home.resolve(MAP)), into.layers());
+        memory.loadTemplate(memoryImageId(id), MemoryMapFormat.read(home.resolve(MAP)), into.layers(), room);
     }
 
     void delete(String id) throws IOException {

@@ -9,6 +9,7 @@ import dev.ramet.hostd.machine.Machines;
 import dev.ramet.hostd.template.GuestImages.Recipe;
 import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.hostd.vmm.VmmIdentity;
+import dev.ramet.pager.HostMemory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -42,14 +43,15 @@ public final class Templates {
             Path directory,
             Machines machines,
             BlockStore blocks,
+            HostMemory memory,
             Captures captures,
             MemoryBudget budget) {
         this.recipes = images.recipes();
         this.vmm = machines.vmmIdentity();
         this.captures = captures;
         this.budget = budget;
-        this.store = new TemplateStore(directory, blocks);
-        this.builder = new TemplateBuilder(machines, blocks, store, budget, images.bootFiles());
+        this.store = new TemplateStore(directory, blocks, memory);
+        this.builder = new TemplateBuilder(machines, blocks, memory, store, budget, images.bootFiles());
     }
 
     public static boolean isTemplateId(String id) {
@@ -121,7 +123,6 @@ public final class Templates {
             for (String id : store.oldestFirst(unloaded).subList(0, surplus)) {
                 store.delete(id);
             }
-            store.sweep();
         }
     }
 
@@ -140,8 +141,8 @@ public final class Templates {
     private void load(String id) throws IOException {
         TemplateRecord template =
                 store.find(id).orElseThrow(() -> new HostException(Kind.NOT_FOUND, "this host has no template " + id));
-        try {
-            captures.create(id, template.captureRecord(), into -> store.load(id, into));
+        try (MemoryBudget.Claim room = budget.newClaimForSnapshot()) {
+            captures.create(id, template.captureRecord(), into -> store.load(id, into, room));
         } catch (IOException e) {
             if (HostException.isOutOfSpace(e)) {
                 throw e;

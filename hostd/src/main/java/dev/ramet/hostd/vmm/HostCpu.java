@@ -8,12 +8,18 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** The host's processor, as far as it matters to guests. */
 public record HostCpu(String model, List<String> flags) {
     public static final Path KVM_DEVICE = Path.of("/dev/kvm");
 
     private static final long KVM_CREATE_VM = 0xae01;
+
+    /** The flags for instructions and processor state. Linux adds and renames the others from release to release. */
+    private static final Pattern GUEST_FEATURE = Pattern.compile("(s?sse|avx|amx|fma|bmi|xsave|movdir).*|f16c|v?aes|adx"
+            + "|v?pclmulqdq|sha_ni|gfni|rdrand|rdseed|rdpid|rdtscp|movbe|popcnt|abm|hle|rtm|mpx|pku|fsgsbase|smap|smep"
+            + "|umip|pcid|invpcid|clflushopt|clwb|serialize|waitpkg|la57|pdpe1gb|cx16");
 
     public static HostCpu detect() throws IOException {
         List<String> lines = Files.readAllLines(Path.of("/proc/cpuinfo"));
@@ -23,9 +29,18 @@ public record HostCpu(String model, List<String> flags) {
                 Arrays.asList(field(lines, "flags").split(" ", -1)));
     }
 
-    /** What a guest's saved CPU state depends on. A kernel or microcode update can take a feature away. */
+    /** All that a guest's saved CPU state may depend on. A kernel or microcode update can take a feature away. */
     public String signature() {
         return "%s, flags %08x, Linux %s".formatted(model, flags.hashCode(), HostKernel.release());
+    }
+
+    /** The family and model numbers, without the name under which one design is sold. */
+    String generation() {
+        return model.substring(model.lastIndexOf('(') + 1);
+    }
+
+    List<String> guestFeatures() {
+        return flags.stream().filter(GUEST_FEATURE.asMatchPredicate()).toList();
     }
 
     /** Some hosts have a /dev/kvm that opens but cannot run a stock kernel, so the processor's flags decide first. */

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -46,6 +47,21 @@ public final class Sockets {
                 patience.pause();
             }
         }
+    }
+
+    /** Waits for the VMM to connect, but not past its death. */
+    public static SocketChannel acceptFromVmm(ServerSocketChannel listener, VmHome home) throws IOException {
+        listener.configureBlocking(false);
+        Patience patience = new Patience("the VMM to connect", LIMIT);
+        SocketChannel accepted = listener.accept();
+        while (accepted == null) {
+            if (home.cgroup().members().isEmpty()) {
+                throw new IOException("the VMM ended before it connected");
+            }
+            patience.pause();
+            accepted = listener.accept();
+        }
+        return accepted;
     }
 
     /** Runs an exchange on a channel, and closes the channel under it if it outlasts the limit. */

@@ -6,6 +6,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /** A running VMM. Closing it drops hostd's connections and leaves it running. */
@@ -28,4 +29,10 @@ public interface Vm extends Closeable {
 
     /** Lets the VM run, from wherever a pause or capture got to. */
     void resume() throws IOException;
+
+    /** Says why the VMM has stopped its guest for good, if it has done so and lives on. */
+    Optional<String> fault() throws IOException;
+
+    /** Returns once the thread that serves the guest link has had a turn. */
+    void awaitMainLoop() throws IOException;
 }

@@ -4,6 +4,7 @@ import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.process.VmmRam;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Set;
 
 /**
  * A virtual machine monitor. It runs each VM jailed, as the home's user and in its cgroup, outside hostd's process
@@ -12,8 +13,17 @@ import java.nio.file.Path;
 public interface Vmm {
     VmmIdentity identity();
 
+    /** What {@link #restore} would start for this state: the release that saved it, if that has been kept. */
+    VmmIdentity identityFor(VmmIdentity savedBy) throws IOException;
+
+    /** Keeps the installed release, durably, if its programs can be kept. */
+    void keepRelease() throws IOException;
+
+    /** Drops the kept releases that are neither installed nor among these versions. */
+    void dropReleasesExcept(Set<String> versions) throws IOException;
+
     /** Where the VM's layers are to be linked, so that it can reach them and no others. */
-    Path layerDirectory(VmHome home);
+    Path layerDirectory(Path vmDirectory);
 
     /** Where the VM's disk is to be served over NBD. */
     Path diskSocket(VmHome home);
@@ -21,11 +31,11 @@ public interface Vmm {
     /** Makes the jail, in which both of those paths then have a parent. */
     void prepare(VmHome home) throws IOException;
 
-    /** Starts a kernel in memory that is all zeros. */
-    Vm boot(VmHome home, LayerStack memory, BootFiles files) throws IOException;
+    /** Starts a kernel in memory that is all zeros. A user's guest would fill any log that its console was given. */
+    Vm boot(VmHome home, LayerStack memory, BootFiles files, boolean logConsole) throws IOException;
 
     /** Continues the guest whose memory and device state a capture holds. */
-    Vm restore(VmHome home, LayerStack memory, Path deviceState) throws IOException;
+    Vm restore(VmHome home, VmmIdentity savedBy, LayerStack memory, Path deviceState) throws IOException;
 
     /** Takes over a VM that an earlier hostd started, and may have left paused. */
     Vm adopt(VmHome home, VmmIdentity startedBy, LayerStack memory, VmmRam ram) throws IOException;

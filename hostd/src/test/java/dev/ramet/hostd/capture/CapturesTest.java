@@ -26,7 +26,7 @@ class CapturesTest {
 
     @BeforeEach
     void open() throws IOException {
-        captures = new Captures(directory, releasedDisks::add);
+        captures = new Captures(directory, (id, _) -> releasedDisks.add(id));
     }
 
     @Test

@@ -3,16 +3,18 @@ package dev.ramet.hostd.machine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ramet.blockstore.BlockDevice;
+import dev.ramet.blockstore.Disk;
 import dev.ramet.blockstore.StorageFullException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class GuestDiskTest {
     /** Is full for its first write, and cannot be read. */
-    private static final class AilingDisk implements BlockDevice {
+    private static final class AilingDisk implements Disk {
         private final byte[] written = new byte[3];
         private boolean full = true;
 
@@ -41,11 +43,19 @@ class GuestDiskTest {
 
         @Override
         public void flush() {}
+
+        @Override
+        public void seal(String imageId) {}
     }
 
     private final AilingDisk below = new AilingDisk();
     private final CompletableFuture<String> ended = new CompletableFuture<>();
-    private final GuestDisk disk = new GuestDisk(below, ended);
+    private final GuestDisk disk = new GuestDisk(below, ended, this::noteFull);
+    private final List<Boolean> waitingWhenFull = new ArrayList<>();
+
+    private void noteFull() {
+        waitingWhenFull.add(disk.isWaitingForRoom());
+    }
 
     @Test
     void aWriteWaitsForRoomAndThenLandsWhole() throws IOException {
@@ -53,6 +63,8 @@ class GuestDiskTest {
 
         assertThat(below.written).containsExactly(1, 2, 3);
         assertThat(ended).isNotDone();
+        assertThat(waitingWhenFull).containsExactly(true);
+        assertThat(disk.isWaitingForRoom()).isFalse();
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.ramet.hostd.vmm.firecracker;
 
 import static dev.ramet.hostd.vmm.firecracker.FirecrackerJail.INSIDE;
 
+import com.google.common.collect.Sets;
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.Programs;
 import dev.ramet.hostd.vmm.BootFiles;
@@ -25,6 +26,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** Firecracker, unmodified, under its jailer and its default seccomp filters. */
@@ -44,14 +46,16 @@ public final class Firecracker implements Vmm {
     private static final int GUEST_CID = 3;
 
     private final VmmIdentity identity;
-    private final Release release;
-    private final JailerLauncher launcher;
+    private final Installation installed;
+    private final KeptReleases kept;
     private final HelperRemapper remapper;
 
-    public Firecracker(Installation installation, HostCpu cpu, Cgroup helperCgroup) throws IOException {
-        this.release = installation.release();
-        this.identity = new VmmIdentity(NAME, release.name(), "kvm-" + HARDWARE_REVISION, cpu.signature());
-        this.launcher = new JailerLauncher(installation);
+    public Firecracker(Installation installation, HostCpu cpu, Cgroup helperCgroup, Path keptDirectory)
+            throws IOException {
+        this.installed = installation;
+        this.kept = new KeptReleases(keptDirectory);
+        this.identity =
+                new VmmIdentity(NAME, installation.release().name(), "kvm-" + HARDWARE_REVISION, cpu.signature());
         this.remapper = new HelperRemapper(command -> shelter(command, helperCgroup));
         remapper.start();
         NbdDevice.hideFromUdev();
@@ -75,8 +79,29 @@ public final class Firecracker implements Vmm {
     }
 
     @Override
-    public Path layerDirectory(VmHome home) {
-        return FirecrackerJail.of(home).layers();
+    public VmmIdentity identityFor(VmmIdentity savedBy) throws IOException {
+        return new VmmIdentity(NAME, installationFor(savedBy).release().name(), identity.hardware(), identity.cpu());
+    }
+
+    private Installation installationFor(VmmIdentity savedBy) throws IOException {
+        boolean isOtherRelease =
+                savedBy.name().equals(NAME) && !savedBy.version().equals(identity.version());
+        return isOtherRelease ? kept.find(savedBy.version()).orElse(installed) : installed;
+    }
+
+    @Override
+    public void keepRelease() throws IOException {
+        kept.keep(installed);
+    }
+
+    @Override
+    public void dropReleasesExcept(Set<String> versions) throws IOException {
+        kept.dropAllBut(Sets.union(versions, Set.of(identity.version())));
+    }
+
+    @Override
+    public Path layerDirectory(Path vmDirectory) {
+        return FirecrackerJail.in(vmDirectory).layers();
     }
 
     @Override
@@ -90,15 +115,24 @@ public final class Firecracker implements Vmm {
     }
 
     @Override
-    public Vm boot(VmHome home, LayerStack memory, BootFiles files) throws IOException {
+    public Vm boot(VmHome home, LayerStack memory, BootFiles files, boolean logConsole) throws IOException {
         FirecrackerJail jail = FirecrackerJail.of(home);
         JailFiles.share(Files.copy(files.kernel(), jail.kernel()));
         JailFiles.share(Files.copy(files.initramfs(), jail.initramfs()));
         JailFiles.share(Files.createFile(jail.deviceState()));
-        JailFiles.share(Files.createFile(jail.console()));
-        long pid = launch(home);
+        makeConsole(jail, logConsole);
+        long pid = launch(home, installed);
         addDevices(new FirecrackerApi(jail.apiSocket()), home.size());
-        return start(home, pid, memory, "/actions", Map.of("action_type", "InstanceStart"));
+        GuestMemory mapped = start(home, pid, memory, "/actions", Map.of("action_type", "InstanceStart"));
+        return new FirecrackerVm(home, installed.release(), mapped);
+    }
+
+    private static void makeConsole(FirecrackerJail jail, boolean logged) throws IOException {
+        if (logged) {
+            JailFiles.share(Files.createFile(jail.console()));
+        } else {
+            JailFiles.copyDevice(Path.of("/dev/null"), jail.console());
+        }
     }
 
     private static void addDevices(FirecrackerApi api, MachineSize size) throws IOException {
@@ -135,12 +169,12 @@ public final class Firecracker implements Vmm {
     }
 
     @Override
-    public Vm restore(VmHome home, LayerStack memory, Path deviceState) throws IOException {
+    public Vm restore(VmHome home, VmmIdentity savedBy, LayerStack memory, Path deviceState) throws IOException {
+        Installation installation = installationFor(savedBy);
         FirecrackerJail jail = FirecrackerJail.of(home);
         JailFiles.share(Files.copy(deviceState, jail.deviceState()));
         JailFiles.makeEmptyRam(jail.ram(), home.size());
-        // A user's guest could fill any log that it was given.
-        JailFiles.copyDevice(Path.of("/dev/null"), jail.console());
+        makeConsole(jail, false);
         Map<String, ?> load = Map.of(
                 "snapshot_path", INSIDE.deviceState().toString(),
                 "mem_backend",
@@ -150,22 +184,23 @@ public final class Firecracker implements Vmm {
                                 "backend_path",
                                 INSIDE.ram().toString()),
                 "track_dirty_pages", true);
-        Vm vm = start(home, launch(home), memory, "/snapshot/load", load);
+        GuestMemory mapped = start(home, launch(home, installation), memory, "/snapshot/load", load);
         new FirecrackerApi(jail.apiSocket()).setState("Resumed");
-        return vm;
+        return new FirecrackerVm(home, installation.release(), mapped);
     }
 
-    private long launch(VmHome home) throws IOException {
+    private long launch(VmHome home, Installation installation) throws IOException {
         FirecrackerJail jail = FirecrackerJail.of(home);
         new NbdDevice(home.directory()).attach(diskSocket(home), jail.disk(), home.uid());
-        long pid = launcher.launch(home);
+        long pid = new JailerLauncher(installation).launch(home);
         new FirecrackerApi(jail.apiSocket())
                 .put("/serial", Map.of("serial_out_path", INSIDE.console().toString()));
         return pid;
     }
 
     /** Firecracker maps guest memory and uses it within one request, so the pager steps in while that runs. */
-    private Vm start(VmHome home, long pid, LayerStack memory, String path, Map<String, ?> body) throws IOException {
+    private GuestMemory start(VmHome home, long pid, LayerStack memory, String path, Map<String, ?> body)
+            throws IOException {
         CompletableFuture<String> refusal = new CompletableFuture<>();
         Runnable request = () -> {
             try {
@@ -186,7 +221,7 @@ public final class Firecracker implements Vmm {
         if (!refusal.join().isEmpty()) {
             throw new IOException(refusal.join());
         }
-        return new FirecrackerVm(home, release, new GuestMemory(ram, memory, INSIDE.layers(), remapper));
+        return new GuestMemory(ram, memory, INSIDE.layers(), remapper);
     }
 
     private static List<PageRun> regions(LayerStack memory) {

@@ -16,8 +16,12 @@ record FirecrackerJail(Path root) {
     static final String JAILER_ID = "vm";
 
     static FirecrackerJail of(VmHome home) {
+        return in(home.directory());
+    }
+
+    static FirecrackerJail in(Path vmDirectory) {
         return new FirecrackerJail(
-                home.directory().resolve(PROGRAM_NAME).resolve(JAILER_ID).resolve("root"));
+                vmDirectory.resolve(PROGRAM_NAME).resolve(JAILER_ID).resolve("root"));
     }
 
     void create(VmHome home) throws IOException {

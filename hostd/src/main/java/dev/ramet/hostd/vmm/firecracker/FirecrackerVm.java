@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -122,6 +123,17 @@ final class FirecrackerVm implements Vm {
         if (cut != null) {
             cut.close();
         }
+    }
+
+    /** Firecracker exits on any fault. */
+    @Override
+    public Optional<String> fault() {
+        return Optional.empty();
+    }
+
+    @Override
+    public void awaitMainLoop() throws IOException {
+        api.get("/");
     }
 
     /** Firecracker saves its devices before it opens the memory file, so this needs no room for pages. */

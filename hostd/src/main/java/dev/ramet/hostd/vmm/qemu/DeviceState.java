@@ -2,6 +2,7 @@ package dev.ramet.hostd.vmm.qemu;
 
 import dev.ramet.hostd.vmm.JailFiles;
 import dev.ramet.hostd.vmm.Sockets;
+import dev.ramet.hostd.vmm.VmHome;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -30,15 +31,15 @@ final class DeviceState {
         monitor.execute("migrate-set-parameters", Map.of("announce-rounds", 0));
     }
 
-    static void save(Qmp monitor, QemuJail jail, Path file) throws IOException {
-        Path socket = jail.outgoingStateSocket();
+    static void save(Qmp monitor, VmHome home, Path file) throws IOException {
+        Path socket = QemuJail.of(home).outgoingStateSocket();
         Files.deleteIfExists(socket);
         byte[] state;
         try (ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
             listener.bind(UnixDomainSocketAddress.of(socket));
             JailFiles.share(socket);
             monitor.startMigration("migrate", "unix:" + QemuJail.INSIDE.outgoingStateSocket());
-            try (SocketChannel stream = Sockets.within(Sockets.LIMIT, listener, listener::accept)) {
+            try (SocketChannel stream = Sockets.acceptFromVmm(listener, home)) {
                 state = Sockets.within(
                         Sockets.LIMIT, stream, () -> JailFiles.readDeviceState(Channels.newInputStream(stream)));
             }

@@ -19,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -40,7 +41,7 @@ public final class Qemu implements Vmm {
     public Qemu(HostCpu cpu) throws IOException {
         Path binary = Programs.require("qemu-system-x86_64", "qemu-system-x86");
         boolean kvm = cpu.whyNoKvm().isEmpty();
-        String hardware = (kvm ? "kvm-" : "emulated-") + QemuArguments.HARDWARE_REVISION;
+        String hardware = (kvm ? "kvm-" : VmmIdentity.EMULATED) + QemuArguments.HARDWARE_REVISION;
         this.identity = new VmmIdentity(NAME, version(binary), hardware, cpu.signature());
         this.arguments = new QemuArguments(kvm);
         this.launcher = new QemuLauncher(binary, kvm);
@@ -62,8 +63,20 @@ public final class Qemu implements Vmm {
     }
 
     @Override
-    public Path layerDirectory(VmHome home) {
-        return QemuJail.of(home).layers();
+    public VmmIdentity identityFor(VmmIdentity savedBy) {
+        return identity;
+    }
+
+    /** A copy of QEMU would not outlast its distribution's libraries and firmware. */
+    @Override
+    public void keepRelease() {}
+
+    @Override
+    public void dropReleasesExcept(Set<String> versions) {}
+
+    @Override
+    public Path layerDirectory(Path vmDirectory) {
+        return QemuJail.in(vmDirectory).layers();
     }
 
     @Override
@@ -77,12 +90,12 @@ public final class Qemu implements Vmm {
     }
 
     @Override
-    public Vm boot(VmHome home, LayerStack memory, BootFiles files) throws IOException {
+    public Vm boot(VmHome home, LayerStack memory, BootFiles files, boolean logConsole) throws IOException {
         QemuJail jail = QemuJail.of(home);
         JailFiles.share(Files.createFile(jail.console()));
         JailFiles.share(Files.copy(files.kernel(), jail.kernel()));
         JailFiles.share(Files.copy(files.initramfs(), jail.initramfs()));
-        return start(home, memory, arguments.forBoot(home.size()), monitor -> {
+        return start(home, memory, arguments.forBoot(home.size(), logConsole), monitor -> {
             // The pager has mapped over the kernel that QEMU had loaded, and a reset loads it again.
             monitor.reset();
             monitor.execute("set-action", Map.of("reboot", "shutdown"));
@@ -90,7 +103,7 @@ public final class Qemu implements Vmm {
     }
 
     @Override
-    public Vm restore(VmHome home, LayerStack memory, Path deviceState) throws IOException {
+    public Vm restore(VmHome home, VmmIdentity savedBy, LayerStack memory, Path deviceState) throws IOException {
         return start(
                 home,
                 memory,
@@ -110,7 +123,7 @@ public final class Qemu implements Vmm {
             DeviceState.configure(monitor);
             start.run(monitor);
             monitor.execute("cont");
-            return new QemuVm(jail, memory, monitor);
+            return new QemuVm(home, memory, monitor);
         } catch (IOException | RuntimeException e) {
             monitor.close();
             throw e;
@@ -131,7 +144,7 @@ public final class Qemu implements Vmm {
     public Vm adopt(VmHome home, VmmIdentity startedBy, LayerStack memory, VmmRam ram) throws IOException {
         QemuJail jail = QemuJail.of(home);
         JailFiles.share(jail.diskSocket());
-        return new QemuVm(jail, new GuestMemory(ram, memory, QemuJail.INSIDE.layers(), Remapper.DIRECT), null);
+        return new QemuVm(home, new GuestMemory(ram, memory, QemuJail.INSIDE.layers(), Remapper.DIRECT), null);
     }
 
     @Override

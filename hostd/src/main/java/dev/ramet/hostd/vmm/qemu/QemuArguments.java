@@ -21,14 +21,15 @@ record QemuArguments(boolean kvm) {
     /** With option ROMs: without them the firmware has been seen to hang on KVM. */
     private static final String ACCELERATED = "-accel kvm -cpu host";
 
-    List<String> forBoot(MachineSize size) throws IOException {
+    List<String> forBoot(MachineSize size, boolean logConsole) throws IOException {
         String kernelArguments = BootFiles.KERNEL_ARGUMENTS + " reboot=t ramet.link=serial";
         if (!kvm) {
             // The emulator does not speculate, so mitigations would only slow the guest.
             kernelArguments += " mitigations=off tsc=reliable tsc_early_khz=" + TscFrequency.measureKhz();
         }
         List<String> arguments = machine(size);
-        arguments.addAll(List.of("-serial", "file:" + INSIDE.console(), "-append", kernelArguments));
+        arguments.addAll(
+                List.of("-serial", logConsole ? "file:" + INSIDE.console() : "null", "-append", kernelArguments));
         arguments.addAll(List.of(
                 "-kernel",
                 INSIDE.kernel().toString(),
@@ -49,7 +50,7 @@ record QemuArguments(boolean kvm) {
         // The network card is plugged into nothing.
         String line = """
             -machine microvm,memory-backend=ram,pit=off,pic=off,rtc=on
-            -nodefaults -no-user-config -display none -S
+            -nodefaults -no-user-config -display none -S -name debug-threads=on
             -sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny
             -smp %d -m %d -object memory-backend-file,id=ram,size=%dM,mem-path=%s,share=on
             -qmp unix:%s,server=on,wait=off

@@ -12,7 +12,11 @@ record QemuJail(Path root) {
     static final QemuJail INSIDE = new QemuJail(Path.of("/vm"));
 
     static QemuJail of(VmHome home) {
-        return new QemuJail(home.directory().resolve("jail"));
+        return in(home.directory());
+    }
+
+    static QemuJail in(Path vmDirectory) {
+        return new QemuJail(vmDirectory.resolve("jail"));
     }
 
     void create(VmHome home) throws IOException {

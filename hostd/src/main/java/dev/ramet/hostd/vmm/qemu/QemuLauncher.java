@@ -126,6 +126,10 @@ final class QemuLauncher {
         } else {
             cause = exitCode > 0 ? "QEMU exited with " + exitCode : "QEMU has ended";
         }
+        return withLogs(cause, home);
+    }
+
+    static String withLogs(String cause, VmHome home) {
         String log = LogTail.of(logFile(home)).replace(UNPLUGGED_WARNING, "");
         String said = (log + " " + LogTail.of(QemuJail.of(home).console())).strip();
         return said.isEmpty() ? cause : cause + ": " + said;

@@ -2,23 +2,27 @@ package dev.ramet.hostd.vmm.qemu;
 
 import dev.ramet.hostd.vmm.Sockets;
 import dev.ramet.hostd.vmm.Vm;
+import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.pager.GuestMemory;
 import dev.ramet.pager.Room;
 import dev.ramet.pager.linux.Patience;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One running QEMU. */
 final class QemuVm implements Vm {
+    private final VmHome home;
     private final QemuJail jail;
     private final GuestMemory memory;
     private @Nullable Qmp monitor;
 
-    QemuVm(QemuJail jail, GuestMemory memory, @Nullable Qmp monitor) {
-        this.jail = jail;
+    QemuVm(VmHome home, GuestMemory memory, @Nullable Qmp monitor) {
+        this.home = home;
+        this.jail = QemuJail.of(home);
         this.memory = memory;
         this.monitor = monitor;
     }
@@ -41,7 +45,7 @@ final class QemuVm implements Vm {
 
     @Override
     public void capture(Path deviceState, Room room, LongSupplier diskFlushes) throws IOException {
-        DeviceState.save(monitor(), jail, deviceState);
+        DeviceState.save(monitor(), home, deviceState);
         memory.capture(room);
     }
 
@@ -61,6 +65,27 @@ final class QemuVm implements Vm {
                 patience.pause();
             }
         }
+    }
+
+    @Override
+    public Optional<String> fault() throws IOException {
+        String status = status();
+        if (status.equals("io-error")) {
+            // An error of the disk itself ends the VM, so this was a lost connection. The request is made again.
+            monitor().execute("cont");
+        }
+        return status.matches("internal-error|guest-panicked|shutdown")
+                ? Optional.of(QemuLauncher.withLogs("QEMU has stopped the guest in the state " + status, home))
+                : Optional.empty();
+    }
+
+    @Override
+    public void awaitMainLoop() throws IOException {
+        status();
+    }
+
+    private String status() throws IOException {
+        return monitor().execute("query-status").path("status").asString("");
     }
 
     private synchronized Qmp monitor() throws IOException {

@@ -1,0 +1,101 @@
+package dev.ramet.hostd.snapshot;
+
+import com.google.common.base.Throwables;
+import dev.ramet.blockstore.DamagedDataException;
+import dev.ramet.hostd.capacity.MemoryBudget;
+import dev.ramet.hostd.capture.Captures;
+import dev.ramet.hostd.guest.Identity;
+import dev.ramet.hostd.machine.Machines;
+import dev.ramet.hostd.sandbox.Sandboxes;
+import dev.ramet.hostd.vmm.BootFiles;
+import dev.ramet.hostd.vmm.HostCpu;
+import dev.ramet.hostd.vmm.MachineSize;
+import dev.ramet.pager.HostMemory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+
+/** Starts sandboxes from stored snapshots. */
+public final class Restores {
+    /** Long enough to bridge the gap between two restores of a series. */
+    private static final Duration LINGER = Duration.ofSeconds(3);
+
+    public record Request(String sandboxId, String tenantId, String snapshotId, Identity identity, boolean diskOnly) {}
+
+    /** What this host starts a VM with. */
+    public record Host(Machines machines, HostMemory memory, MemoryBudget budget, HostCpu cpu, BootFiles bootFiles) {}
+
+    private final Snapshots snapshots;
+    private final Captures captures;
+    private final Sandboxes sandboxes;
+    private final Host host;
+    private final LoadedSnapshots loaded;
+
+    public Restores(Snapshots snapshots, Captures captures, Sandboxes sandboxes, Host host) {
+        this.snapshots = snapshots;
+        this.captures = captures;
+        this.sandboxes = sandboxes;
+        this.host = host;
+        this.loaded = new LoadedSnapshots(captures, LINGER);
+    }
+
+    public void restore(Request request) throws IOException {
+        if (sandboxes.hasStarted(request.sandboxId())) {
+            return;
+        }
+        String id = request.snapshotId();
+        try (Snapshots.Held held = snapshots.hold(id, request.tenantId())) {
+            host.budget().checkCanEverHold(held.snapshot().capture().size());
+            if (request.diskOnly()) {
+                bootDisk(request, held.snapshot().capture().size());
+            } else {
+                restoreWhole(request, held);
+            }
+        } catch (IOException e) {
+            // A VMM that meets a damaged block only knows that its disk failed.
+            boolean damaged = Throwables.getCausalChain(e).stream().anyMatch(DamagedDataException.class::isInstance)
+                    || (snapshots.exists(id) && snapshots.hasDamagedDisk(id));
+            if (damaged) {
+                throw Snapshots.damaged(id, String.valueOf(e.getMessage()));
+            }
+            throw e;
+        } finally {
+            if (snapshots.wasDeleted(id)) {
+                unload(id);
+            }
+        }
+    }
+
+    /** Frees the memory of a deleted snapshot, once the restores under way are done. */
+    public void unload(String id) throws IOException {
+        loaded.forget(id);
+    }
+
+    private void bootDisk(Request request, MachineSize size) throws IOException {
+        String imageId = SnapshotNames.stored(request.snapshotId());
+        sandboxes.start(
+                request.sandboxId(),
+                request.identity(),
+                () -> host.machines().boot(request.sandboxId(), request.tenantId(), size, imageId, host.bootFiles()));
+    }
+
+    private void restoreWhole(Request request, Snapshots.Held held) throws IOException {
+        SnapshotHeader header = held.record().header();
+        host.machines().requireRestorable(header.capture().vmm()).requireProcessor(header.cpu(), host.cpu());
+        // Before the load, which would be wasted on a sandbox that is then refused.
+        sandboxes.reserve(List.of(request.sandboxId()));
+        try (Captures.Held capture = loaded.hold(held.id(), captureId -> load(held, captureId))) {
+            sandboxes.restore(request.sandboxId(), request.tenantId(), capture, request.identity());
+        }
+    }
+
+    private void load(Snapshots.Held held, String captureId) throws IOException {
+        captures.create(captureId, held.snapshot().capture(), into -> {
+            Files.write(into.deviceState(), held.record().deviceState());
+            try (MemoryBudget.Claim room = host.budget().newClaimForSnapshot()) {
+                host.memory().load(held.snapshot().memory(), into.layers(), room);
+            }
+        });
+    }
+}

@@ -1,0 +1,15 @@
+package dev.ramet.hostd.snapshot;
+
+import dev.ramet.hostd.capture.CaptureRecord;
+import dev.ramet.pager.SavedMemory;
+
+/** What hostd keeps in memory of a record in the snapshot folder. */
+sealed interface Snapshot {
+    /** {@code addedBytes} includes the record. */
+    record Whole(CaptureRecord capture, SavedMemory memory, long addedBytes) implements Snapshot {}
+
+    record Damaged(String reason) implements Snapshot {}
+
+    /** It may be intact, and nobody knows which layers it needs. */
+    record Unreadable(String reason) implements Snapshot {}
+}
