@@ -2,12 +2,15 @@ package dev.ramet.blockstore;
 
 import static java.nio.file.StandardOpenOption.READ;
 
-import dev.ramet.blockstore.chunk.ChunkStore;
+import dev.ramet.blockstore.chunk.Packs;
+import dev.ramet.blockstore.chunk.Sweep;
 import dev.ramet.blockstore.file.DirectoryLock;
 import dev.ramet.blockstore.file.FilePool;
 import dev.ramet.blockstore.file.Folder;
 import dev.ramet.blockstore.file.Format;
 import dev.ramet.blockstore.file.OpenFile;
+import dev.ramet.blockstore.file.Task;
+import dev.ramet.blockstore.manifest.Manifests;
 import dev.ramet.blockstore.overlay.Content;
 import dev.ramet.blockstore.overlay.Overlays;
 import java.io.Closeable;
@@ -18,8 +21,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Immutable images and copy-on-write disks in one directory. Every method is thread-safe.
@@ -28,23 +29,23 @@ import org.slf4j.LoggerFactory;
  * disks have separate ids. One that is damaged is still listed and can be deleted; any other use reports the cause.
  */
 public final class BlockStore implements Closeable {
-    private static final Logger LOG = LoggerFactory.getLogger(BlockStore.class);
     private static final Format LAYOUT = new Format("RAMETDIR", 1);
     private static final String LAYOUT_FILE = "layout";
     private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
 
     private final DirectoryLock directoryLock;
     private final FilePool files = new FilePool();
-    private final ChunkStore chunks;
+    private final Lifetime lifetime = new Lifetime();
     private final Namespace<StoredImage> images;
     private final Namespace<StoredDisk> disks;
-    private final StoredDisk.Surroundings surroundings;
+    private final StoreParts parts;
+    private final Chains chains;
 
     /** Files that no intact disk or image needed at start-up. A damaged one may need them, so they wait for it to go. */
     private final List<Path> orphans = new ArrayList<>();
 
-    private final Path directory;
-    private boolean closed;
+    /** Collections take turns. */
+    private final Object collectionMonitor = new Object();
 
     /**
      * What a collection freed, and what the store holds afterwards.
@@ -57,24 +58,22 @@ public final class BlockStore implements Closeable {
 
     private BlockStore(Path directory, String bootId, DirectoryLock directoryLock) throws IOException {
         this.directoryLock = directoryLock;
-        this.directory = directory;
         Folder root = Folder.open(directory);
         checkLayout(root);
-        chunks = new ChunkStore(Folder.open(root.path("manifests")), Folder.open(root.path("packs")), files);
+        Packs packs = new Packs(Folder.open(root.path("packs")), files);
+        Manifests manifests = new Manifests(Folder.open(root.path("manifests")), packs);
         Overlays overlays = new Overlays(Folder.open(root.path("overlays")), files, bootId);
-        images = new Namespace<>("image", new Records(Folder.open(root.path("images")), bootId));
-        disks = new Namespace<>("disk", new Records(Folder.open(root.path("disks")), bootId));
-        surroundings = new StoredDisk.Surroundings(directory, overlays, disks, images);
+        images = new Namespace<>("image", new Records(Folder.open(root.path("images")), bootId), lifetime);
+        disks = new Namespace<>("disk", new Records(Folder.open(root.path("disks")), bootId), lifetime);
+        parts = new StoreParts(root, lifetime, manifests, overlays, disks, images);
+        chains = new Chains(parts);
         root.sync();
 
-        Namespace.Loader loader =
-                pointer -> overlays.load(chunks.load(pointer.manifestName()), pointer.topName(), pointer.sizeBytes());
-        images.load(
-                loader,
-                (id, content) -> new StoredImage(id, content, images.records().hasDurable(id)));
-        disks.load(loader, (id, content) -> new StoredDisk(surroundings, id, content));
+        RecordFormat format = new RecordFormat(manifests, overlays);
+        images.load(format, (id, content) -> new StoredImage(parts, id, content, images.records().hasDurable(id), ""));
+        disks.load(format, (id, content) -> new StoredDisk(parts, id, content));
         orphans.addAll(overlays.finishLoading());
-        orphans.addAll(chunks.finishLoading());
+        orphans.addAll(manifests.finishLoading());
         deleteOrphans();
     }
 
@@ -95,52 +94,30 @@ public final class BlockStore implements Closeable {
     }
 
     /**
-     * Stores {@code source} as chunks, unless the image exists. It is durable on return. An interrupt cancels it.
+     * Stores {@code source} as chunks, unless the image exists intact. It is durable on return. An interrupt cancels it.
      *
      * @param scope a tenant, or {@code system}; chunks are shared within a scope and never between two
      */
     public void importImage(String imageId, String scope, BlockSource source) throws IOException {
-        Namespace.checkId("scope", scope);
-        images.createIfAbsent(imageId, () -> importAs(imageId, scope, source.sizeBytes(), source::read));
+        importImage(imageId, scope, source.sizeBytes(), source::read);
     }
 
     /** As {@link #importImage(String, String, BlockSource)}, from a regular file. */
     public void importImage(String imageId, String scope, Path file) throws IOException {
-        Namespace.checkId("scope", scope);
-        images.createIfAbsent(imageId, () -> {
-            try (OpenFile source = new OpenFile(file, READ)) {
-                return importAs(imageId, scope, source.sizeBytes(), source::read);
-            }
-        });
+        try (OpenFile source = new OpenFile(file, READ)) {
+            importImage(imageId, scope, source.sizeBytes(), source::read);
+        }
     }
 
     /** Starts a batch of images in one scope. */
     public ImageBatch newBatch(String scope) {
         Namespace.checkId("scope", scope);
-        return new ImageBatch(this, scope);
+        return new ImageBatch(parts, scope);
     }
 
-    /** Whether the image exists, and no read has found it damaged. */
+    /** Whether the image exists, and neither a read nor a collection has found it damaged. */
     public boolean isIntact(String imageId) {
-        try {
-            return images.find(imageId).isPresent();
-        } catch (IOException e) {
-            return false;
-        }
-    }
-
-    /** Frees the chunks that nothing needs. */
-    public Collected collect(boolean thorough) throws IOException {
-        long before = packBytes();
-        sweep();
-        long after = packBytes();
-        return new Collected(Math.max(0, before - after), after, 0, 0, 0);
-    }
-
-    long packBytes() throws IOException {
-        try (var packs = Files.list(directory.resolve("packs"))) {
-            return packs.mapToLong(pack -> pack.toFile().length()).sum();
-        }
+        return images.loaded(imageId).filter(StoredImage::isIntact).isPresent();
     }
 
     public boolean hasImage(String imageId) {
@@ -158,12 +135,16 @@ public final class BlockStore implements Closeable {
 
     /** Does nothing if the image is absent. Disks and images that were made from it keep working. */
     public void deleteImage(String imageId) throws IOException {
+        String topName = images.loaded(imageId).map(image -> image.outline().topName()).orElse("");
         images.delete(imageId);
+        if (!topName.isEmpty()) {
+            lifetime.during(Step.of(() -> chains.pruneUsersOf(topName)));
+        }
         deleteOrphans();
     }
 
     /**
-     * Creates a disk in constant time. It survives a restart of the host once it has been flushed.
+     * Creates a disk without copying. It survives a restart of the host once it has been flushed.
      *
      * @param sizeBytes at least the image's size, and at most 4 TiB; past the image the disk reads as zeros
      * @throws IOException if the disk exists, or the image does not
@@ -177,9 +158,9 @@ public final class BlockStore implements Closeable {
                 disks.records().write(diskId, content);
             } catch (IOException e) {
                 content.release();
-                throw e;
+                throw parts.explain("disk " + diskId, e);
             }
-            return new StoredDisk(surroundings, diskId, content);
+            return new StoredDisk(parts, diskId, content);
         });
     }
 
@@ -198,45 +179,52 @@ public final class BlockStore implements Closeable {
         deleteOrphans();
     }
 
-    /** Deletes the packs in which no chunk is needed. While a disk or image is damaged, it deletes none. */
-    public synchronized void sweep() throws IOException {
-        if (closed) {
-            throw new IOException(Namespace.CLOSED);
-        }
-        if (hasDamage()) {
-            LOG.warn("Not sweeping: the chunks that a damaged disk or image needs are unknown. Delete it first.");
-            return;
-        }
-        chunks.sweep();
+    /**
+     * Frees the chunks that nothing needs, merges small packs and shortens long chains of overlays. It holds up no other
+     * call, and works on a full file system. An interrupt cancels it.
+     *
+     * @param thorough whether to rewrite every pack that holds any garbage, and not only those that are half garbage
+     */
+    public Collected collect(boolean thorough) throws IOException {
+        return lifetime.during(() -> {
+            synchronized (collectionMonitor) {
+                Task checkpoint = lifetime.checkpoint();
+                deleteOrphans();
+                Sweep sweep = parts.manifests().mark(checkpoint);
+                if (images.hasUnreadable() || disks.hasUnreadable()) {
+                    sweep.spareOldPacks();
+                }
+                Collected collected = sweep.finish(thorough, checkpoint);
+                chains.shortenAll(checkpoint);
+                return collected;
+            }
+        });
     }
 
-    /** Waits for the calls in progress, imports included. It flushes nothing. */
+    /** A collection that is not thorough. */
+    public void sweep() throws IOException {
+        collect(false);
+    }
+
+    /** Cancels the adds and the collection in progress, and waits for every call. It flushes nothing. */
     @Override
     public synchronized void close() throws IOException {
-        if (closed) {
-            return;
-        }
-        closed = true;
-        try (directoryLock;
-                files) {
-            images.close();
-            disks.close();
+        if (lifetime.end()) {
+            try (directoryLock;
+                    files) {
+                images.retireAll();
+                disks.retireAll();
+            }
         }
     }
 
-    private StoredImage importAs(String imageId, String scope, long sizeBytes, ChunkStore.Reader reader)
+    private void importImage(String imageId, String scope, long sizeBytes, SparseSource.Reader source)
             throws IOException {
         checkSize(sizeBytes, 0);
-        Content content = Content.of(chunks.importContent(scope, sizeBytes, reader), sizeBytes);
-        try {
-            images.records().writeDurably(imageId, content);
-        } catch (IOException e) {
-            // The record is in place if only the sync of its directory failed.
-            images.records().delete(imageId);
-            content.release();
-            throw e;
+        try (ImageBatch batch = newBatch(scope)) {
+            batch.add(imageId, sizeBytes, SparseSource.whole(source, sizeBytes));
+            batch.commit();
         }
-        return new StoredImage(imageId, content, true);
     }
 
     private boolean hasDamage() {
@@ -267,7 +255,7 @@ public final class BlockStore implements Closeable {
         LAYOUT.read(root.path(LAYOUT_FILE), body -> body);
     }
 
-    private static void checkSize(long sizeBytes, long minBytes) {
+    static void checkSize(long sizeBytes, long minBytes) {
         if (sizeBytes < minBytes || sizeBytes > Content.MAX_SIZE_BYTES) {
             throw new IllegalArgumentException("the size must be from %d to %d bytes, not %d"
                     .formatted(minBytes, Content.MAX_SIZE_BYTES, sizeBytes));

@@ -1,9 +1,13 @@
 package dev.ramet.blockstore;
 
+import dev.ramet.blockstore.file.Task;
 import dev.ramet.blockstore.overlay.Content;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.nio.file.NoSuchFileException;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -16,25 +20,21 @@ import org.slf4j.LoggerFactory;
 
 /** The disks or the images of a store. Changes to one id take turns; a slow one holds up no other id. */
 final class Namespace<V extends Volume> {
-    static final String CLOSED = "the block store is closed";
 
     private static final Logger LOG = LoggerFactory.getLogger(Namespace.class);
     private static final Pattern ID = Pattern.compile("[a-z0-9_-]{1,64}");
 
     private final String kind;
     private final Records records;
+    private final Lifetime lifetime;
     private final Map<String, V> volumes = new ConcurrentHashMap<>();
     private final Map<String, IOException> damaged = new ConcurrentHashMap<>();
     private final Set<String> busy = new HashSet<>();
-    private boolean closed;
 
-    interface Loader {
-        Content load(Records.Pointer pointer) throws IOException;
-    }
-
-    Namespace(String kind, Records records) {
+    Namespace(String kind, Records records, Lifetime lifetime) {
         this.kind = kind;
         this.records = records;
+        this.lifetime = lifetime;
     }
 
     static void checkId(String what, String id) {
@@ -43,10 +43,10 @@ final class Namespace<V extends Volume> {
         }
     }
 
-    void load(Loader loader, BiFunction<String, Content, V> constructor) throws IOException {
+    void load(RecordFormat format, BiFunction<String, Content, V> constructor) throws IOException {
         for (String id : records.recover()) {
             try {
-                Content content = loader.load(records.read(id));
+                Content content = records.load(id, format);
                 content.retain();
                 volumes.put(id, constructor.apply(id, content));
             } catch (IOException e) {
@@ -79,6 +79,20 @@ final class Namespace<V extends Volume> {
         return !damaged.isEmpty();
     }
 
+    /** Whether one failed to load for a reason that may pass, such as an I/O error or a format that is not known. */
+    boolean hasUnreadable() {
+        return damaged.values().stream()
+                .anyMatch(cause -> !(cause instanceof DamagedDataException
+                        || cause instanceof NoSuchFileException
+                        || cause instanceof EOFException));
+    }
+
+    /** Empty if it is absent, or failed to load. */
+    Optional<V> loaded(String id) {
+        checkId(kind + " id", id);
+        return Optional.ofNullable(volumes.get(id));
+    }
+
     Optional<V> find(String id) throws IOException {
         checkId(kind + " id", id);
         IOException cause = damaged.get(id);
@@ -94,7 +108,7 @@ final class Namespace<V extends Volume> {
 
     /** The maker writes the record. */
     V create(String id, Step<V> maker) throws IOException {
-        return exclusively(id, () -> {
+        return claiming(Set.of(id), () -> {
             if (contains(id)) {
                 throw new IOException(kind + " " + id + " already exists");
             }
@@ -104,27 +118,25 @@ final class Namespace<V extends Volume> {
         });
     }
 
-    void createIfAbsent(String id, Step<V> maker) throws IOException {
-        exclusively(id, () -> {
-            if (find(id).isEmpty()) {
-                volumes.put(id, maker.run());
-            }
-        });
+    /** For one who has the id to itself, and has written the record. It takes the place of one that failed to load. */
+    void put(String id, V volume) {
+        volumes.put(id, volume);
+        damaged.remove(id);
     }
 
-    /** Records durable content for good. Does nothing if the volume has been deleted, even if its id is in use again. */
-    void persist(String id, V volume, Content content) throws IOException {
+    /** Runs the task with the id to itself. Does nothing if the volume has been deleted, even if its id is in use again. */
+    void ifListed(String id, V volume, Task task) throws IOException {
         if (volume.equals(volumes.get(id))) {
-            exclusively(id, () -> {
+            exclusively(Set.of(id), () -> {
                 if (volume.equals(volumes.get(id))) {
-                    records.writeDurably(id, content);
+                    task.run();
                 }
             });
         }
     }
 
     void delete(String id) throws IOException {
-        exclusively(id, () -> {
+        exclusively(Set.of(id), () -> {
             V volume = volumes.get(id);
             Content content = volume == null ? null : volume.retire("it was deleted");
             records.delete(id);
@@ -136,54 +148,40 @@ final class Namespace<V extends Volume> {
         });
     }
 
-    /** Waits for the changes in progress, so that none touches the directory once another process may have it. */
-    void close() {
-        boolean interrupted = false;
-        synchronized (this) {
-            closed = true;
-            while (!busy.isEmpty()) {
-                try {
-                    wait();
-                } catch (InterruptedException e) {
-                    interrupted = true;
+    /** For a store whose lifetime has ended. */
+    void retireAll() {
+        volumes.values().forEach(volume -> volume.retire(Lifetime.CLOSED));
+    }
+
+    void exclusively(Set<String> ids, Task task) throws IOException {
+        claiming(ids, Step.of(task));
+    }
+
+    private <T> T claiming(Set<String> ids, Step<T> step) throws IOException {
+        ids.forEach(id -> checkId(kind + " id", id));
+        return lifetime.during(() -> {
+            claim(ids);
+            try {
+                return step.run();
+            } finally {
+                synchronized (this) {
+                    busy.removeAll(ids);
+                    notifyAll();
                 }
             }
-        }
-        volumes.values().forEach(volume -> volume.retire(CLOSED));
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        });
     }
 
-    private void exclusively(String id, Step.Action action) throws IOException {
-        exclusively(id, action.asStep());
-    }
-
-    private <T> T exclusively(String id, Step<T> step) throws IOException {
-        checkId(kind + " id", id);
-        claim(id);
+    /** All at once, so that two batches cannot each wait for an id that the other has. */
+    private synchronized void claim(Set<String> ids) throws IOException {
         try {
-            return step.run();
-        } finally {
-            synchronized (this) {
-                busy.remove(id);
-                notifyAll();
-            }
-        }
-    }
-
-    private synchronized void claim(String id) throws IOException {
-        try {
-            while (busy.contains(id)) {
+            while (!Collections.disjoint(busy, ids)) {
                 wait();
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new InterruptedIOException("interrupted while another call had " + kind + " " + id);
+            throw new InterruptedIOException("interrupted while another call had " + kind + " " + String.join(", ", ids));
         }
-        if (closed) {
-            throw new IOException(CLOSED);
-        }
-        busy.add(id);
+        busy.addAll(ids);
     }
 }

@@ -1,32 +1,33 @@
 package dev.ramet.blockstore;
 
+import dev.ramet.blockstore.file.Task;
 import dev.ramet.blockstore.overlay.Content;
 import dev.ramet.blockstore.overlay.OverlayWriter;
-import dev.ramet.blockstore.overlay.Overlays;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.Predicate;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Writable content under a disk id. It gets a new overlay at the first write after its creation, a seal or a restart. */
 final class StoredDisk implements Disk, Volume {
-    private static final long NEARLY_FULL_BYTES = 1 << 20;
-
-    private final Surroundings store;
+    private final StoreParts store;
     private final String id;
     private final long sizeBytes;
 
-    /** Guards the three fields below. It is never held during a sync, so a slow flush delays no seal. */
+    /** Guards the four fields below. It is never held during a sync, so a slow flush delays no seal. */
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
 
-    private Content sealed;
+    private volatile Content sealed;
+    private String ownTopName = "";
     private @Nullable OverlayWriter writer;
     private @Nullable String retiredBecause;
 
@@ -36,17 +37,13 @@ final class StoredDisk implements Disk, Volume {
     private final Object flushMonitor = new Object();
     private long flushedRecordChanges;
 
-    /** What a disk uses of its store. */
-    record Surroundings(
-            Path directory, Overlays overlays, Namespace<StoredDisk> disks, Namespace<StoredImage> images) {}
-
     private record FlushPoint(Content content, long recordChanges) {}
 
     private interface Change {
         void applyTo(OverlayWriter writer) throws IOException;
     }
 
-    StoredDisk(Surroundings store, String id, Content content) {
+    StoredDisk(StoreParts store, String id, Content content) {
         this.store = store;
         this.id = id;
         this.sizeBytes = content.sizeBytes();
@@ -86,7 +83,10 @@ final class StoredDisk implements Disk, Volume {
     @Override
     public void flush() throws IOException {
         synchronized (flushMonitor) {
-            FlushPoint point = holding(lock.readLock(), () -> new FlushPoint(content(), recordChanges.get()));
+            FlushPoint point = inspect(content -> {
+                content.retain();
+                return new FlushPoint(content, recordChanges.get());
+            });
             try {
                 if (point.recordChanges() == flushedRecordChanges) {
                     store.overlays().sync(point.content());
@@ -96,8 +96,33 @@ final class StoredDisk implements Disk, Volume {
                 }
             } catch (IOException e) {
                 throw explain(e);
+            } finally {
+                point.content().release();
             }
         }
+    }
+
+    @Override
+    public Content outline() {
+        return sealed;
+    }
+
+    @Override
+    public void reshape(UnaryOperator<Content> change) throws IOException {
+        Optional<Content> replaced = holding(lock.writeLock(), () -> replaceContent(change));
+        if (replaced.isPresent()) {
+            // Deleting a large file is slow, so it is not done under the lock.
+            replaced.get().release();
+            if (store.disks().records().hasDurable(id)) {
+                // What the durable record names stays until another has taken its place.
+                flush();
+            }
+        }
+    }
+
+    /** Writes wait while the function runs. */
+    <T> T inspect(Function<Content, T> function) throws IOException {
+        return holding(lock.readLock(), () -> function.apply(content()));
     }
 
     @Override
@@ -115,26 +140,44 @@ final class StoredDisk implements Disk, Volume {
         return writer == null ? sealed : writer.content();
     }
 
+    private Optional<Content> replaceContent(UnaryOperator<Content> change) throws IOException {
+        Content old = content();
+        Content changed = change.apply(old);
+        if (changed.equals(old)) {
+            return Optional.empty();
+        }
+        store.disks().records().write(id, changed);
+        changed.retain();
+        sealed = changed;
+        if (writer != null) {
+            writer.continueWith(changed);
+        }
+        recordChanges.incrementAndGet();
+        return Optional.of(old);
+    }
+
     private StoredImage sealAs(String imageId) throws IOException {
         Content content = content();
-        store.images().records().write(imageId, content);
+        try {
+            store.images().records().write(imageId, content);
+        } catch (IOException e) {
+            throw explain(e);
+        }
         content.retain();
         sealed = content;
         writer = null;
-        return new StoredImage(imageId, content, false);
+        return new StoredImage(store, imageId, content, false, ownTopName);
     }
 
     private void flushWithRecords(Content content) throws IOException {
-        // Listed first: an image that is sealed during the sync may hold writes that the sync missed.
-        Predicate<Content> covered = content.covers();
         List<StoredImage> beneath = store.images().intact().stream()
-                .filter(image -> !image.isDurable() && covered.test(image.content()))
+                .filter(image -> !image.isDurable() && content.descendsFrom(image.outline()))
                 .toList();
         store.overlays().sync(content);
         for (StoredImage image : beneath) {
-            image.persistIn(store.images());
+            image.persist();
         }
-        store.disks().persist(id, this, content);
+        store.disks().ifListed(id, this, () -> store.disks().records().writeDurably(Map.of(id, content), List.of()));
     }
 
     private void change(long offset, long length, Change change) throws IOException {
@@ -160,14 +203,15 @@ final class StoredDisk implements Disk, Volume {
             throw e;
         }
         writer = added;
+        ownTopName = added.content().topName();
         recordChanges.incrementAndGet();
         sealed.release();
         sealed = added.content();
         return added;
     }
 
-    private void holding(Lock held, Step.Action action) throws IOException {
-        holding(held, action.asStep());
+    private void holding(Lock held, Task task) throws IOException {
+        holding(held, Step.of(task));
     }
 
     private <T> T holding(Lock held, Step<T> step) throws IOException {
@@ -182,14 +226,7 @@ final class StoredDisk implements Disk, Volume {
         }
     }
 
-    /** Java hides errno, and the C library may translate its text; hence the look at the free space. */
     private IOException explain(IOException failure) {
-        String message = String.valueOf(failure.getMessage());
-        boolean full = message.contains("No space left on device")
-                || message.contains("Disk quota exceeded")
-                || store.directory().toFile().getUsableSpace() < NEARLY_FULL_BYTES;
-        return full
-                ? new StorageFullException("the host has no room for disk " + id + ": " + message, failure)
-                : failure;
+        return store.explain("disk " + id, failure);
     }
 }

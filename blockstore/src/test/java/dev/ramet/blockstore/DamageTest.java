@@ -2,14 +2,18 @@ package dev.ramet.blockstore;
 
 import static dev.ramet.blockstore.Fixtures.BLOCK;
 import static dev.ramet.blockstore.Fixtures.CHUNK;
+import static dev.ramet.blockstore.Fixtures.MIB;
 import static dev.ramet.blockstore.Fixtures.assertHolds;
 import static dev.ramet.blockstore.Fixtures.assertNothingStored;
+import static dev.ramet.blockstore.Fixtures.checkpoint;
 import static dev.ramet.blockstore.Fixtures.diskOf;
 import static dev.ramet.blockstore.Fixtures.filled;
 import static dev.ramet.blockstore.Fixtures.flipByte;
 import static dev.ramet.blockstore.Fixtures.random;
+import static dev.ramet.blockstore.Fixtures.storeWhole;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -34,6 +38,7 @@ class DamageTest extends StoreFixture {
 
         assertThatIOException()
                 .isThrownBy(() -> Fixtures.read(disk, 0, 1))
+                .isInstanceOf(DamagedDataException.class)
                 .withMessageMatching("chunk [0-9a-f]{64} in .*packs.* is (corrupt|unreadable).*");
         assertThat(Fixtures.read(disk, CHUNK, 1)).containsExactly(model[CHUNK]);
 
@@ -84,22 +89,92 @@ class DamageTest extends StoreFixture {
     @Test
     void anImageThatCannotBeReadKeepsItsFilesUntilItIsDeleted() throws IOException {
         store.importImage("image", "tenant", new MemoryDevice(model));
-        Path manifest = onlyFile("manifests");
+        Path record = onlyFile("images");
         int versionByte = 11;
-        flipByte(manifest, versionByte);
+        flipByte(record, versionByte);
         reopen();
-        store.sweep();
-        assertThatIOException().isThrownBy(() -> store.image("image")).withMessageContaining("format version 254");
+        store.collect(true);
+        assertThatIOException().isThrownBy(() -> store.image("image")).withMessageContaining("format version 253");
 
-        flipByte(manifest, versionByte);
+        flipByte(record, versionByte);
         reopen();
         assertHolds(store.image("image"), model);
 
-        flipByte(manifest, 30);
+        flipByte(record, 30);
         reopen();
         store.deleteImage("image");
-        store.sweep();
+        store.collect(true);
         assertNothingStored(directory);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"data", "node", "index", "pack", "record"})
+    void aDamagedImageStopsNoCollectionAndAddingItAgainMendsIt(String damage) throws IOException {
+        storeWhole(store, "image", "tenant", model);
+        Path pack = onlyFile("packs");
+        switch (damage) {
+            case "data" -> flipByte(pack, 3);
+            case "node" -> flipByte(pack, model.length + 40);
+            case "index" -> flipByte(pack, -20);
+            case "pack" -> Files.delete(pack);
+            default -> flipByte(onlyFile("images"), 30);
+        }
+        storeWhole(store, "garbage", "tenant", random(2, MIB));
+        store.deleteImage("garbage");
+        reopen();
+
+        assertThatThrownBy(() -> assertHolds(store.image("image"), model)).isInstanceOf(DamagedDataException.class);
+        assertThat(store.isIntact("image")).isFalse();
+        BlockStore.Collected collected = store.collect(true);
+        assertThat(collected.freedBytes()).isGreaterThan(MIB);
+        assertThat(collected.garbageChunks()).isZero();
+
+        storeWhole(store, "image", "tenant", model);
+        assertThat(store.isIntact("image")).isTrue();
+        store.collect(true);
+        reopen();
+        assertHolds(store.image("image"), model);
+    }
+
+    @Test
+    void aChunkThatNobodyHasFoundCorruptYetIsNotReused() throws IOException {
+        storeWhole(store, "first", "tenant", model);
+        flipByte(onlyFile("packs"), 3);
+
+        assertThat(storeWhole(store, "second", "tenant", model)).isBetween((long) CHUNK, CHUNK + 200L);
+
+        assertHolds(store.image("second"), model);
+    }
+
+    @Test
+    void aCollectionFindsEveryImageThatSharesALostChunkAndNoOther() throws IOException {
+        byte[] tail = Arrays.copyOfRange(model, CHUNK, 2 * CHUNK);
+        storeWhole(store, "read", "tenant", model);
+        Path pack = onlyFile("packs");
+        storeWhole(store, "twin", "tenant", model);
+        storeWhole(store, "tail", "tenant", tail);
+        flipByte(pack, 3);
+        assertThatIOException().isThrownBy(() -> Fixtures.read(store.image("read"), 0, 1));
+
+        store.collect(true);
+
+        assertThat(store.imageIds()).filteredOn(store::isIntact).containsExactly("tail");
+        assertHolds(store.image("tail"), tail);
+    }
+
+    @Test
+    void aSealedImageDoesNotPassForMendedWhileItNeedsTheCorruptChunk() throws IOException {
+        Disk disk = diskOf(store, model);
+        Path pack = onlyFile("packs");
+        checkpoint(store, disk, "snapshot", "tenant");
+        flipByte(pack, 3);
+        assertThatIOException().isThrownBy(() -> Fixtures.read(store.image("snapshot"), 0, 1));
+
+        assertThatThrownBy(() -> checkpoint(store, disk, "snapshot", "tenant")).isInstanceOf(DamagedDataException.class);
+
+        Fixtures.write(disk, model, 0, filled(1, CHUNK));
+        checkpoint(store, disk, "snapshot", "tenant");
+        assertHolds(store.image("snapshot"), model);
     }
 
     @Test

@@ -38,6 +38,26 @@ public final class Fixtures {
         return store.createDisk("disk", "base", content.length);
     }
 
+    /** Stores all of {@code content} in a batch of its own. Returns the bytes added. */
+    public static long storeWhole(BlockStore store, String imageId, String scope, byte[] content) throws IOException {
+        try (ImageBatch batch = store.newBatch(scope)) {
+            batch.add(imageId, new MemoryDevice(content), List.of(new ByteRange(0, content.length)));
+            return batch.commit();
+        }
+    }
+
+    /** Seals the disk, stores that as {@code imageId}, and deletes the sealed image. Returns the bytes added. */
+    public static long checkpoint(BlockStore store, Disk disk, String imageId, String scope) throws IOException {
+        String sealed = "sealed-" + imageId;
+        disk.seal(sealed);
+        try (ImageBatch batch = store.newBatch(scope)) {
+            batch.addSealed(imageId, sealed);
+            return batch.commit();
+        } finally {
+            store.deleteImage(sealed);
+        }
+    }
+
     /** Reads into a buffer that is not blank, so that a skipped range cannot pass for zeros. */
     public static byte[] read(BlockSource source, long offset, int length) throws IOException {
         ByteBuffer target = ByteBuffer.wrap(filled(0x5a, length));

@@ -35,10 +35,10 @@ class ImportTest extends StoreFixture {
         assertThat(files("packs")).hasSize(2);
 
         store.deleteImage("first");
-        store.sweep();
+        store.collect(false);
         assertThat(alicesPack).exists();
         store.deleteImage("second");
-        store.sweep();
+        store.collect(false);
         assertThat(alicesPack).doesNotExist();
         assertHolds(store.image("third"), content);
     }
@@ -52,17 +52,13 @@ class ImportTest extends StoreFixture {
         mixed[mixed.length - 1] = 1;
         store.importImage("mixed", "alice", new MemoryDevice(mixed));
 
-        assertThat(Files.size(onlyFile("packs"))).isBetween((long) CHUNK, CHUNK + 1024L);
-        assertThat(Files.size(onlyFile("manifests"))).isLessThan(5 * 36);
+        assertThat(Files.size(onlyFile("packs"))).isBetween((long) CHUNK, CHUNK + 1024L + 5 * 36);
         assertHolds(store.image("mixed"), mixed);
     }
 
     @Test
     void importsAFileThatFillsSeveralPacks(@TempDir Path scratch) throws IOException {
-        byte[] large = new byte[65 * MIB + 100];
-        for (int offset = 0; offset < large.length; offset += CHUNK) {
-            ByteBuffer.wrap(large).putInt(offset, offset + 1);
-        }
+        byte[] large = random(2, 65 * MIB + 100);
         store.importImage("large", "system", Files.write(scratch.resolve("root.ext4"), large));
         reopen();
 
@@ -98,7 +94,7 @@ class ImportTest extends StoreFixture {
             @Override
             public void read(long offset, ByteBuffer target) throws IOException {
                 if (offset > 0) {
-                    store.sweep();
+                    store.collect(false);
                 }
                 super.read(offset, target);
             }
@@ -118,7 +114,7 @@ class ImportTest extends StoreFixture {
                         store.importImage(id, "alice", new MemoryDevice(content));
                         assertHolds(store.image(id), content);
                         store.deleteImage(id);
-                        store.sweep();
+                        store.collect(false);
                     }
                     return null;
                 }));

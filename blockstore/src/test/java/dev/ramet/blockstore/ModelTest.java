@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,7 @@ class ModelTest {
     private final Map<String, byte[]> disks = new TreeMap<>();
     private BlockStore store;
     private Random random;
+    private String lastSealed = "";
 
     @AfterEach
     void closeStore() throws IOException {
@@ -47,7 +49,7 @@ class ModelTest {
 
         while (!images.isEmpty() || !disks.isEmpty()) {
             deleteOne();
-            store.sweep();
+            store.collect(true);
             assertAllMatch();
         }
         Fixtures.assertNothingStored(directory);
@@ -61,9 +63,11 @@ class ModelTest {
             createDisk();
         } else if (choice < 18) {
             deleteOne();
-        } else if (choice < 19) {
-            store.sweep();
         } else if (choice < 21) {
+            store.collect(random.nextBoolean());
+        } else if (choice < 27) {
+            runBatch();
+        } else if (choice < 29) {
             store.close();
             store = BlockStore.open(directory);
             assertAllMatch();
@@ -74,14 +78,62 @@ class ModelTest {
 
     private void importImage() throws IOException {
         String id = anyId();
+        byte[] content = anyContent();
+        store.importImage(id, anyScope(), new MemoryDevice(content));
+        images.putIfAbsent(id, content);
+    }
+
+    /** Other things happen between its calls, and it is not always committed. */
+    private void runBatch() throws IOException {
+        Map<String, byte[]> added = new TreeMap<>();
+        try (ImageBatch batch = store.newBatch(anyScope())) {
+            if (random.nextBoolean()) {
+                addSparse(batch, added);
+            }
+            String sealed = random.nextBoolean() && images.containsKey(lastSealed) ? lastSealed : pick(images);
+            String id = anyId();
+            if (!added.containsKey(id)) {
+                batch.addSealed(id, sealed);
+                added.put(id, images.getOrDefault(id, images.get(sealed)));
+            }
+            deleteOne();
+            if (random.nextBoolean()) {
+                store.collect(true);
+            }
+            if (random.nextInt(5) > 0) {
+                batch.commit();
+                images.putAll(added);
+            }
+        }
+    }
+
+    private void addSparse(ImageBatch batch, Map<String, byte[]> added) throws IOException {
+        byte[] source = anyContent();
+        byte[] expected = new byte[source.length];
+        List<ByteRange> ranges = new ArrayList<>();
+        for (int count = random.nextInt(6); count > 0; count--) {
+            int offset = position(source.length);
+            int length = position(Math.min(source.length - offset, 2 * CHUNK));
+            ranges.add(new ByteRange(offset, length));
+            System.arraycopy(source, offset, expected, offset, length);
+        }
+        String id = anyId();
+        batch.add(id, new MemoryDevice(source), ranges);
+        added.put(id, images.getOrDefault(id, expected));
+    }
+
+    private String anyScope() {
+        return List.of("one", "one", "one", "two", "system").get(random.nextInt(5));
+    }
+
+    private byte[] anyContent() {
         byte[] content = new byte[position(8 * CHUNK) + 1];
         for (int start = 0; start < content.length; start += CHUNK) {
             int kind = random.nextInt(6);
             byte[] chunk = kind < 3 ? Fixtures.filled(kind, CHUNK) : Fixtures.random(kind, CHUNK);
             System.arraycopy(chunk, 0, content, start, Math.min(CHUNK, content.length - start));
         }
-        store.importImage(id, random.nextBoolean() ? "one" : "two", new MemoryDevice(content));
-        images.putIfAbsent(id, content);
+        return content;
     }
 
     private void createDisk() throws IOException {
@@ -130,6 +182,7 @@ class ModelTest {
         String image = anyId();
         store.deleteImage(image);
         disk.seal(image);
+        lastSealed = image;
         images.put(image, model.clone());
     }
 

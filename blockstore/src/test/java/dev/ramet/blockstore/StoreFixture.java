@@ -29,6 +29,11 @@ abstract class StoreFixture {
         openStore();
     }
 
+    void reboot(String bootId) throws IOException {
+        store.close();
+        store = BlockStore.open(directory, bootId);
+    }
+
     Disk disk(String id) throws IOException {
         return store.disk(id).orElseThrow();
     }

@@ -5,10 +5,11 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
 
 /** SHA-256 of a scope and a chunk's content, so that equal content in two scopes has two names. */
-record ChunkId(long first, long second, long third, long fourth) {
-    static final int BYTES = 32;
+public record ChunkId(long first, long second, long third, long fourth) {
+    public static final int BYTES = 32;
 
     static ChunkId of(String scope, byte[] content) {
         MessageDigest digest;
@@ -22,16 +23,17 @@ record ChunkId(long first, long second, long third, long fourth) {
         return get(ByteBuffer.wrap(digest.digest(content)));
     }
 
-    static ChunkId get(ByteBuffer bytes) {
+    public static ChunkId get(ByteBuffer bytes) {
         return new ChunkId(bytes.getLong(), bytes.getLong(), bytes.getLong(), bytes.getLong());
     }
 
-    void put(ByteBuffer bytes) {
+    public void put(ByteBuffer bytes) {
         bytes.putLong(first).putLong(second).putLong(third).putLong(fourth);
     }
 
     @Override
     public String toString() {
-        return "%016x%016x%016x%016x".formatted(first, second, third, fourth);
+        HexFormat hex = HexFormat.of();
+        return hex.toHexDigits(first) + hex.toHexDigits(second) + hex.toHexDigits(third) + hex.toHexDigits(fourth);
     }
 }

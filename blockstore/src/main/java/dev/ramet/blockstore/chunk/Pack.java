@@ -2,59 +2,157 @@ package dev.ramet.blockstore.chunk;
 
 import static java.nio.file.StandardOpenOption.READ;
 
-import dev.ramet.blockstore.file.Format;
+import dev.ramet.blockstore.file.FilePool;
 import dev.ramet.blockstore.file.OpenFile;
 import java.io.IOException;
+import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An immutable file: stored chunks of one scope, end to end, then their index, then the index's length. The index and
- * each chunk can be fetched by a ranged read.
+ * An immutable file: stored chunks of one scope, end to end, then their index.
+ *
+ * <p>A pack gets its name before it is synced, so whoever relies on one syncs it first. A batch pins the packs that it
+ * relies on. A sweep may condemn only a pack that nobody has pinned since the sweep began.
  */
-record Pack(Path path, List<Entry> entries) {
-    static final int MAX_CHUNKS = 1024;
+final class Pack {
+    private final FilePool files;
+    private final Path path;
+    private final PackIndex index;
+    private final long sizeBytes;
 
-    private static final Format INDEX = new Format("RAMETPAK", 1);
-    private static final int ENTRY_BYTES = ChunkId.BYTES + 2 * Integer.BYTES;
-    private static final int MAX_INDEX_BYTES = 2 * MAX_CHUNKS * ENTRY_BYTES;
+    /** The chunks whose last read failed. */
+    private final BitSet suspects = new BitSet(0);
 
-    record Entry(ChunkId id, Path pack, int offset, int storedBytes) {}
+    private int pins;
+    private boolean pinnedSinceSweepBegan;
+    private boolean shared;
+    private boolean condemned;
 
-    static Pack load(Path path) throws IOException {
+    private final Object syncMonitor = new Object();
+    private volatile boolean synced;
+    private volatile boolean anchored;
+    private volatile @Nullable IOException syncFailure;
+
+    private Pack(FilePool files, Path path, PackIndex index, long sizeBytes) {
+        this.files = files;
+        this.path = path;
+        this.index = index;
+        this.sizeBytes = sizeBytes;
+    }
+
+    /** For start-up, once the directory has been synced. */
+    static Pack load(FilePool files, Path path) throws IOException {
         try (OpenFile file = new OpenFile(path, READ)) {
-            long indexEnd = file.sizeBytes() - Integer.BYTES;
-            int indexBytes =
-                    indexEnd < 0 ? -1 : file.read(indexEnd, Integer.BYTES).getInt();
-            if (indexBytes < 0 || indexBytes > Math.min(indexEnd, MAX_INDEX_BYTES)) {
-                throw new IOException(path + " is corrupt: it does not end in an index");
-            }
-            return INDEX.decode(path, file.read(indexEnd - indexBytes, indexBytes), body -> parse(path, body));
+            Pack pack = new Pack(files, path, PackIndex.read(path, file), file.sizeBytes());
+            pack.anchored = true;
+            return pack;
         }
     }
 
-    private static Pack parse(Path path, ByteBuffer body) {
-        List<Entry> entries = new ArrayList<>();
-        while (body.hasRemaining()) {
-            entries.add(new Entry(ChunkId.get(body), path, body.getInt(), body.getInt()));
-        }
-        return new Pack(path, List.copyOf(entries));
+    /** The result is pinned once, for its writer. */
+    static Pack written(FilePool files, Path path, PackIndex index, long sizeBytes) {
+        Pack pack = new Pack(files, path, index, sizeBytes);
+        pack.pins = 1;
+        return pack;
     }
 
-    /** What follows the last chunk. */
-    ByteBuffer encodeTail() {
-        ByteBuffer index = INDEX.encode(entries.size() * ENTRY_BYTES, body -> {
-            for (Entry entry : entries) {
-                entry.id().put(body);
-                body.putInt(entry.offset()).putInt(entry.storedBytes());
+    Path path() {
+        return path;
+    }
+
+    PackIndex index() {
+        return index;
+    }
+
+    long sizeBytes() {
+        return sizeBytes;
+    }
+
+    byte[] readStored(PackIndex.Entry entry) throws IOException {
+        byte[] stored = new byte[entry.storedBytes()];
+        files.read(path, entry.offset(), ByteBuffer.wrap(stored));
+        return stored;
+    }
+
+    synchronized boolean isSuspect(int number) {
+        return suspects.get(number);
+    }
+
+    synchronized void setSuspect(int number, boolean suspect) {
+        suspects.set(number, suspect);
+    }
+
+    /** False if the pack must not be relied on. */
+    synchronized boolean pin() {
+        if (condemned || syncFailure != null) {
+            return false;
+        }
+        pins++;
+        pinnedSinceSweepBegan = true;
+        shared = true;
+        return true;
+    }
+
+    synchronized void unpin() {
+        pins--;
+    }
+
+    /** Whether no batch is using the pack. */
+    synchronized boolean beginSweep() {
+        pinnedSinceSweepBegan = pins > 0;
+        return !pinnedSinceSweepBegan;
+    }
+
+    synchronized boolean isPinnedSinceSweepBegan() {
+        return pinnedSinceSweepBegan;
+    }
+
+    synchronized boolean condemnForSweep() {
+        condemned = !pinnedSinceSweepBegan;
+        return condemned;
+    }
+
+    /** Succeeds unless another batch has ever relied on the pack. */
+    synchronized boolean condemnForWriter() {
+        condemned = !shared;
+        return condemned;
+    }
+
+    synchronized boolean isCondemned() {
+        return condemned;
+    }
+
+    boolean isSynced() {
+        return synced;
+    }
+
+    void sync() throws IOException {
+        synchronized (syncMonitor) {
+            if (syncFailure != null) {
+                throw new IOException("an earlier sync failed: " + syncFailure.getMessage(), syncFailure);
             }
-        });
-        int indexBytes = index.remaining();
-        return ByteBuffer.allocate(indexBytes + Integer.BYTES)
-                .put(index)
-                .putInt(indexBytes)
-                .flip();
+            try {
+                if (!synced) {
+                    files.syncData(path);
+                    synced = true;
+                }
+            } catch (SyncFailedException e) {
+                // Linux marks the pages clean after a failed sync, so a second attempt would falsely succeed.
+                syncFailure = e;
+                throw e;
+            }
+        }
+    }
+
+    /** Whether the file's name is known to be durable. */
+    boolean isAnchored() {
+        return anchored;
+    }
+
+    void markAnchored() {
+        anchored = true;
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.ramet.blockstore.file.FilePool;
 import dev.ramet.blockstore.file.Folder;
 import dev.ramet.blockstore.file.OpenFile;
 import java.io.Closeable;
@@ -16,40 +17,45 @@ import java.util.List;
 
 /** Writes one pack. Closing it unfinished leaves nothing behind. */
 final class PackWriter implements Closeable {
-    private final Folder folder;
+    static final int FULL_BYTES = 64 << 20;
+
+    private final FilePool files;
+    private final String scope;
     private final Path draft;
     private final Path path;
     private final OpenFile file;
-    private final ChunkCodec codec = new ChunkCodec();
-    private final List<Pack.Entry> entries = new ArrayList<>();
+    private final List<PackIndex.Entry> entries = new ArrayList<>();
     private int writtenBytes;
 
-    PackWriter(Folder folder) throws IOException {
-        this.folder = folder;
+    PackWriter(Folder folder, FilePool files, String scope) throws IOException {
+        this.files = files;
+        this.scope = scope;
         this.draft = folder.newDraftPath();
         this.path = folder.path(Folder.uniqueName());
         this.file = new OpenFile(draft, CREATE_NEW, WRITE);
     }
 
-    void add(ChunkId id, byte[] content) throws IOException {
-        ByteBuffer stored = codec.encode(content);
-        Pack.Entry entry = new Pack.Entry(id, path, writtenBytes, stored.remaining());
+    void add(ChunkId id, ByteBuffer stored, int contentBytes) throws IOException {
+        PackIndex.Entry entry = new PackIndex.Entry(id, writtenBytes, stored.remaining(), contentBytes);
         file.write(writtenBytes, stored);
         entries.add(entry);
         writtenBytes += entry.storedBytes();
     }
 
-    boolean isFull() {
-        return entries.size() == Pack.MAX_CHUNKS;
+    boolean isEmpty() {
+        return entries.isEmpty();
     }
 
-    /** The pack is durable on return, so any import may rely on it. */
+    boolean isFull() {
+        return entries.size() == PackIndex.MAX_CHUNKS || writtenBytes >= FULL_BYTES;
+    }
+
+    /** The pack is pinned once, and not synced. */
     Pack finish() throws IOException {
-        Pack pack = new Pack(path, List.copyOf(entries));
-        file.write(writtenBytes, pack.encodeTail());
-        file.syncData();
+        ByteBuffer tail = PackIndex.encodeTail(scope, entries);
+        file.write(writtenBytes, tail.duplicate());
+        Pack pack = Pack.written(files, path, PackIndex.decode(path, tail), file.sizeBytes());
         Files.move(draft, path, ATOMIC_MOVE);
-        folder.sync();
         return pack;
     }
 

@@ -3,10 +3,13 @@ package dev.ramet.blockstore.file;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.ramet.blockstore.DamagedDataException;
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,6 +25,8 @@ public final class FilePool implements Closeable {
     public void read(Path path, long offset, ByteBuffer target) throws IOException {
         try (Shared shared = borrow(path)) {
             shared.file.read(offset, target);
+        } catch (NoSuchFileException | EOFException e) {
+            throw new DamagedDataException(path + " is missing or cut short", e);
         }
     }
 

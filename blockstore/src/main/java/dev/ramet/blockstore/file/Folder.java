@@ -80,13 +80,24 @@ public final class Folder {
         }
     }
 
-    private void replace(String name, ByteBuffer content, boolean durably) throws IOException {
-        Path draft = newDraftPath();
+    /** The room that is left in its file system. */
+    public long usableBytes() {
+        return directory.toFile().getUsableSpace();
+    }
+
+    public static void writeDraft(Path draft, ByteBuffer content, boolean durably) throws IOException {
         try (OpenFile file = new OpenFile(draft, CREATE_NEW, WRITE)) {
             file.write(0, content);
             if (durably) {
                 file.syncData();
             }
+        }
+    }
+
+    private void replace(String name, ByteBuffer content, boolean durably) throws IOException {
+        Path draft = newDraftPath();
+        try {
+            writeDraft(draft, content, durably);
             Files.move(draft, path(name), ATOMIC_MOVE);
         } catch (IOException e) {
             Files.deleteIfExists(draft);

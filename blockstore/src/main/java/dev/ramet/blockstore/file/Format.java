@@ -2,6 +2,7 @@ package dev.ramet.blockstore.file;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.ramet.blockstore.DamagedDataException;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -17,7 +18,7 @@ import java.util.zip.CRC32C;
  */
 public record Format(String magic, int version) {
     /** Room for any text that {@link #putText} takes. */
-    public static final int MAX_TEXT_BYTES = 1 + Byte.MAX_VALUE;
+    public static final int MAX_TEXT_BYTES = 256;
 
     private static final int MAGIC_BYTES = 8;
     private static final int HEAD_BYTES = MAGIC_BYTES + 2 * Integer.BYTES;
@@ -39,11 +40,16 @@ public record Format(String magic, int version) {
         return decode(file, ByteBuffer.wrap(Files.readAllBytes(file)), parser);
     }
 
+    /** Whether the frame at the start of {@code bytes} claims this version. */
+    public boolean isVersionOf(ByteBuffer bytes) {
+        return bytes.limit() >= HEAD_BYTES && bytes.getInt(MAGIC_BYTES) == version;
+    }
+
     /** Parses the frame at the start of {@code bytes}, which came from {@code origin}. Later bytes are ignored. */
     public <T> T decode(Path origin, ByteBuffer bytes, Parser<T> parser) throws IOException {
         int room = bytes.limit() - HEAD_BYTES - Integer.BYTES;
         if (room < 0 || !bytes.slice(0, MAGIC_BYTES).equals(US_ASCII.encode(magic))) {
-            throw new IOException(origin + " is corrupt: it has no " + magic + " header");
+            throw new DamagedDataException(origin + " is corrupt: it has no " + magic + " header");
         }
         int found = bytes.getInt(MAGIC_BYTES);
         if (found != version) {
@@ -53,12 +59,12 @@ public record Format(String magic, int version) {
         if (length < 0
                 || length > room
                 || bytes.getInt(HEAD_BYTES + length) != checksum(bytes.slice(0, HEAD_BYTES + length))) {
-            throw new IOException(origin + " is corrupt: its checksum does not match");
+            throw new DamagedDataException(origin + " is corrupt: its checksum does not match");
         }
         try {
             return parser.parse(bytes.slice(HEAD_BYTES, length));
         } catch (BufferUnderflowException e) {
-            throw new IOException(origin + " is corrupt: it lacks fields", e);
+            throw new DamagedDataException(origin + " is corrupt: it lacks fields", e);
         }
     }
 
@@ -68,7 +74,7 @@ public record Format(String magic, int version) {
         return (int) crc.getValue();
     }
 
-    /** Writes a length byte and at most 127 ASCII characters. */
+    /** Writes a length byte and at most 255 ASCII characters. */
     public static void putText(ByteBuffer body, String text) {
         body.put((byte) text.length()).put(text.getBytes(US_ASCII));
     }

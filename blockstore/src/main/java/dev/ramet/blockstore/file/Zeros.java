@@ -10,14 +10,9 @@ public final class Zeros {
 
     private Zeros() {}
 
-    public static boolean isAll(byte[] bytes) {
-        for (int from = 0; from < bytes.length; from += PATTERN.length) {
-            int length = Math.min(PATTERN.length, bytes.length - from);
-            if (!Arrays.equals(bytes, from, from + length, PATTERN, 0, length)) {
-                return false;
-            }
-        }
-        return true;
+    /** The length is at most 16 KiB. */
+    public static boolean isAll(byte[] bytes, int from, int length) {
+        return Arrays.equals(bytes, from, from + length, PATTERN, 0, length);
     }
 
     public static void fill(ByteBuffer target) {

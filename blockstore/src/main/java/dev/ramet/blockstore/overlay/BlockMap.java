@@ -1,6 +1,7 @@
 package dev.ramet.blockstore.overlay;
 
 import java.util.Arrays;
+import java.util.function.UnaryOperator;
 
 /**
  * The origin of every block, flattened over a whole chain, so a lookup costs the same at any depth.
@@ -14,7 +15,7 @@ record BlockMap(Slot root) {
     private static final int ROOT_BITS = 6 * FANOUT_BITS;
 
     static final int MAX_BLOCKS = 1 << ROOT_BITS;
-    static final BlockMap UNWRITTEN = new BlockMap(Origin.Fixed.BASE);
+    static final BlockMap UNWRITTEN = new BlockMap(Origin.Base.CHUNKS);
 
     /** An {@link Origin} stands for a subtree in which every block has that origin. */
     sealed interface Slot permits Node, Origin {}
@@ -48,6 +49,27 @@ record BlockMap(Slot root) {
     /** Changes the nodes that belong to {@code top}, so an earlier map of the same overlay must not be used again. */
     BlockMap assign(int first, int end, Origin origin, Overlay top) {
         return first == end ? this : new BlockMap(new Assignment(first, end, origin, top).apply(root, 0, ROOT_BITS));
+    }
+
+    /** Shares the nodes that do not change, so a writer must go on with only one of the two maps. */
+    BlockMap replace(UnaryOperator<Origin> replacement) {
+        return new BlockMap(replace(root, replacement));
+    }
+
+    private static Slot replace(Slot slot, UnaryOperator<Origin> replacement) {
+        if (!(slot instanceof Node node)) {
+            return replacement.apply((Origin) slot);
+        }
+        Slot[] slots = new Slot[FANOUT];
+        boolean uniform = true;
+        for (int i = 0; i < FANOUT; i++) {
+            slots[i] = replace(node.slots[i], replacement);
+            uniform &= slots[i] instanceof Origin && slots[i].equals(slots[0]);
+        }
+        if (uniform) {
+            return slots[0];
+        }
+        return Arrays.equals(slots, node.slots) ? node : new Node(node.owner, slots);
     }
 
     private Run subtreeAt(int block) {

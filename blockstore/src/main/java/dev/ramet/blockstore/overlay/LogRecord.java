@@ -1,5 +1,6 @@
 package dev.ramet.blockstore.overlay;
 
+import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.blockstore.file.Format;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,7 +19,7 @@ record LogRecord(int first, int end, boolean zeros) {
         int expected = Format.checksum(log.slice(log.position(), CHECKED_BYTES));
         LogRecord decoded = new LogRecord(log.getInt(), log.getInt(), log.getInt() == KIND_ZEROS);
         if (log.getInt() != expected) {
-            throw new IOException(origin + " is corrupt: the checksum of a log record does not match");
+            throw new DamagedDataException(origin + " is corrupt: the checksum of a log record does not match");
         }
         return decoded;
     }
@@ -29,6 +30,6 @@ record LogRecord(int first, int end, boolean zeros) {
     }
 
     BlockMap applyTo(BlockMap map, Overlay overlay) {
-        return map.assign(first, end, zeros ? Origin.Fixed.ZEROS : overlay, overlay);
+        return map.assign(first, end, zeros ? new Origin.Zeroed(overlay) : overlay, overlay);
     }
 }

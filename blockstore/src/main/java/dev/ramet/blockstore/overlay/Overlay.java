@@ -21,7 +21,7 @@ final class Overlay implements Origin {
 
     private final FilePool files;
     private final Path path;
-    private final @Nullable Overlay parent;
+    private final String name;
     private final AtomicInteger references = new AtomicInteger();
     private final AtomicBoolean dirty = new AtomicBoolean(true);
     private volatile OverlayHeader header;
@@ -29,21 +29,16 @@ final class Overlay implements Origin {
     private volatile boolean anchored;
     private @Nullable IOException syncFailure;
 
-    Overlay(FilePool files, Path path, @Nullable Overlay parent, OverlayHeader header, long records) {
+    Overlay(FilePool files, Path path, OverlayHeader header, long records) {
         this.files = files;
         this.path = path;
-        this.parent = parent;
+        this.name = path.getFileName().toString();
         this.header = header;
         this.records = records;
     }
 
     String name() {
-        return path.getFileName().toString();
-    }
-
-    @Nullable
-    Overlay parent() {
-        return parent;
+        return name;
     }
 
     void read(long offset, ByteBuffer target) throws IOException {
@@ -78,7 +73,7 @@ final class Overlay implements Origin {
         }
     }
 
-    /** Whether this file's name, and everything beneath it, is known to be durable. */
+    /** Whether this file's name is known to be durable. */
     boolean isAnchored() {
         return anchored;
     }
@@ -91,20 +86,14 @@ final class Overlay implements Origin {
         return references.get() > 0;
     }
 
-    /** An overlay that is in use holds one reference to its parent. */
     void retain() {
-        Overlay overlay = this;
-        while (overlay != null && overlay.references.getAndIncrement() == 0) {
-            overlay = overlay.parent;
-        }
+        references.incrementAndGet();
     }
 
-    /** Deletes every overlay, from this one down, that nothing else uses. */
+    /** The last release deletes the file. */
     void release() throws IOException {
-        Overlay overlay = this;
-        while (overlay != null && overlay.references.decrementAndGet() == 0) {
-            files.delete(overlay.path);
-            overlay = overlay.parent;
+        if (references.decrementAndGet() == 0) {
+            files.delete(path);
         }
     }
 

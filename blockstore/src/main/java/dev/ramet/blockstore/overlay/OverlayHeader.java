@@ -10,7 +10,7 @@ import java.nio.file.Path;
 /**
  * The start of an overlay file. It fits in one sector, so a power loss cannot tear an update.
  *
- * @param parent the name of the overlay beneath, or empty
+ * @param parent the overlay beneath, for a record of the first format; empty in a new overlay
  * @param bootId the boot of the host in which the overlay was written
  * @param durableRecords how many log records, and the blocks that they describe, are on stable storage
  */

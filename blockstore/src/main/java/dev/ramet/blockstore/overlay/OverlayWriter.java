@@ -17,9 +17,14 @@ public final class OverlayWriter {
     private final Overlay top;
     private Content content;
 
-    OverlayWriter(Content beneath, Overlay top) {
-        this.top = top;
-        this.content = beneath.with(top, beneath.map());
+    OverlayWriter(Content content) {
+        this.top = content.chain().getLast();
+        this.content = content;
+    }
+
+    /** Goes on with another form of the same bytes, which has the same top overlay. */
+    public void continueWith(Content reshaped) {
+        content = reshaped;
     }
 
     /** Valid until the next write. */
@@ -93,7 +98,7 @@ public final class OverlayWriter {
             BlockMap.Run run = content.map().runAt(block, end);
             if (run.origin().equals(top)) {
                 overwriteWithZeros((long) block * BLOCK_BYTES, (long) run.end() * BLOCK_BYTES);
-            } else if (run.origin() != Origin.Fixed.ZEROS) {
+            } else if (!(run.origin() instanceof Origin.Zeroed)) {
                 commit(new LogRecord(block, run.end(), true));
             }
             block = run.end();
@@ -108,7 +113,7 @@ public final class OverlayWriter {
 
     private void commit(LogRecord change) throws IOException {
         top.append(change);
-        content = content.with(top, change.applyTo(content.map(), top));
+        content = content.with(content.chain(), change.applyTo(content.map(), top));
     }
 
     private boolean isStored(int first, int end) {

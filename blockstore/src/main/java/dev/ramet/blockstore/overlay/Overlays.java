@@ -4,21 +4,21 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.ramet.blockstore.chunk.ChunkedImage;
+import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.blockstore.file.FilePool;
 import dev.ramet.blockstore.file.Folder;
 import dev.ramet.blockstore.file.OpenFile;
+import dev.ramet.blockstore.manifest.ChunkedImage;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.SequencedMap;
-import org.jspecify.annotations.Nullable;
+import java.util.SequencedSet;
 
 /** The directory of overlay files: creates them, loads them, and makes chains of them durable. */
 public final class Overlays {
@@ -28,10 +28,13 @@ public final class Overlays {
     private final FilePool files;
     private final String bootId;
 
-    /** Used during start-up only, so that chains share their common part. */
-    private final Map<String, Level> loaded = new HashMap<>();
+    // Used during start-up only, so that chains share their overlays, and the map of their common part.
+    private final Map<String, Loaded> loaded = new HashMap<>();
+    private final Level bottom = new Level(BlockMap.UNWRITTEN, new HashMap<>());
 
-    private record Level(@Nullable Overlay overlay, BlockMap map) {}
+    private record Loaded(Overlay overlay, OverlayHeader header, long records) {}
+
+    private record Level(BlockMap map, Map<String, Level> above) {}
 
     public Overlays(Folder folder, FilePool files, String bootId) {
         this.folder = folder;
@@ -39,43 +42,52 @@ public final class Overlays {
         this.bootId = bootId;
     }
 
-    /** For start-up only. The result is not retained. An empty {@code topName} means no overlay. */
-    public Content load(ChunkedImage base, String topName, long sizeBytes) throws IOException {
-        SequencedMap<String, OverlayHeader> topFirst = new LinkedHashMap<>();
-        String name = topName;
-        while (!name.isEmpty() && !loaded.containsKey(name)) {
-            OverlayHeader header = readHeader(folder.path(name));
-            if (topFirst.put(name, header) != null) {
-                throw new IOException(folder.path(name) + " is corrupt: it is its own ancestor");
+    /** For start-up only. The result is not retained. The lowest overlay is named first. */
+    public Content load(ChunkedImage base, List<String> names, long sizeBytes) throws IOException {
+        List<Overlay> chain = new ArrayList<>();
+        Level level = bottom;
+        for (String name : names) {
+            Loaded file = open(name);
+            Level next = level.above().get(name);
+            if (next == null) {
+                next = new Level(replay(file, level.map()), new HashMap<>());
+                level.above().put(name, next);
             }
-            name = header.parent();
+            chain.add(file.overlay());
+            level = next;
         }
-        Level level = loaded.getOrDefault(name, new Level(null, BlockMap.UNWRITTEN));
-        for (Map.Entry<String, OverlayHeader> next : topFirst.reversed().entrySet()) {
-            level = replay(folder.path(next.getKey()), next.getValue(), level);
-            loaded.put(next.getKey(), level);
+        return new Content(base, List.copyOf(chain), level.map(), sizeBytes);
+    }
+
+    /** For start-up only. Follows the headers down from {@code topName}, which may be empty, and names the lowest first. */
+    public List<String> chainEndingIn(String topName) throws IOException {
+        SequencedSet<String> chain = new LinkedHashSet<>();
+        for (String name = topName; !name.isEmpty(); name = open(name).header().parent()) {
+            if (!chain.add(name)) {
+                throw new DamagedDataException(folder.path(name) + " is corrupt: it is its own ancestor");
+            }
         }
-        return new Content(base, level.overlay(), level.map(), sizeBytes);
+        return List.copyOf(chain.reversed());
     }
 
     /** Ends start-up, and returns the overlay files that nothing has retained. */
     public List<Path> finishLoading() throws IOException {
         List<Path> unused = new ArrayList<>();
         for (String name : folder.names()) {
-            Level level = loaded.get(name);
-            if (level == null || level.overlay() == null || !level.overlay().isRetained()) {
+            Loaded file = loaded.get(name);
+            if (file == null || !file.overlay().isRetained()) {
                 unused.add(folder.path(name));
             }
         }
         loaded.clear();
+        bottom.above().clear();
         return unused;
     }
 
     /** Puts a new, empty overlay on top of {@code beneath}, which must not change again. Its content is retained. */
     public OverlayWriter create(Content beneath) throws IOException {
         Path path = folder.path(Folder.uniqueName());
-        int blocks = (int) Math.ceilDiv(beneath.sizeBytes(), Overlay.BLOCK_BYTES);
-        OverlayHeader header = new OverlayHeader(beneath.topName(), bootId, blocks, 0);
+        OverlayHeader header = new OverlayHeader("", bootId, beneath.blocks(), 0);
         try (OpenFile file = new OpenFile(path, CREATE_NEW, WRITE)) {
             file.write(0, header.encode());
             // An empty first record gives the file its length, so that a truncated file is never taken for a new one.
@@ -84,50 +96,59 @@ public final class Overlays {
             Files.deleteIfExists(path);
             throw e;
         }
-        OverlayWriter writer = new OverlayWriter(beneath, new Overlay(files, path, beneath.top(), header, 1));
+        List<Overlay> chain = new ArrayList<>(beneath.chain());
+        chain.add(new Overlay(files, path, header, 1));
+        OverlayWriter writer = new OverlayWriter(beneath.with(List.copyOf(chain), beneath.map()));
         writer.content().retain();
         return writer;
     }
 
-    /** Makes every overlay of {@code content} durable. Those beneath the top are synced only once. */
+    /** Makes every overlay of {@code content} durable. One that has not changed is synced only once. */
     public void sync(Content content) throws IOException {
-        List<Overlay> unanchored = new ArrayList<>();
-        for (Overlay overlay = content.top(); overlay != null; overlay = overlay.parent()) {
+        for (Overlay overlay : content.chain()) {
             overlay.sync();
-            if (overlay.isAnchored()) {
-                break;
-            }
-            unanchored.add(overlay);
         }
-        if (!unanchored.isEmpty()) {
+        if (!content.chain().stream().allMatch(Overlay::isAnchored)) {
             folder.sync();
-            unanchored.forEach(Overlay::markAnchored);
+            content.chain().forEach(Overlay::markAnchored);
         }
     }
 
-    private static OverlayHeader readHeader(Path path) throws IOException {
-        try (OpenFile file = new OpenFile(path, READ)) {
-            return OverlayHeader.decode(path, file.read(0, OverlayHeader.MAX_BYTES));
-        }
+    long usableBytes() {
+        return folder.usableBytes();
     }
 
-    private Level replay(Path path, OverlayHeader header, Level beneath) throws IOException {
+    private Loaded open(String name) throws IOException {
+        Loaded known = loaded.get(name);
+        if (known != null) {
+            return known;
+        }
+        Path path = folder.path(name);
         try (OpenFile file = new OpenFile(path, READ)) {
+            OverlayHeader header = OverlayHeader.decode(path, file.read(0, OverlayHeader.MAX_BYTES));
             long present = (file.sizeBytes() - header.recordOffset(0)) / LogRecord.BYTES;
             if (present < Math.max(1, header.durableRecords())) {
-                throw new IOException(path + " is cut short: part of its log is missing");
+                throw new DamagedDataException(path + " is cut short: part of its log is missing");
             }
             long trusted = header.bootId().equals(bootId) ? present : header.durableRecords();
-            Overlay overlay = new Overlay(files, path, beneath.overlay(), header, trusted);
-            BlockMap map = beneath.map();
-            for (long index = 0; index < trusted; index += RECORDS_PER_READ) {
-                int count = (int) Math.min(RECORDS_PER_READ, trusted - index);
-                ByteBuffer log = file.read(header.recordOffset(index), count * LogRecord.BYTES);
+            Loaded opened = new Loaded(new Overlay(files, path, header, trusted), header, trusted);
+            loaded.put(name, opened);
+            return opened;
+        }
+    }
+
+    private BlockMap replay(Loaded source, BlockMap beneath) throws IOException {
+        Path path = folder.path(source.overlay().name());
+        try (OpenFile file = new OpenFile(path, READ)) {
+            BlockMap map = beneath;
+            for (long index = 0; index < source.records(); index += RECORDS_PER_READ) {
+                int count = (int) Math.min(RECORDS_PER_READ, source.records() - index);
+                ByteBuffer log = file.read(source.header().recordOffset(index), count * LogRecord.BYTES);
                 while (log.hasRemaining()) {
-                    map = LogRecord.get(path, log).applyTo(map, overlay);
+                    map = LogRecord.get(path, log).applyTo(map, source.overlay());
                 }
             }
-            return new Level(overlay, map);
+            return map;
         }
     }
 }

@@ -1,34 +1,42 @@
 package dev.ramet.blockstore.nbd;
 
+import static dev.ramet.blockstore.Fixtures.BLOCK;
 import static dev.ramet.blockstore.Fixtures.MIB;
 import static dev.ramet.blockstore.Fixtures.diskOf;
 import static dev.ramet.blockstore.Fixtures.filled;
+import static dev.ramet.blockstore.Fixtures.random;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ramet.blockstore.BlockStore;
+import dev.ramet.blockstore.ByteRange;
+import dev.ramet.blockstore.ChildJvm;
 import dev.ramet.blockstore.Disk;
+import dev.ramet.blockstore.ImageBatch;
+import dev.ramet.blockstore.MemoryDevice;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 
-/** A JVM that serves the disk "disk" over NBD. Each line on its input is an image to seal, which it echoes when done. */
+/** A JVM that serves the disk "disk" over NBD. Each line on its input is an image to seal, which it echoes when done.
+ * It also stores the images whose ids say so, and then collects. */
 final class ChildServer implements Closeable {
     static final int DISK_BYTES = 4 * MIB;
+    static final String STORED_PREFIX = "stored-";
 
     private final Process process;
 
-    /** Returns once it serves. The wrapper is a command that runs the JVM. */
-    ChildServer(Path store, Path socket, String... wrapper) throws IOException {
-        List<String> command = new ArrayList<>(List.of(wrapper));
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
-        command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path")));
-        command.addAll(List.of(ChildServer.class.getName(), store.toString(), socket.toString()));
+    /** Returns once it serves. */
+    ChildServer(Path store, Path socket) throws IOException {
+        this(store, socket, List.of());
+    }
+
+    /** The wrapper is a command that runs the JVM. */
+    ChildServer(Path store, Path socket, List<String> wrapper) throws IOException {
+        List<String> command = ChildJvm.command(wrapper, ChildServer.class, store, socket);
         Path log = socket.resolveSibling("child.log");
         process = new ProcessBuilder(command).redirectError(log.toFile()).start();
         String greeting = process.inputReader(UTF_8).readLine();
@@ -61,9 +69,23 @@ final class ChildServer implements Closeable {
                 IO.println("ready");
                 for (String imageId = IO.readln(); imageId != null; imageId = IO.readln()) {
                     disk.seal(imageId);
+                    if (imageId.startsWith(STORED_PREFIX)) {
+                        storeAndCollect(store, imageId);
+                    }
                     IO.println(imageId);
                 }
             }
         }
+    }
+
+    /** The scrap image leaves garbage in the batch's pack, so that the collection has to rewrite it. */
+    private static void storeAndCollect(BlockStore store, String imageId) throws IOException {
+        try (ImageBatch batch = store.newBatch("tenant")) {
+            batch.addSealed(imageId, imageId);
+            batch.add("scrap", new MemoryDevice(random(imageId.hashCode(), BLOCK)), List.of(new ByteRange(0, BLOCK)));
+            batch.commit();
+        }
+        store.deleteImage("scrap");
+        store.collect(true);
     }
 }

@@ -7,6 +7,7 @@ import static dev.ramet.blockstore.Fixtures.assertSame;
 import static dev.ramet.blockstore.Fixtures.random;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ramet.blockstore.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,10 +20,7 @@ class FullHostTest extends ServerFixture {
     void aFullHostRefusesTheWriteAndLosesNothing() throws IOException {
         Path store = Files.createDirectory(directory.resolve("store"));
         Path socket = directory.resolve("socket");
-        String[] smallDisk = {
-            "bwrap", "--die-with-parent", "--dev-bind", "/", "/", "--size", "1048576", "--tmpfs", store.toString()
-        };
-        closeLater(new ChildServer(store, socket, smallDisk));
+        closeLater(new ChildServer(store, socket, ChildJvm.withTmpfs(store, MIB)));
         NbdClient client = connect(socket);
         byte[] model = ChildServer.initialContent();
 

@@ -62,7 +62,7 @@ class KillTest extends ServerFixture {
             for (String image : store.imageIds()) {
                 store.deleteImage(image);
             }
-            store.sweep();
+            store.collect(true);
         }
         assertNothingStored(storeDirectory);
     }
@@ -103,7 +103,7 @@ class KillTest extends ServerFixture {
         try (ChildServer server = new ChildServer(storeDirectory, socket);
                 NbdClient client = NbdClient.connect(socket)) {
             int killAt = 20 + random.nextInt(100);
-            long delayNanos = random.nextInt(3_000_000);
+            long delayNanos = random.nextInt(life % 2 == 0 ? 3_000_000 : 100_000_000);
             Random operations = new Random(random.nextLong());
             for (int step = 0; step < killAt; step++) {
                 operate(operations, server, client, life + "-" + step);
@@ -122,9 +122,9 @@ class KillTest extends ServerFixture {
         int length = 1 + random.nextInt(random.nextBoolean() ? 2 * BLOCK : 4 * CHUNK);
         int offset = random.nextInt(answered.length - length);
         if (choice < 2) {
-            unansweredSeal = name;
-            server.seal(name);
-            sealed.put(name, answered.clone());
+            unansweredSeal = choice == 0 ? name : ChildServer.STORED_PREFIX + name;
+            server.seal(unansweredSeal);
+            sealed.put(unansweredSeal, answered.clone());
         } else if (choice < 3) {
             assertThat(client.request(NbdClient.FLUSH, 0, 0)).isZero();
         } else {
@@ -137,6 +137,8 @@ class KillTest extends ServerFixture {
     }
 
     private void assertSealsSurvived(BlockStore store) throws IOException {
+        store.deleteImage("scrap");
+        assertThat(store.collect(true).garbageChunks()).isZero();
         if (store.hasImage(unansweredSeal)) {
             sealed.putIfAbsent(unansweredSeal, answered);
         }

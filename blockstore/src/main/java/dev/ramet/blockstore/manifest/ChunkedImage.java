@@ -1,0 +1,110 @@
+package dev.ramet.blockstore.manifest;
+
+import static dev.ramet.blockstore.chunk.ChunkCodec.CHUNK_BYTES;
+
+import dev.ramet.blockstore.DamagedDataException;
+import dev.ramet.blockstore.chunk.ChunkRef;
+import dev.ramet.blockstore.file.Zeros;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Content that is stored as chunks, shared by reference count. Past its last chunk it reads as zeros. */
+public final class ChunkedImage {
+    private final Manifests owner;
+    private final ChunkCache cache;
+    private final Manifest manifest;
+    private final AtomicInteger references = new AtomicInteger();
+    private volatile boolean damaged;
+
+    ChunkedImage(Manifests owner, ChunkCache cache, Manifest manifest) {
+        this.owner = owner;
+        this.cache = cache;
+        this.manifest = manifest;
+    }
+
+    /** What a record calls its manifest. */
+    public String name() {
+        return manifest.name();
+    }
+
+    /** Whether a read or a collection has found a chunk of it missing or corrupt. */
+    public boolean isDamaged() {
+        return damaged;
+    }
+
+    /** Whether an image in this scope may refer to its chunks. */
+    public boolean isSharedWith(String scope) {
+        return manifest.scope().equals(scope) || manifest.scope().equals(ChunkRef.SYSTEM_SCOPE);
+    }
+
+    public void read(long offset, ByteBuffer target) throws IOException {
+        long position = offset;
+        try {
+            while (target.hasRemaining()) {
+                int within = (int) (position % CHUNK_BYTES);
+                int length = Math.min(CHUNK_BYTES - within, target.remaining());
+                readSlot(manifest.linksAt(position), within, target.slice(target.position(), length));
+                target.position(target.position() + length);
+                position += length;
+            }
+        } catch (DamagedDataException e) {
+            markDamaged();
+            throw e;
+        }
+    }
+
+    public void retain() {
+        references.incrementAndGet();
+    }
+
+    /** The last release leaves its chunks to the next collection. */
+    public void release() throws IOException {
+        if (references.decrementAndGet() == 0) {
+            owner.forget(this);
+        }
+    }
+
+    boolean isRetained() {
+        return references.get() > 0;
+    }
+
+    void markDamaged() {
+        damaged = true;
+    }
+
+    Manifest manifest() {
+        return manifest;
+    }
+
+    private void readSlot(List<Link> links, int start, ByteBuffer target) throws IOException {
+        while (target.hasRemaining()) {
+            int position = start + target.position();
+            int block = position / Link.BLOCK_BYTES;
+            Link holder = holderOf(links, block);
+            int endBlock = block + 1;
+            while (endBlock < Link.SLOT_BLOCKS && Objects.equals(holderOf(links, endBlock), holder)) {
+                endBlock++;
+            }
+            int length = Math.min(endBlock * Link.BLOCK_BYTES - position, target.remaining());
+            if (holder == null) {
+                Zeros.fill(target.slice(target.position(), length));
+                target.position(target.position() + length);
+            } else {
+                target.put(cache.data(holder.chunk()), holder.offsetOf(block) + position % Link.BLOCK_BYTES, length);
+            }
+        }
+    }
+
+    private static @Nullable Link holderOf(List<Link> links, int block) {
+        for (int i = links.size() - 1; i >= 0; i--) {
+            if (links.get(i).holds(block)) {
+                return links.get(i);
+            }
+        }
+        return null;
+    }
+}
