@@ -1,6 +1,9 @@
 package dev.ramet.api;
 
-import dev.ramet.activities.admission.Admission;
+import java.time.Duration;
+import dev.ramet.api.health.UpkeepJob;
+import dev.ramet.api.sandboxes.AutoResume;
+import org.springframework.beans.factory.ObjectProvider;
 import dev.ramet.activities.artifact.Artifacts;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Tenants;
@@ -8,11 +11,8 @@ import dev.ramet.activities.guest.Guests;
 import dev.ramet.activities.guest.OutputBudget;
 import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
-import dev.ramet.activities.lifecycle.Commits;
-import dev.ramet.activities.lifecycle.SandboxLifecycle;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.activities.worker.WorkerPart;
-import dev.ramet.workflows.RametWorkflows;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.List;
@@ -41,31 +41,13 @@ class Wiring {
     }
 
     @Bean
-    Admission admission(Catalog catalog, Hosts hosts) {
-        return new Admission(catalog, hosts);
-    }
-
-    @Bean
-    Commits commits() {
-        return new Commits();
-    }
-
-    @Bean
-    SandboxLifecycle sandboxLifecycle(Catalog catalog, Hosts hosts, Admission admission, Commits commits) {
-        return new SandboxLifecycle(catalog, hosts, admission, commits);
-    }
-
-    @Bean
-    WorkerPart sandboxWorkerPart(SandboxLifecycle steps) {
-        return worker -> {
-            RametWorkflows.register(worker);
-            worker.registerActivitiesImplementations(steps);
-        };
-    }
-
-    @Bean
     TemporalWorker temporalWorker(Settings settings, List<WorkerPart> parts) {
         return new TemporalWorker(settings.temporalAddress(), parts);
+    }
+
+    @Bean
+    UpkeepJob temporalStart(TemporalWorker temporal) {
+        return new UpkeepJob("Starting the Temporal worker", Duration.ofMillis(500), temporal::start);
     }
 
     @Bean
@@ -78,8 +60,9 @@ class Wiring {
         return new OutputBudget(settings.execOutputBudget().toBytes());
     }
 
+    /** A resume needs the worker, whose activities need the guests: so it is looked up when it is first needed. */
     @Bean
-    Guests guests(Settings settings, Catalog catalog, Hosts hosts) {
-        return new Guests(catalog.sandboxes(), hosts, settings.hostdPatience());
+    Guests guests(Settings settings, Catalog catalog, Hosts hosts, ObjectProvider<AutoResume> autoResume) {
+        return new Guests(catalog.sandboxes(), hosts, paused -> autoResume.getObject().resume(paused), settings.hostdPatience());
     }
 }

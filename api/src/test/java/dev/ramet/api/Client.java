@@ -20,21 +20,21 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Calls the server with one credential, or with none. Headers are given as names and values in turn. */
-record Client(int port, String credential) {
+public record Client(int port, String credential) {
     private static final HttpClient HTTP = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
             .proxy(HttpClient.Builder.NO_PROXY)
             .build();
 
-    Reply get(String path) {
+    public Reply get(String path) {
         return send("GET", path, new byte[0]);
     }
 
-    Reply delete(String path, String... headers) {
+    public Reply delete(String path, String... headers) {
         return send("DELETE", path, new byte[0], headers);
     }
 
-    Reply post(String path, String json, String... headers) {
+    public Reply post(String path, String json, String... headers) {
         return send(
                 "POST",
                 path,
@@ -43,20 +43,33 @@ record Client(int port, String credential) {
                         .toArray(String[]::new));
     }
 
+    public Reply patch(String path, String json, String... headers) {
+        return send("PATCH", path, json.getBytes(UTF_8), headers);
+    }
+
+    /** Returns the new snapshot's id. */
+    public String snapshot(String sandbox) {
+        return post("/v1/sandboxes/" + sandbox + "/snapshots", "").expect(201).path("snapshot_id").asText();
+    }
+
+    public String stateOf(String sandbox) {
+        return sandbox(sandbox).path("state").asText();
+    }
+
     /** Returns the new sandbox's id. */
-    String create(String json) {
+    public String create(String json) {
         return post("/v1/sandboxes", json).expect(201).path("sandbox_id").asText();
     }
 
-    JsonNode sandbox(String idOrName) {
+    public JsonNode sandbox(String idOrName) {
         return get("/v1/sandboxes/" + idOrName).expect(200);
     }
 
-    List<String> listIds(String query) {
+    public List<String> listIds(String query) {
         return get("/v1/sandboxes?" + query).expect(200).findValuesAsText("sandbox_id");
     }
 
-    Reply send(String method, String path, byte[] body, String... headers) {
+    public Reply send(String method, String path, byte[] body, String... headers) {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
                 .method(method, HttpRequest.BodyPublishers.ofByteArray(body));
         if (credential != null) {
@@ -80,7 +93,7 @@ record Client(int port, String credential) {
     }
 
     /** Sends what no HTTP client would, and then closes the sending side. */
-    Reply raw(String requestLine, String restAfterHeaders) throws IOException {
+    public Reply raw(String requestLine, String restAfterHeaders) throws IOException {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
             socket.getOutputStream()
                     .write("%s\r\nHost: localhost\r\nConnection: close\r\nAuthorization: Bearer %s\r\n%s"

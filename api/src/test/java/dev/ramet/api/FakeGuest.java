@@ -18,17 +18,27 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /** A guest agent in memory. Each process writes its arguments to stdout and its stdin to stderr, and exits with 3. */
-final class FakeGuest {
+public final class FakeGuest {
     private static final int PIECE_BYTES = 512 * 1024;
 
-    final Map<String, StartProcess> processes = new ConcurrentHashMap<>();
-    final Map<String, ByteString> files = new ConcurrentHashMap<>();
-    final Map<String, ByteString> uploads = new ConcurrentHashMap<>();
+    public final Map<String, StartProcess> processes = new ConcurrentHashMap<>();
+    public final Map<String, ByteString> files = new ConcurrentHashMap<>();
+    public final Map<String, ByteString> uploads = new ConcurrentHashMap<>();
 
     /** Sees each request first. Its answer, unless null, is sent in place of the ordinary one. */
-    volatile Function<Request, Response> override = _ -> null;
+    public volatile Function<Request, Response> override = _ -> null;
 
-    Response answer(Request request) {
+    /** As a capture or a restore would make it. It keeps the override. */
+    public FakeGuest copy() {
+        FakeGuest copy = new FakeGuest();
+        copy.processes.putAll(processes);
+        copy.files.putAll(files);
+        copy.uploads.putAll(uploads);
+        copy.override = override;
+        return copy;
+    }
+
+    public Response answer(Request request) {
         Response overridden = override.apply(request);
         if (overridden != null) {
             return overridden;
@@ -42,13 +52,13 @@ final class FakeGuest {
         };
     }
 
-    static Response failure(Failure.Code code, String message) {
+    public static Response failure(Failure.Code code, String message) {
         return Response.newBuilder()
                 .setFailure(Failure.newBuilder().setCode(code).setMessage(message))
                 .build();
     }
 
-    static OutputChunk chunk(OutputChunk.Stream stream, long offset, ByteString data) {
+    public static OutputChunk chunk(OutputChunk.Stream stream, long offset, ByteString data) {
         return OutputChunk.newBuilder()
                 .setStream(stream)
                 .setOffset(offset)

@@ -2,6 +2,13 @@ package dev.ramet.api;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.ramet.proto.host.ListStoredResponse;
+import dev.ramet.proto.host.ListStoredRequest;
+import dev.ramet.proto.host.DeleteSnapshotResponse;
+import dev.ramet.proto.host.DeleteSnapshotRequest;
+import dev.ramet.proto.host.SaveSnapshotResponse;
+import dev.ramet.proto.host.SaveSnapshotRequest;
+import java.time.Duration;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.host.CallGuestRequest;
 import dev.ramet.proto.host.CaptureRequest;
@@ -45,29 +52,35 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** A hostd without VMs, on loopback. It keeps host.proto's rules on repeats and on destroyed ids. */
-final class FakeHost extends HostGrpc.HostImplBase implements ServerInterceptor, AutoCloseable {
-    static final String TOKEN = "host-token";
+/** A hostd without VMs, on loopback. It keeps host.proto's rules on repeats, freezing and refused ids. */
+public final class FakeHost extends HostGrpc.HostImplBase implements ServerInterceptor, AutoCloseable {
+    public static final String TOKEN = "host-token";
+    public static final long ADDED_BYTES = 4096;
 
-    final Map<String, SandboxStatus> sandboxes = new ConcurrentHashMap<>();
-    final Map<String, RestoreRequest> restores = new ConcurrentHashMap<>();
-    final Set<String> captures = ConcurrentHashMap.newKeySet();
-    final AtomicInteger listings = new AtomicInteger();
+    public final Map<String, SandboxStatus> sandboxes = new ConcurrentHashMap<>();
+    public final Map<String, RestoreRequest> restores = new ConcurrentHashMap<>();
+    public final Set<String> captures = ConcurrentHashMap.newKeySet();
+    /** Each stored snapshot's guest, as it was saved. */
+    public final Map<String, FakeGuest> snapshots = new ConcurrentHashMap<>();
+
+    public final AtomicInteger listings = new AtomicInteger();
 
     /** Sees each request first, and may block or throw. */
-    volatile Consumer<Object> before = _ -> {};
+    public volatile Consumer<Object> before = _ -> {};
 
     private final Map<String, FakeGuest> guests = new ConcurrentHashMap<>();
+    private final Map<String, FakeGuest> capturedGuests = new ConcurrentHashMap<>();
+    private final Map<String, String> vmsFrozenBySnapshot = new ConcurrentHashMap<>();
     private final Set<String> refused = ConcurrentHashMap.newKeySet();
     private final Set<String> builtTemplates = ConcurrentHashMap.newKeySet();
     private final int port = TemporalServer.freePort();
     private Server server;
 
-    String address() {
+    public String address() {
         return "127.0.0.1:" + port;
     }
 
-    void start() throws IOException {
+    public void start() throws IOException {
         server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
                 .addService(this)
                 .intercept(this)
@@ -83,11 +96,20 @@ final class FakeHost extends HostGrpc.HostImplBase implements ServerInterceptor,
         }
     }
 
-    FakeGuest guest(String sandboxId) {
+    public FakeGuest guest(String sandboxId) {
         return guests.computeIfAbsent(sandboxId, _ -> new FakeGuest());
     }
 
-    void set(String sandboxId, SandboxStatus.State state, String reason) {
+    /** The VMs that a sandbox has here, whatever their state. */
+    public List<String> vmsOf(String sandboxId) {
+        return sandboxes.keySet().stream().filter(id -> id.startsWith(sandboxId)).toList();
+    }
+
+    public void setIdle(String vmId, Duration idle) {
+        sandboxes.computeIfPresent(vmId, (_, status) -> status.toBuilder().setIdleMillis(idle.toMillis()).build());
+    }
+
+    public void set(String sandboxId, SandboxStatus.State state, String reason) {
         sandboxes.put(
                 sandboxId,
                 SandboxStatus.newBuilder()
@@ -150,6 +172,7 @@ final class FakeHost extends HostGrpc.HostImplBase implements ServerInterceptor,
             requireRunning(request.getSandboxId());
             require(!refused.contains(request.getCaptureId()), request.getCaptureId());
             captures.add(request.getCaptureId());
+            capturedGuests.putIfAbsent(request.getCaptureId(), guest(request.getSandboxId()).copy());
             return CaptureResponse.getDefaultInstance();
         });
     }
@@ -159,19 +182,64 @@ final class FakeHost extends HostGrpc.HostImplBase implements ServerInterceptor,
         answer(request, reply, () -> {
             refused.add(request.getCaptureId());
             captures.remove(request.getCaptureId());
+            capturedGuests.remove(request.getCaptureId());
             return ReleaseCaptureResponse.getDefaultInstance();
         });
     }
 
     @Override
+    public void saveSnapshot(SaveSnapshotRequest request, StreamObserver<SaveSnapshotResponse> reply) {
+        answer(request, reply, () -> {
+            String vmId = request.getSandboxId();
+            require(!refused.contains(request.getSnapshotId()), request.getSnapshotId());
+            if (!snapshots.containsKey(request.getSnapshotId())) {
+                requireRunning(vmId);
+                if (sandboxes.get(vmId).getIdleMillis() < request.getMinIdleMillis()) {
+                    throw Status.ABORTED.withDescription("it is not idle").asRuntimeException();
+                }
+                snapshots.put(request.getSnapshotId(), guest(vmId).copy());
+                if (request.getFreeze()) {
+                    vmsFrozenBySnapshot.put(request.getSnapshotId(), vmId);
+                    set(vmId, SandboxStatus.State.FROZEN, "");
+                }
+            }
+            return SaveSnapshotResponse.newBuilder().setAddedBytes(ADDED_BYTES).build();
+        });
+    }
+
+    @Override
+    public void deleteSnapshot(DeleteSnapshotRequest request, StreamObserver<DeleteSnapshotResponse> reply) {
+        answer(request, reply, () -> {
+            refused.add(request.getSnapshotId());
+            snapshots.remove(request.getSnapshotId());
+            String frozen = vmsFrozenBySnapshot.remove(request.getSnapshotId());
+            if (frozen != null && isIn(frozen, SandboxStatus.State.FROZEN)) {
+                set(frozen, SandboxStatus.State.RUNNING, "");
+            }
+            return DeleteSnapshotResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void listStored(ListStoredRequest request, StreamObserver<ListStoredResponse> reply) {
+        answer(request, reply, () -> ListStoredResponse.newBuilder().addAllSnapshotIds(snapshots.keySet()).addAllCaptureIds(captures).build());
+    }
+
+    @Override
     public void restore(RestoreRequest request, StreamObserver<RestoreResponse> reply) {
         answer(request, reply, () -> {
-            require(sandboxes.containsKey(request.getSandboxId()), request.getSandboxId());
-            require(
-                    captures.contains(request.getCaptureId()) || builtTemplates.contains(request.getCaptureId()),
-                    request.getCaptureId());
-            restores.put(request.getSandboxId(), request);
-            set(request.getSandboxId(), SandboxStatus.State.RUNNING, "");
+            String vmId = request.getSandboxId();
+            String sourceId = request.getCaptureId() + request.getSnapshotId();
+            require(sandboxes.containsKey(vmId), vmId);
+            if (isIn(vmId, SandboxStatus.State.STARTING)) {
+                FakeGuest source = (request.getSnapshotId().isEmpty() ? capturedGuests : snapshots).get(sourceId);
+                require(source != null || builtTemplates.contains(sourceId), sourceId);
+                if (source != null) {
+                    guests.put(vmId, source.copy());
+                }
+                restores.put(vmId, request);
+                set(vmId, SandboxStatus.State.RUNNING, "");
+            }
             return RestoreResponse.getDefaultInstance();
         });
     }
@@ -212,6 +280,7 @@ final class FakeHost extends HostGrpc.HostImplBase implements ServerInterceptor,
     public void callGuest(CallGuestRequest request, StreamObserver<Response> reply) {
         answer(request, reply, () -> {
             requireRunning(request.getSandboxId());
+            setIdle(request.getSandboxId(), Duration.ZERO);
             return guest(request.getSandboxId()).answer(request.getRequest());
         });
     }
@@ -222,6 +291,13 @@ final class FakeHost extends HostGrpc.HostImplBase implements ServerInterceptor,
         if (status.getState() == SandboxStatus.State.FAILED) {
             throw Status.FAILED_PRECONDITION.withDescription(status.getReason()).asRuntimeException();
         }
+        if (status.getState() == SandboxStatus.State.FROZEN) {
+            throw Status.ABORTED.withDescription("it is frozen").asRuntimeException();
+        }
+    }
+
+    private boolean isIn(String vmId, SandboxStatus.State state) {
+        return sandboxes.getOrDefault(vmId, SandboxStatus.getDefaultInstance()).getState() == state;
     }
 
     private static void require(boolean known, String id) {

@@ -6,11 +6,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
 /** Holds the fake host's calls of one kind until it is closed. */
-final class Gate implements AutoCloseable {
+public final class Gate implements AutoCloseable {
     private final CompletableFuture<Void> reached = new CompletableFuture<>();
     private final CompletableFuture<Void> released = new CompletableFuture<>();
 
-    Gate(FakeHost host, Predicate<Object> held) {
+    public Gate(FakeHost host, Predicate<Object> held) {
         host.before = request -> {
             if (held.test(request)) {
                 reached.complete(null);
@@ -19,7 +19,7 @@ final class Gate implements AutoCloseable {
         };
     }
 
-    void awaitArrival() {
+    public void awaitArrival() {
         await().atMost(Stack.PATIENCE).until(reached::isDone);
     }
 

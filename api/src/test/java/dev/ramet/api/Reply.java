@@ -9,8 +9,8 @@ import java.io.IOException;
 import java.util.Map;
 
 /** An HTTP response, with the checks that many tests share. */
-record Reply(int status, Map<String, String> headers, ByteString body) {
-    JsonNode json() {
+public record Reply(int status, Map<String, String> headers, ByteString body) {
+    public JsonNode json() {
         try {
             return new ObjectMapper().readTree(body.toByteArray());
         } catch (IOException e) {
@@ -18,13 +18,13 @@ record Reply(int status, Map<String, String> headers, ByteString body) {
         }
     }
 
-    JsonNode expect(int expected) {
+    public JsonNode expect(int expected) {
         assertThat(status).as(() -> body.toStringUtf8()).isEqualTo(expected);
         assertThat(headers.get("x-request-id")).isNotBlank();
         return json();
     }
 
-    JsonNode expectProblem(int expected, String code, String cause) {
+    public JsonNode expectProblem(int expected, String code, String cause) {
         JsonNode problem = expect(expected);
         assertThat(headers.get("content-type")).startsWith("application/problem+json");
         assertThat(problem.path("code").asText()).isEqualTo(code);

@@ -12,25 +12,25 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.FileSystemUtils;
 
 /** The real api on real SQLite and a real Temporal, over a fake hostd. */
-final class Stack implements AutoCloseable {
-    static final String API_KEY = "ramet_" + "a1".repeat(24);
-    static final Duration PATIENCE = Duration.ofSeconds(90);
+public final class Stack implements AutoCloseable {
+    public static final String API_KEY = "ramet_" + "a1".repeat(24);
+    public static final Duration PATIENCE = Duration.ofSeconds(90);
 
-    final FakeHost host = new FakeHost();
-    final TemporalServer temporal;
-    final Client client = new Client(TemporalServer.freePort(), API_KEY);
+    public final FakeHost host = new FakeHost();
+    public final TemporalServer temporal;
+    public final Client client = new Client(TemporalServer.freePort(), API_KEY);
 
     private final Path folder;
     private ConfigurableApplicationContext api;
 
-    Stack() throws IOException {
+    public Stack() throws IOException {
         folder = Files.createTempDirectory("ramet-api-test");
         temporal = new TemporalServer(folder);
         Files.writeString(folder.resolve("key"), API_KEY + "\n");
         Files.writeString(folder.resolve("token"), FakeHost.TOKEN + "\n");
     }
 
-    Stack startAll() throws IOException {
+    public Stack startAll() throws IOException {
         try {
             temporal.start();
             host.start();
@@ -43,7 +43,7 @@ final class Stack implements AutoCloseable {
         }
     }
 
-    void startApi() {
+    public void startApi() {
         api = SpringApplication.run(
                 ApiServer.class,
                 "--server.address=127.0.0.1",
@@ -57,27 +57,27 @@ final class Stack implements AutoCloseable {
                 "--ramet.exec-output-budget=20MB");
     }
 
-    void stopApi() {
+    public void stopApi() {
         if (api != null) {
             api.close();
         }
     }
 
-    void awaitReady() {
+    public void awaitReady() {
         await().atMost(PATIENCE)
                 .ignoreExceptions()
                 .until(() -> client.get("/readyz").status() == 200);
     }
 
-    Catalog catalog() {
+    public Catalog catalog() {
         return bean(Catalog.class);
     }
 
-    <T> T bean(Class<T> type) {
+    public <T> T bean(Class<T> type) {
         return api.getBean(type);
     }
 
-    Client as(String credential) {
+    public Client as(String credential) {
         return new Client(client.port(), credential);
     }
 

@@ -176,7 +176,7 @@ class TemporalClientTest {
                 .post("/v1/sandboxes/" + parent + "/forks", "", "Idempotency-Key", "eager")
                 .expect(201)
                 .at("/sandboxes/0");
-        var sameRequest = new ForkSandbox.Request(null, "eager", parent, null, null, null, null, null, null, Map.of());
+        var sameRequest = new ForkSandbox.Request(null, "eager", parent, null, null, null, null, null, null, null, null, null, Map.of());
         Ticket ticket =
                 stack.bean(Admission.class).propose(sameRequest, "unused").ticket();
         String workflowId =

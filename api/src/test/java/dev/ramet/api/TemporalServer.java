@@ -7,16 +7,16 @@ import java.net.ServerSocket;
 import java.nio.file.Path;
 
 /** A real Temporal dev server on a database file. The CLI must be on PATH. */
-final class TemporalServer implements AutoCloseable {
+public final class TemporalServer implements AutoCloseable {
     private final Path folder;
     private final int port = freePort();
     private Process process;
 
-    TemporalServer(Path folder) {
+    public TemporalServer(Path folder) {
         this.folder = folder;
     }
 
-    static int freePort() {
+    public static int freePort() {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         } catch (IOException e) {
@@ -24,11 +24,11 @@ final class TemporalServer implements AutoCloseable {
         }
     }
 
-    String address() {
+    public String address() {
         return "127.0.0.1:" + port;
     }
 
-    void start() throws IOException {
+    public void start() throws IOException {
         process = new ProcessBuilder(
                         "temporal",
                         "server",

@@ -1,5 +1,11 @@
 package dev.ramet.workflows;
 
+import dev.ramet.workflows.snapshot.DeleteSnapshotWorkflow;
+import dev.ramet.workflows.snapshot.RollbackSandboxWorkflow;
+import dev.ramet.workflows.snapshot.ResumeSandboxWorkflow;
+import dev.ramet.workflows.snapshot.PauseSandboxWorkflow;
+import dev.ramet.workflows.snapshot.RestoreSnapshotWorkflow;
+import dev.ramet.workflows.snapshot.SnapshotSandboxWorkflow;
 import dev.ramet.workflows.sandbox.CreateSandboxWorkflow;
 import dev.ramet.workflows.sandbox.DestroySandboxWorkflow;
 import dev.ramet.workflows.sandbox.ForkSandboxWorkflow;
@@ -13,6 +19,6 @@ public final class RametWorkflows {
 
     public static void register(Worker worker) {
         worker.registerWorkflowImplementationTypes(
-                CreateSandboxWorkflow.class, ForkSandboxWorkflow.class, DestroySandboxWorkflow.class);
+                CreateSandboxWorkflow.class, ForkSandboxWorkflow.class, DestroySandboxWorkflow.class, SnapshotSandboxWorkflow.class, RestoreSnapshotWorkflow.class, PauseSandboxWorkflow.class, ResumeSandboxWorkflow.class, RollbackSandboxWorkflow.class, DeleteSnapshotWorkflow.class);
     }
 }

@@ -23,7 +23,10 @@ public final class Steps<A> {
     public static final int MAX_ATTEMPTS = 60;
 
     private static final int UNLIMITED_ATTEMPTS = 0;
-    private static final Duration STEP_TIMEOUT = Duration.ofMinutes(30);
+    /** Beyond the deadline of any call to a host. */
+    private static final Duration STEP_TIMEOUT = Duration.ofHours(3);
+    /** How soon the step of a killed worker is tried again. */
+    private static final Duration HEARTBEAT_TIMEOUT = Duration.ofSeconds(6);
 
     private final A local;
     private final A bounded;
@@ -108,7 +111,7 @@ public final class Steps<A> {
                 activities,
                 ActivityOptions.newBuilder()
                         .setStartToCloseTimeout(STEP_TIMEOUT)
-                        .setHeartbeatTimeout(Duration.ofSeconds(15))
+                        .setHeartbeatTimeout(HEARTBEAT_TIMEOUT)
                         .setRetryOptions(RetryOptions.newBuilder()
                                 .setInitialInterval(Duration.ofMillis(250))
                                 .setMaximumInterval(maxInterval)

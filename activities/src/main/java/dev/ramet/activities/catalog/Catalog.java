@@ -7,13 +7,21 @@ public final class Catalog implements AutoCloseable {
     private final Database database;
     private final Tenants tenants;
     private final Sandboxes sandboxes;
+    private final Snapshots snapshots;
+    private final Transitions transitions;
     private final Operations operations;
+    private final Owners owners;
+    private final Vms vms;
 
     public Catalog(String url, InstantSource clock) {
         database = new Database(url);
         tenants = new Tenants(database, clock);
-        sandboxes = new Sandboxes(database, clock);
-        operations = new Operations(database, sandboxes, clock);
+        snapshots = new Snapshots(database, clock);
+        sandboxes = new Sandboxes(database, snapshots, clock);
+        transitions = new Transitions(database, sandboxes, snapshots, clock);
+        operations = new Operations(database, sandboxes, snapshots, transitions, clock);
+        owners = new Owners(database, sandboxes, snapshots, operations, clock);
+        vms = new Vms(database, sandboxes);
     }
 
     /** For the capabilities that keep tables of their own. */
@@ -31,6 +39,22 @@ public final class Catalog implements AutoCloseable {
 
     public Operations operations() {
         return operations;
+    }
+
+    public Snapshots snapshots() {
+        return snapshots;
+    }
+
+    public Transitions transitions() {
+        return transitions;
+    }
+
+    public Owners owners() {
+        return owners;
+    }
+
+    public Vms vms() {
+        return vms;
     }
 
     @Override

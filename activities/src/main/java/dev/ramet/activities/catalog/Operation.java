@@ -9,9 +9,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One create, fork or destroy, and how it ended.
+ * One request that changes something, and how it ended.
  *
- * @param targetId the parent of a fork, or the sandbox to destroy
+ * @param targetId the sandbox to fork, store, change or destroy
+ * @param effective it can no longer fail, though it runs until its host is clean
+ * @param newVmId the VM that a resume or a rollback starts
+ * @param oldVmId the VM that it has made useless by taking effect
  */
 public record Operation(
         String operationId,
@@ -20,15 +23,30 @@ public record Operation(
         String hostId,
         @Nullable String targetId,
         int sandboxCount,
+        Details details,
         State state,
-        @Nullable Problem problem) {
+        @Nullable Problem problem,
+        boolean effective,
+        @Nullable String newVmId,
+        @Nullable String oldVmId) {
     public enum Kind {
         CREATE,
         FORK,
-        DESTROY;
+        RESTORE,
+        SNAPSHOT,
+        PAUSE,
+        RESUME,
+        ROLLBACK,
+        UPDATE,
+        DESTROY,
+        DELETE_SNAPSHOT;
 
         public String wireName() {
             return name().toLowerCase(Locale.ROOT);
+        }
+
+        public boolean makesSandboxes() {
+            return this == CREATE || this == FORK || this == RESTORE;
         }
     }
 
@@ -42,17 +60,74 @@ public record Operation(
         }
     }
 
+    /**
+     * The parts of a request that only some kinds have.
+     *
+     * @param snapshotId the snapshot to restore, roll back to or delete
+     * @param snapshotName for the snapshot to make
+     * @param unlisted users are not to see the snapshot that is made
+     * @param ifIdle a pause is to happen only if the idle timeout has passed
+     */
+    public record Details(
+            @Nullable String snapshotId,
+            @Nullable String snapshotName,
+            boolean unlisted,
+            boolean diskOnly,
+            boolean ifIdle) {
+        public static final Details NONE = using(null, false);
+
+        public static Details using(@Nullable String snapshotId, boolean diskOnly) {
+            return new Details(snapshotId, null, false, diskOnly, false);
+        }
+
+        public static Details saving(@Nullable String name, boolean listed) {
+            return new Details(null, name, !listed, false, false);
+        }
+
+        public static Details pausing(boolean ifIdle) {
+            return new Details(null, null, false, false, ifIdle);
+        }
+    }
+
+    public String tenantId() {
+        return ticket.tenantId();
+    }
+
+    public Kind kind() {
+        return ticket.kind();
+    }
+
     public boolean finished() {
         return state != State.RUNNING;
     }
 
-    /** The sandboxes that it makes or destroys. */
+    /** Whether its outcome is still open. */
+    public boolean undecided() {
+        return !finished() && !effective;
+    }
+
+    /** The snapshot that it saves, or the one by which it pins another's copy while it runs. */
+    public String ownSnapshotId() {
+        return Ids.snapshot(tenantId(), operationId);
+    }
+
+    /** The sandboxes that it makes, changes or destroys. */
     public List<String> sandboxIds() {
-        if (ticket.kind() == Kind.DESTROY) {
-            return List.of(Objects.requireNonNull(targetId));
+        return switch (kind()) {
+            case CREATE, FORK, RESTORE ->
+                IntStream.range(0, sandboxCount)
+                        .mapToObj(index -> Ids.sandbox(tenantId(), operationId, index))
+                        .toList();
+            case PAUSE, RESUME, ROLLBACK, UPDATE, DESTROY -> List.of(Objects.requireNonNull(targetId));
+            case SNAPSHOT, DELETE_SNAPSHOT -> List.of();
+        };
+    }
+
+    /** The VMs that it starts. */
+    public List<String> newVmIds() {
+        if (kind().makesSandboxes()) {
+            return sandboxIds();
         }
-        return IntStream.range(0, sandboxCount)
-                .mapToObj(index -> Ids.sandbox(ticket.tenantId(), operationId, index))
-                .toList();
+        return newVmId == null ? List.of() : List.of(newVmId);
     }
 }

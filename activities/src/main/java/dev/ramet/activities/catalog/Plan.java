@@ -1,10 +1,23 @@
 package dev.ramet.activities.catalog;
 
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What an admitted request will do. */
 public sealed interface Plan {
-    record Make(int count, Sandbox.Spec spec, Map<String, String> env) implements Plan {}
+    /** A create, a fork or a restore. */
+    record Make(int count, Sandbox.Spec spec, Map<String, String> env, Operation.Details details) implements Plan {}
+
+    /** A snapshot, a pause, a resume or a rollback. */
+    record Change(Sandbox sandbox, Operation.Details details) implements Plan {}
+
+    /** Null leaves a setting as it is. */
+    record Update(
+            Sandbox sandbox,
+            @Nullable Map<String, String> labels,
+            @Nullable Long idleTimeoutMillis) implements Plan {}
 
     record Destroy(Sandbox sandbox) implements Plan {}
+
+    record DeleteSnapshot(Snapshot snapshot) implements Plan {}
 }

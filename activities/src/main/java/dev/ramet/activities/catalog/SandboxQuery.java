@@ -16,6 +16,4 @@ public record SandboxQuery(
         Sandbox.@Nullable State state,
         @Nullable String parentId,
         @Nullable Position after,
-        int limit) {
-    public record Position(long createdAtMillis, String sandboxId) {}
-}
+        int limit) {}

@@ -1,44 +1,34 @@
 package dev.ramet.activities.catalog;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.type.TypeReference;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
-import dev.ramet.proto.host.Size;
 import dev.ramet.workflows.ProblemCode;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.core.RowCallbackHandler;
 
-/** The sandbox rows. A state only moves forward: creating, running, failed, destroyed. */
+/** The sandbox rows: how they are found, made and ended. {@link Transitions} has what happens in between. */
 public final class Sandboxes {
     public static final String LOST = "its host no longer has it";
 
     private static final int MAX_REASON_CHARS = 2000;
-    private static final TypeReference<Map<String, String>> VARIABLES = new TypeReference<>() {};
 
     private final Database database;
+    private final SandboxRows rows;
+    private final Snapshots snapshots;
     private final InstantSource clock;
 
-    Sandboxes(Database database, InstantSource clock) {
+    Sandboxes(Database database, Snapshots snapshots, InstantSource clock) {
         this.database = database;
+        this.rows = new SandboxRows(database);
+        this.snapshots = snapshots;
         this.clock = clock;
     }
 
@@ -54,15 +44,29 @@ public final class Sandboxes {
 
     /** Looks across tenants, so never pass it an id that a user gave. */
     public Optional<Sandbox> find(String sandboxId) {
-        return select("sandbox_id = ?", sandboxId).stream().findFirst();
+        return rows.select("sandbox_id = ?", sandboxId).stream().findFirst();
     }
 
-    /** The sandboxes that an operation makes or destroys, in its order. */
+    public Optional<Sandbox> findLive(String tenantId, String name) {
+        return rows.select("tenant_id = ? AND name = ? AND state <> 'destroyed'", tenantId, name).stream()
+                .findFirst();
+    }
+
+    public Sandbox reread(Sandbox sandbox) {
+        return find(sandbox.sandboxId()).orElseThrow();
+    }
+
+    /** The sandbox that an operation forks, stores, changes or destroys. */
+    public Sandbox targetOf(Operation operation) {
+        return find(Objects.requireNonNull(operation.targetId())).orElseThrow();
+    }
+
+    /** The sandboxes that an operation makes, changes or destroys, in its order. */
     public List<Sandbox> of(Operation operation) {
-        if (operation.ticket().kind() == Operation.Kind.DESTROY) {
-            return select("sandbox_id = ?", operation.targetId());
+        if (!operation.kind().makesSandboxes()) {
+            return operation.sandboxIds().isEmpty() ? List.of() : List.of(targetOf(operation));
         }
-        Map<String, Sandbox> byId = select("operation_id = ?", operation.operationId()).stream()
+        Map<String, Sandbox> byId = rows.select("operation_id = ?", operation.operationId()).stream()
                 .collect(Collectors.toMap(Sandbox::sandboxId, Function.identity()));
         return operation.sandboxIds().stream()
                 .map(id -> Objects.requireNonNull(byId.get(id)))
@@ -90,10 +94,10 @@ public final class Sandboxes {
         if (query.after() != null) {
             where.append(" AND (created_at_millis, sandbox_id) > (?, ?)");
             parameters.addAll(
-                    List.of(query.after().createdAtMillis(), query.after().sandboxId()));
+                    List.of(query.after().createdAtMillis(), query.after().id()));
         }
         parameters.add(query.limit());
-        return select(where + " ORDER BY created_at_millis, sandbox_id LIMIT ?", parameters.toArray());
+        return rows.select(where + " ORDER BY created_at_millis, sandbox_id LIMIT ?", parameters.toArray());
     }
 
     public Map<String, String> envOf(Sandbox sandbox) {
@@ -102,11 +106,7 @@ public final class Sandboxes {
                 .query(String.class)
                 .optional()
                 .orElseThrow(sandbox::destroyed);
-        try {
-            return StrictJson.MAPPER.readValue(json, VARIABLES);
-        } catch (JsonProcessingException e) {
-            throw new IllegalStateException("The catalog's env of " + sandbox.sandboxId() + " is corrupt", e);
-        }
+        return Columns.pairs(json, sandbox.sandboxId());
     }
 
     public void requireFreeName(String tenantId, @Nullable String name) {
@@ -121,8 +121,9 @@ public final class Sandboxes {
 
     /** A host's refusal of a sandbox that was running a moment ago, in the light of what the catalog now knows. */
     public ProblemException explain(Sandbox sandbox, ProblemException refusal) {
-        if (find(sandbox.sandboxId()).orElseThrow().state() == Sandbox.State.DESTROYED) {
-            return sandbox.destroyed();
+        Sandbox now = reread(sandbox);
+        if (now.state() == Sandbox.State.DESTROYED) {
+            return now.destroyed();
         }
         return switch (refusal.code()) {
             case SANDBOX_NOT_FOUND -> sandbox.failed(LOST);
@@ -131,63 +132,38 @@ public final class Sandboxes {
         };
     }
 
-    public Map<String, Set<String>> runningIdsByHost() {
-        Map<String, Set<String>> running = new HashMap<>();
-        RowCallbackHandler collect = row -> running.computeIfAbsent(row.getString("host_id"), _ -> new HashSet<>())
-                .add(row.getString("sandbox_id"));
-        database.sql("SELECT host_id, sandbox_id FROM sandboxes WHERE state = 'running'")
-                .query(collect);
-        return running;
-    }
-
     public long count(Sandbox.State state) {
         return database.sql("SELECT COUNT(*) FROM sandboxes WHERE state = ?", state.wireName())
                 .query(Long.class)
                 .single();
     }
 
-    /** Returns false, and changes nothing, unless the sandbox was running. */
-    public boolean markFailed(String sandboxId, String reason) {
-        return database.update(
-                        "UPDATE sandboxes SET state = 'failed', reason = ? WHERE sandbox_id = ? AND state = 'running'",
-                        ProblemException.abridge(reason, MAX_REASON_CHARS),
-                        sandboxId)
-                == 1;
+    /**
+     * Returns false, and changes nothing, unless the sandbox was running in this VM. No VM's id is used twice, so news
+     * from before a pause or a rollback does no harm.
+     */
+    public boolean markFailed(String vmId, String reason) {
+        int changed = database.update(
+                """
+                UPDATE sandboxes SET state = 'failed', reason = ?, running_since_millis = NULL,
+                                     ran_millis = ran_millis + COALESCE(? - running_since_millis, 0)
+                WHERE sandbox_id = ? AND vm_id = ? AND state = 'running'
+                """, ProblemException.abridge(reason, MAX_REASON_CHARS), clock.millis(), Ids.sandboxOfVm(vmId), vmId);
+        return changed == 1;
     }
 
-    void insert(Operation operation, Sandbox.Spec spec, Map<String, String> env) {
-        String tenantId = operation.ticket().tenantId();
-        requireFreeName(tenantId, spec.name());
-        String envJson = StrictJson.write(env);
-        long now = clock.millis();
-        Size size = spec.size();
-        for (String sandboxId : operation.sandboxIds()) {
+    /** Leaves a tombstone for each running sandbox that has used up its lifetime. The reconciler removes its VM. */
+    public void destroyExpired() {
+        String expired = """
+                state = 'running' AND owner_id IS NULL AND max_lifetime_millis > 0
+                AND ran_millis + ? - running_since_millis >= max_lifetime_millis
+                """;
+        // Nearly always there is none, and a read keeps no writer waiting.
+        if (!rows.select(expired + " LIMIT 1", clock.millis()).isEmpty()) {
             database.update(
-                    """
-                    INSERT INTO sandboxes (sandbox_id, tenant_id, operation_id, name, state, template, parent_id,
-                                           host_id, vmm, vcpus, memory_mib, disk_mib, env, created_at_millis)
-                    VALUES (?, ?, ?, ?, 'creating', ?, ?, ?, ?, ?, ?, ?, ?, ?)
-                    """,
-                    sandboxId,
-                    tenantId,
-                    operation.operationId(),
-                    spec.name(),
-                    spec.template(),
-                    spec.parentId(),
-                    spec.hostId(),
-                    spec.vmm(),
-                    size.getVcpus(),
-                    size.getMemoryMib(),
-                    size.getDiskMib(),
-                    envJson,
-                    now);
-            spec.labels()
-                    .forEach((key, value) -> database.update(
-                            "INSERT INTO sandbox_labels (sandbox_id, tenant_id, label_key, label_value) VALUES (?, ?, ?, ?)",
-                            sandboxId,
-                            tenantId,
-                            key,
-                            value));
+                    "UPDATE sandboxes SET state = 'destroyed', reason = ?, env = NULL WHERE " + expired,
+                    "it has run for its max_lifetime",
+                    clock.millis());
         }
     }
 
@@ -206,10 +182,32 @@ public final class Sandboxes {
         }
     }
 
+    void insert(Operation operation, Sandbox.Spec spec, Map<String, String> env) {
+        requireFreeName(operation.tenantId(), spec.name());
+        String envJson = StrictJson.write(env);
+        long nowMillis = clock.millis();
+        operation.sandboxIds().forEach(sandboxId -> rows.insert(sandboxId, operation, spec, envJson, nowMillis));
+    }
+
+    void update(Plan.Update update) {
+        Sandbox sandbox = reread(update.sandbox()).requireAliveOrFailed();
+        if (update.labels() != null) {
+            database.update("DELETE FROM sandbox_labels WHERE sandbox_id = ?", sandbox.sandboxId());
+            rows.insertLabels(sandbox.tenantId(), sandbox.sandboxId(), update.labels());
+        }
+        if (update.idleTimeoutMillis() != null) {
+            database.update(
+                    "UPDATE sandboxes SET idle_timeout_millis = ? WHERE sandbox_id = ?",
+                    update.idleTimeoutMillis(),
+                    sandbox.sandboxId());
+        }
+    }
+
     void markRunning(Operation operation) {
         requireIntact(operation);
         database.update(
-                "UPDATE sandboxes SET state = 'running' WHERE operation_id = ? AND state = 'creating'",
+                "UPDATE sandboxes SET state = 'running', running_since_millis = ? WHERE operation_id = ? AND state = 'creating'",
+                clock.millis(),
                 operation.operationId());
     }
 
@@ -223,59 +221,14 @@ public final class Sandboxes {
                 operation.operationId());
     }
 
-    void markDestroyed(String sandboxId) {
-        database.update("UPDATE sandboxes SET state = 'destroyed', env = NULL WHERE sandbox_id = ?", sandboxId);
-    }
-
-    private Optional<Sandbox> findLive(String tenantId, String name) {
-        return select("tenant_id = ? AND name = ? AND state <> 'destroyed'", tenantId, name).stream()
-                .findFirst();
-    }
-
-    private List<Sandbox> select(String where, @Nullable Object... parameters) {
-        Map<String, Sandbox> found = new LinkedHashMap<>();
-        RowCallbackHandler collect = row -> {
-            Sandbox sandbox = found.get(row.getString("sandbox_id"));
-            if (sandbox == null) {
-                sandbox = withoutLabels(row);
-                found.put(sandbox.sandboxId(), sandbox);
-            }
-            String labelKey = row.getString("label_key");
-            if (labelKey != null) {
-                sandbox.spec().labels().put(labelKey, row.getString("label_value"));
-            }
-        };
-        String statement = """
-                SELECT s.*, l.label_key, l.label_value
-                FROM (SELECT sandbox_id, tenant_id, name, state, reason, template, parent_id, host_id, vmm,
-                             vcpus, memory_mib, disk_mib, created_at_millis
-                      FROM sandboxes WHERE %s) s
-                LEFT JOIN sandbox_labels l ON l.sandbox_id = s.sandbox_id
-                ORDER BY s.created_at_millis, s.sandbox_id
-                """.formatted(where);
-        database.sql(statement, parameters).query(collect);
-        return List.copyOf(found.values());
-    }
-
-    private static Sandbox withoutLabels(ResultSet row) throws SQLException {
-        Size size = Size.newBuilder()
-                .setVcpus(row.getInt("vcpus"))
-                .setMemoryMib(row.getInt("memory_mib"))
-                .setDiskMib(row.getInt("disk_mib"))
-                .build();
-        return new Sandbox(
-                row.getString("sandbox_id"),
-                row.getString("tenant_id"),
-                Sandbox.State.valueOf(row.getString("state").toUpperCase(Locale.ROOT)),
-                row.getString("reason"),
-                new Sandbox.Spec(
-                        row.getString("name"),
-                        row.getString("template"),
-                        row.getString("parent_id"),
-                        row.getString("host_id"),
-                        row.getString("vmm"),
-                        size,
-                        new TreeMap<>()),
-                Instant.ofEpochMilli(row.getLong("created_at_millis")));
+    /** Also drops the snapshot of its pause, whole or half saved. */
+    void markDestroyed(String sandboxId, String destroyerId) {
+        String pauseSnapshotId = find(sandboxId).orElseThrow().machine().pauseSnapshotId();
+        if (pauseSnapshotId != null) {
+            snapshots.drop(pauseSnapshotId, destroyerId);
+        }
+        database.update(
+                "UPDATE sandboxes SET state = 'destroyed', env = NULL, pause_snapshot_id = NULL WHERE sandbox_id = ?",
+                sandboxId);
     }
 }

@@ -11,20 +11,25 @@ import dev.ramet.workflows.ProblemCode;
 import io.grpc.Context;
 import java.time.Duration;
 
-/** Requests to one sandbox's agent. Each is safe to repeat, and is repeated while hostd restarts. */
+/**
+ * Requests to one sandbox's agent. Each is safe to repeat, and is repeated while hostd restarts. A link follows its
+ * sandbox through a pause, but not through a rollback, after which the agent knows nothing of its earlier requests.
+ */
 final class GuestLink {
     private static final Duration PAUSE = Duration.ofMillis(100);
     private static final int MAX_MESSAGE_CHARS = 5000;
 
-    private final Sandbox sandbox;
     private final HostClient host;
     private final Sandboxes sandboxes;
+    private final Waking waking;
     private final Duration patience;
+    private volatile Sandbox sandbox;
 
-    GuestLink(Sandbox sandbox, HostClient host, Sandboxes sandboxes, Duration patience) {
+    GuestLink(Sandbox sandbox, HostClient host, Sandboxes sandboxes, Waking waking, Duration patience) {
         this.sandbox = sandbox;
         this.host = host;
         this.sandboxes = sandboxes;
+        this.waking = waking;
         this.patience = patience;
     }
 
@@ -60,26 +65,48 @@ final class GuestLink {
     }
 
     private Response callPatiently(Request request) {
-        Long giveUpNanos = null;
+        Long outageStartNanos = null;
         while (true) {
+            Sandbox addressed = follow(waking.awake(sandbox));
             try {
-                return host.callGuest(sandboxId(), request);
+                return host.callGuest(addressed.vmId(), request);
             } catch (ProblemException refusal) {
                 if (Context.current().isCancelled()) {
                     throw new ProblemException(
                             ProblemCode.UNAVAILABLE,
                             "A newer request with this idempotency key took over the wait. The command is unaffected.");
                 }
-                ProblemException explained = sandboxes.explain(sandbox, refusal);
-                if (giveUpNanos == null) {
-                    giveUpNanos = System.nanoTime() + patience.toNanos();
+                if (!follow(sandboxes.reread(addressed)).runsIn(addressed.vmId())) {
+                    continue;
                 }
-                if (explained.code() != ProblemCode.UNAVAILABLE || System.nanoTime() - giveUpNanos > 0) {
+                if (refusal.code() == ProblemCode.SANDBOX_PAUSED && sandbox.state() == Sandbox.State.PAUSING) {
+                    follow(waking.afterPausing(sandbox));
+                    continue;
+                }
+                if (outageStartNanos == null) {
+                    outageStartNanos = System.nanoTime();
+                }
+                // A VM that is frozen though its sandbox runs is about to thaw: its pause has failed.
+                ProblemException explained = refusal.code() == ProblemCode.SANDBOX_PAUSED
+                        ? new ProblemException(ProblemCode.UNAVAILABLE, "The sandbox is frozen for now. Try again.")
+                        : sandboxes.explain(addressed, refusal);
+                if (explained.code() != ProblemCode.UNAVAILABLE || System.nanoTime() - outageStartNanos > patience.toNanos()) {
                     throw explained;
                 }
                 pause();
             }
         }
+    }
+
+    private Sandbox follow(Sandbox newer) {
+        if (newer.machine().resetCount() != sandbox.machine().resetCount()) {
+            // To an evaluation or a run, that is the loss of its VM.
+            throw new ProblemException(
+                    newer.ownerId() == null ? ProblemCode.CONFLICT : ProblemCode.SANDBOX_FAILED,
+                    "Sandbox %s was rolled back or booted afresh during this call.".formatted(sandboxId()));
+        }
+        sandbox = newer;
+        return newer;
     }
 
     private static ProblemException translate(Failure failure) {

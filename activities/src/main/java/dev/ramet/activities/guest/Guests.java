@@ -9,12 +9,14 @@ import java.time.Duration;
 public final class Guests {
     private final Sandboxes sandboxes;
     private final Hosts hosts;
+    private final Waking waking;
     private final Duration hostdPatience;
     private final ExecWaiters waiters = new ExecWaiters();
 
-    public Guests(Sandboxes sandboxes, Hosts hosts, Duration hostdPatience) {
+    public Guests(Sandboxes sandboxes, Hosts hosts, Resumer resumer, Duration hostdPatience) {
         this.sandboxes = sandboxes;
         this.hosts = hosts;
+        this.waking = new Waking(sandboxes, resumer);
         this.hostdPatience = hostdPatience;
     }
 
@@ -27,7 +29,6 @@ public final class Guests {
     }
 
     private GuestLink link(Sandbox sandbox) {
-        sandbox.requireRunning();
-        return new GuestLink(sandbox, hosts.byId(sandbox.spec().hostId()), sandboxes, hostdPatience);
+        return new GuestLink(sandbox.requireAlive(), hosts.byId(sandbox.spec().hostId()), sandboxes, waking, hostdPatience);
     }
 }

@@ -1,5 +1,9 @@
 package dev.ramet.activities.hosts;
 
+import dev.ramet.proto.host.ListStoredResponse;
+import dev.ramet.proto.host.ListStoredRequest;
+import dev.ramet.proto.host.DeleteSnapshotRequest;
+import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
@@ -39,7 +43,12 @@ public final class HostClient implements AutoCloseable {
     private static final Duration INSPECT_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration STEP_TIMEOUT = Duration.ofMinutes(3);
     private static final Duration BUILD_TIMEOUT = Duration.ofMinutes(25);
+    /** For the calls that move a whole sandbox's memory and disk to or from the store. */
+    private static final Duration TRANSFER_TIMEOUT = Duration.ofHours(2);
+
     private static final int MAX_DETAIL_CHARS = 2000;
+    /** Room for the ids of two million snapshots. */
+    private static final int MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 
     private final ManagedChannel channel;
     private final HostGrpc.HostBlockingStub stub;
@@ -47,6 +56,7 @@ public final class HostClient implements AutoCloseable {
     public HostClient(String address, String token) {
         channel = Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
                 .directExecutor()
+                .maxInboundMessageSize(MAX_ANSWER_BYTES)
                 .build();
         Metadata headers = new Metadata();
         headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token);
@@ -67,6 +77,11 @@ public final class HostClient implements AutoCloseable {
     public List<SandboxStatus> listSandboxes() {
         return query(QUERY_TIMEOUT, host -> host.listSandboxes(ListSandboxesRequest.getDefaultInstance()))
                 .getSandboxesList();
+    }
+
+    /** Empty if the host does not have the VM. */
+    public Optional<SandboxStatus> statusOf(String vmId) {
+        return listSandboxes().stream().filter(status -> status.getSandboxId().equals(vmId)).findFirst();
     }
 
     public Response callGuest(String sandboxId, Request request) {
@@ -123,8 +138,23 @@ public final class HostClient implements AutoCloseable {
                         .build()));
     }
 
+    /** Returns the bytes that it added to the store. */
+    public long saveSnapshot(SaveSnapshotRequest request) {
+        return step(TRANSFER_TIMEOUT, host -> host.saveSnapshot(request)).getAddedBytes();
+    }
+
+    public void deleteSnapshot(String storedId) {
+        step(
+                STEP_TIMEOUT,
+                host -> host.deleteSnapshot(DeleteSnapshotRequest.newBuilder().setSnapshotId(storedId).build()));
+    }
+
+    public ListStoredResponse listStored() {
+        return query(INSPECT_TIMEOUT, host -> host.listStored(ListStoredRequest.getDefaultInstance()));
+    }
+
     public void restore(RestoreRequest request) {
-        step(STEP_TIMEOUT, host -> host.restore(request));
+        step(request.getSnapshotId().isEmpty() ? STEP_TIMEOUT : TRANSFER_TIMEOUT, host -> host.restore(request));
     }
 
     public void destroy(String sandboxId) {
@@ -175,6 +205,15 @@ public final class HostClient implements AutoCloseable {
             case INVALID_ARGUMENT -> new ProblemException(ProblemCode.INVALID_REQUEST, detail);
             case NOT_FOUND -> new ProblemException(ProblemCode.SANDBOX_NOT_FOUND, detail);
             case FAILED_PRECONDITION -> new ProblemException(ProblemCode.SANDBOX_FAILED, detail);
+            case ABORTED -> new ProblemException(ProblemCode.SANDBOX_PAUSED, detail);
+            case DATA_LOSS ->
+                new ProblemException(
+                        ProblemCode.SNAPSHOT_UNUSABLE,
+                        "The snapshot is damaged (%s). If its disk is whole, disk_only can still boot that.".formatted(detail));
+            case UNIMPLEMENTED ->
+                new ProblemException(
+                        ProblemCode.SNAPSHOT_UNUSABLE,
+                        "This host cannot restore the snapshot's memory (%s). Use disk_only to boot its disk.".formatted(detail));
             case RESOURCE_EXHAUSTED -> new ProblemException(ProblemCode.CAPACITY_EXCEEDED, detail);
             case DEADLINE_EXCEEDED ->
                 new ProblemException(whenLate, "The host or the guest did not answer in time: " + detail);

@@ -2,6 +2,7 @@ package dev.ramet.activities.identity;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.regex.Matcher;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
@@ -15,6 +16,8 @@ import org.apache.commons.codec.digest.DigestUtils;
 public final class Ids {
     private static final int ID_CHARS = 20;
     private static final Pattern SANDBOX_ID = Pattern.compile("sb[a-z2-7]{20}");
+    private static final Pattern LATER_VM_ID = Pattern.compile("(sb[a-z2-7]{20})v([1-9][0-9]{0,8})");
+    private static final Pattern SNAPSHOT_ID = Pattern.compile("sn[a-z2-7]{20}");
     private static final Pattern PROCESS_ID = Pattern.compile("pr[a-z2-7]{20}");
     private static final Base32 BASE32 = new Base32();
     private static final SecureRandom RANDOM = new SecureRandom();
@@ -45,6 +48,25 @@ public final class Ids {
         return derive("cp", tenantId, operationId);
     }
 
+    public static String snapshot(String tenantId, String operationId) {
+        return derive("sn", tenantId, operationId);
+    }
+
+    /** A sandbox's first VM has the sandbox's id. The later ones are numbered from 1. */
+    public static String laterVm(String sandboxId, int number) {
+        return sandboxId + "v" + number;
+    }
+
+    public static String sandboxOfVm(String vmId) {
+        Matcher later = LATER_VM_ID.matcher(vmId);
+        return later.matches() ? later.group(1) : vmId;
+    }
+
+    public static int numberOfVm(String vmId) {
+        Matcher later = LATER_VM_ID.matcher(vmId);
+        return later.matches() ? Integer.parseInt(later.group(2)) : 0;
+    }
+
     public static String process(String sandboxId, String idempotencyKey) {
         return derive("pr", sandboxId, idempotencyKey);
     }
@@ -55,6 +77,10 @@ public final class Ids {
 
     public static boolean isSandbox(String text) {
         return SANDBOX_ID.matcher(text).matches();
+    }
+
+    public static boolean isSnapshot(String text) {
+        return SNAPSHOT_ID.matcher(text).matches();
     }
 
     public static boolean isProcess(String text) {

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** snake_case JSON that coerces nothing, and whose errors name the field and the cause. */
 public final class StrictJson {
     private static final int MAX_DEPTH = 16;
-    private static final int MAX_TOKENS = 100_000;
+    private static final int MAX_TOKENS = 1_000_000;
     private static final int MAX_CAUSE_CHARS = 200;
 
     public static final ObjectMapper MAPPER = JsonMapper.builder(JsonFactory.builder()

@@ -46,6 +46,9 @@ public interface OwnedSandboxes {
     /** Returns at once. The host's copy goes soon after, if no other snapshot needs it. */
     void deleteSnapshot(Owner owner, String snapshotId);
 
+    /** As {@link #deleteSnapshot}, for whatever {@link #capture} has made or half made under this key. */
+    void discardCapture(Owner owner, String key);
+
     /**
      * Starts a sandbox, which has no lifetime and wakes from any pause. A repeat returns it in whatever state it has
      * reached since, even failed or destroyed. One whose VM dies as it starts is {@code UNAVAILABLE} or comes back failed.
@@ -58,7 +61,10 @@ public interface OwnedSandboxes {
     /** Puts a running, paused or failed sandbox back to a snapshot, in a new VM. A repeat does not do it again. */
     Sandbox rollback(Owner owner, String key, String sandboxId, String snapshotId);
 
-    /** The sandbox as it is now, resumed if it was paused. It may be failed or destroyed. */
+    /** Pauses a running sandbox, and returns once its VM is gone. A failed or destroyed one is left alone. */
+    void pause(Owner owner, String sandboxId);
+
+    /** The sandbox as its host says it is now, resumed if it was paused. It may be failed or destroyed. */
     Sandbox awake(Owner owner, String sandboxId);
 
     /** Returns once the host has confirmed. */

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What every activity does: it reports a problem under its code, and an ordinary one heartbeats while it runs. */
 final class ActivityConventions extends WorkerInterceptorBase {
-    private static final Duration HEARTBEAT_INTERVAL = Duration.ofSeconds(2);
+    static final Duration HEARTBEAT_INTERVAL = Duration.ofSeconds(1);
 
     @Override
     public ActivityInboundCallsInterceptor interceptActivity(ActivityInboundCallsInterceptor next) {

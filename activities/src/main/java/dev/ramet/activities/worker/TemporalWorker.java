@@ -34,6 +34,9 @@ public final class TemporalWorker implements AutoCloseable {
     private static final int SLOTS = 2000;
     private static final Duration RPC_PATIENCE = Duration.ofSeconds(10);
 
+    /** How soon the workflow task of a killed api goes to the next one. A longer step renews it. */
+    private static final Duration WORKFLOW_TASK_TIMEOUT = Duration.ofSeconds(6);
+
     private final WorkflowServiceStubs service;
     private final WorkflowClient client;
     private final WorkerFactory factory;
@@ -68,6 +71,10 @@ public final class TemporalWorker implements AutoCloseable {
                         .setMaxConcurrentWorkflowTaskExecutionSize(SLOTS)
                         .setMaxConcurrentLocalActivityExecutionSize(SLOTS)
                         .setMaxConcurrentActivityExecutionSize(SLOTS)
+                        // The default waits five seconds for a worker that may be dead.
+                        .setStickyQueueScheduleToStartTimeout(Duration.ofSeconds(2))
+                        // The default holds heartbeats back until their timeout is nearly up.
+                        .setMaxHeartbeatThrottleInterval(ActivityConventions.HEARTBEAT_INTERVAL)
                         // The default of one second is exceeded on a host whose cores are all running guests.
                         .setDefaultDeadlockDetectionTimeout(
                                 Duration.ofSeconds(8).toMillis())
@@ -96,6 +103,7 @@ public final class TemporalWorker implements AutoCloseable {
                 WorkflowOptions.newBuilder()
                         .setTaskQueue(RametWorkflows.TASK_QUEUE)
                         .setWorkflowId(workflowId)
+                        .setWorkflowTaskTimeout(WORKFLOW_TASK_TIMEOUT)
                         .setDisableEagerExecution(false)
                         .build());
         try {

@@ -184,13 +184,13 @@ class CatalogTest {
 
     private Operation begin(String key, String name, int count) {
         Sandbox.Spec spec = new Sandbox.Spec(
-                name, "base", null, "host1", "qemu", Size.getDefaultInstance(), Map.of("a", "1", "b", "2"));
+                name, "base", null, null, "host1", "qemu", Size.getDefaultInstance(), Map.of("a", "1", "b", "2"), Timers.UNSET);
         return operations.begin(
-                ticket(key, Operation.Kind.CREATE), new Plan.Make(count, spec, Map.of("A", "1")), "workflow");
+                ticket(key, Operation.Kind.CREATE), new Plan.Make(count, spec, Map.of("A", "1"), Operation.Details.NONE), "workflow");
     }
 
     private static Ticket ticket(String key, Operation.Kind kind) {
-        return new Ticket(TENANT, kind, key, "request", null);
+        return new Ticket(TENANT, kind, key, "request", null, null);
     }
 
     private static <T> List<T> race(int racers, Function<Integer, T> work) {

@@ -9,7 +9,7 @@ import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
-import java.util.List;
+import java.util.EnumSet;
 import java.util.stream.IntStream;
 import org.springframework.stereotype.Component;
 
@@ -25,7 +25,7 @@ public final class Metrics {
     Metrics(Catalog catalog) {
         new JvmMemoryMetrics().bindTo(registry);
         new UptimeMetrics().bindTo(registry);
-        for (Sandbox.State state : List.of(Sandbox.State.CREATING, Sandbox.State.RUNNING, Sandbox.State.FAILED)) {
+        for (Sandbox.State state : EnumSet.complementOf(EnumSet.of(Sandbox.State.DESTROYED))) {
             Gauge.builder("ramet.sandboxes", () -> catalog.sandboxes().count(state))
                     .description("Live sandboxes")
                     .tag("state", state.wireName())

@@ -1,9 +1,5 @@
 package dev.ramet.api.health;
 
-import dev.ramet.activities.catalog.Catalog;
-import dev.ramet.activities.hosts.Hosts;
-import dev.ramet.activities.hosts.Reconciler;
-import dev.ramet.activities.worker.TemporalWorker;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executors;
@@ -14,22 +10,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
-/** The background jobs: joining Temporal once it is up, reconciling with the host, and pruning operations. */
+/** Repeats the background jobs, each on a thread of its own. */
 @Component
 final class Upkeep implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
 
     private final ScheduledExecutorService scheduler;
 
-    Upkeep(Catalog catalog, Hosts hosts, TemporalWorker temporal, List<UpkeepJob> jobs) {
+    Upkeep(List<UpkeepJob> jobs) {
         scheduler = Executors.newScheduledThreadPool(
-                4 + jobs.size(), Thread.ofVirtual().name("upkeep-", 0).factory());
+                jobs.size(), Thread.ofVirtual().name("upkeep-", 0).factory());
         jobs.forEach(job -> repeat(job.name(), job.interval(), job.work()));
-        repeat("Starting the Temporal worker", Duration.ofMillis(500), temporal::start);
-        Reconciler reconciler = new Reconciler(catalog.sandboxes(), hosts);
-        repeat("Reconciling with the host", Duration.ofSeconds(1), reconciler::compare);
-        repeat("Removing destroyed sandboxes", Duration.ofSeconds(1), reconciler::removeLeftovers);
-        repeat("Pruning old operations", Duration.ofHours(1), catalog.operations()::prune);
     }
 
     @Override

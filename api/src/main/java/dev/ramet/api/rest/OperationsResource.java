@@ -29,7 +29,7 @@ public final class OperationsResource {
 
     @GET
     @Path("{operation_id}")
-    @Operation(summary = "Read or await a create, fork or destroy")
+    @Operation(summary = "Read or await an operation")
     @ApiResponse(responseCode = "200", description = "The operation, in any state", useReturnTypeSchema = true)
     public OperationDocument getOperation(
             @Context ContainerRequestContext request,

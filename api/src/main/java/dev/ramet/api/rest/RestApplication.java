@@ -18,6 +18,8 @@ import org.springframework.stereotype.Component;
 final class RestApplication extends ResourceConfig {
     private static final Set<Class<?>> SANDBOX_RESOURCES = Set.of(
             SandboxesResource.class,
+            SandboxStateResource.class,
+            SnapshotsResource.class,
             OperationsResource.class,
             TemplatesResource.class,
             ProcessesResource.class,

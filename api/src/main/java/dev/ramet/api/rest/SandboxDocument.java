@@ -12,12 +12,13 @@ record SandboxDocument(
         String sandboxId,
         @Nullable String name,
 
-        @Schema(description = "creating, running, failed or destroyed")
+        @Schema(description = "creating, running, pausing, paused, resuming, failed or destroyed")
         String state,
 
         @Nullable String reason,
         String template,
         @Nullable String parentId,
+        @Nullable String snapshotId,
         String hostId,
         String vmm,
         @Nullable String vmmReason,
@@ -25,6 +26,10 @@ record SandboxDocument(
         int memoryMib,
         int diskMib,
         Map<String, String> labels,
+
+        @Schema(description = "Seconds; null if it never pauses by itself") @Nullable Double idleTimeout,
+        @Schema(description = "Seconds of running; null if there is no limit") @Nullable Double maxLifetime,
+        @Nullable Boolean autoResume,
         String token,
         @Schema(format = "date-time") String createdAt,
         @Nullable Long sharedMemoryBytes,
@@ -41,6 +46,7 @@ record SandboxDocument(
                 sandbox.reason(),
                 spec.template(),
                 spec.parentId(),
+                spec.snapshotId(),
                 spec.hostId(),
                 spec.vmm(),
                 inspection == null ? null : inspection.vmmReason(),
@@ -48,6 +54,9 @@ record SandboxDocument(
                 spec.size().getMemoryMib(),
                 spec.size().getDiskMib(),
                 spec.labels(),
+                secondsUnlessNever(sandbox.timers().idleTimeoutOrDefaultMillis()),
+                secondsUnlessNever(sandbox.timers().maxLifetimeMillis()),
+                sandbox.timers().autoResume(),
                 info.token(),
                 sandbox.createdAt().toString(),
                 inspection == null ? null : inspection.sharedMemoryBytes(),
@@ -56,5 +65,9 @@ record SandboxDocument(
 
     static List<SandboxDocument> of(List<SandboxInfo> infos) {
         return infos.stream().map(SandboxDocument::of).toList();
+    }
+
+    private static @Nullable Double secondsUnlessNever(@Nullable Long millis) {
+        return millis == null || millis == 0 ? null : millis / 1000.0;
     }
 }

@@ -2,7 +2,7 @@ package dev.ramet.api.rest;
 
 import static dev.ramet.api.http.Authentication.callerOf;
 
-import dev.ramet.activities.ProblemException;
+import jakarta.ws.rs.PATCH;
 import dev.ramet.api.sandboxes.Inventory;
 import dev.ramet.api.sandboxes.Lifecycle;
 import io.swagger.v3.oas.annotations.Operation;
@@ -25,8 +25,6 @@ import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.Response;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -45,16 +43,16 @@ public final class SandboxesResource {
             @Nullable String name,
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
-            @Nullable Double capacityTimeout) {}
+            @Nullable Double capacityTimeout, @Nullable Double idleTimeout, @Nullable Double maxLifetime, @Nullable Boolean autoResume) {}
 
     public record ForkRequest(
             @Nullable Integer count,
             @Nullable String name,
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
-            @Nullable Double capacityTimeout) {}
+            @Nullable Double capacityTimeout, @Nullable Double idleTimeout, @Nullable Double maxLifetime, @Nullable Boolean autoResume) {}
 
-    record Forks(List<SandboxDocument> sandboxes) {}
+    public record UpdateRequest(@Nullable Map<String, String> labels, @Nullable Double idleTimeout) {}
 
     record SandboxPage(
             List<SandboxDocument> sandboxes, @Nullable String nextCursor) {}
@@ -81,20 +79,18 @@ public final class SandboxesResource {
             @QueryParam("wait") @DefaultValue("60") double wait,
             CreateRequest body) {
         var shape = new Lifecycle.Shape(body.template(), body.vcpus(), body.memoryMib(), body.diskMib());
-        var options = new Lifecycle.Options(body.name(), body.env(), body.labels(), body.capacityTimeout());
-        return answer(
-                lifecycle.create(callerOf(request), IdempotencyKeys.orNew(key), shape, options, wait),
-                servlet,
-                made -> Response.status(Response.Status.CREATED).entity(made.getFirst()));
+        var options = new Lifecycle.Options(body.name(), body.env(), body.labels(), body.capacityTimeout(), body.idleTimeout(), body.maxLifetime(), body.autoResume());
+        return Answers.sandbox(Response.Status.CREATED, lifecycle.create(callerOf(request), IdempotencyKeys.orNew(key), shape, options, wait),
+                servlet);
     }
 
     @POST
     @Path("{id}/forks")
-    @Operation(summary = "Fork a running sandbox, all or nothing")
+    @Operation(summary = "Fork a running or paused sandbox, all or nothing")
     @ApiResponse(
             responseCode = "201",
             description = "All running",
-            content = @Content(schema = @Schema(implementation = Forks.class)))
+            content = @Content(schema = @Schema(implementation = Answers.Forks.class)))
     @ApiResponse(
             responseCode = "202",
             description = "Still under way",
@@ -106,11 +102,21 @@ public final class SandboxesResource {
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
             @QueryParam("wait") @DefaultValue("60") double wait,
             ForkRequest body) {
-        var options = new Lifecycle.Options(body.name(), body.env(), body.labels(), body.capacityTimeout());
-        return answer(
-                lifecycle.fork(callerOf(request), IdempotencyKeys.orNew(key), id, body.count(), options, wait),
-                servlet,
-                made -> Response.status(Response.Status.CREATED).entity(new Forks(made)));
+        var options = new Lifecycle.Options(body.name(), body.env(), body.labels(), body.capacityTimeout(), body.idleTimeout(), body.maxLifetime(), body.autoResume());
+        return Answers.newSandboxes(lifecycle.fork(callerOf(request), IdempotencyKeys.orNew(key), id, body.count(), options, wait),
+                servlet);
+    }
+
+    @PATCH
+    @Path("{id}")
+    @Operation(summary = "Replace a sandbox's labels, or change its idle timeout")
+    @ApiResponse(responseCode = "200", description = "The sandbox", useReturnTypeSchema = true)
+    public SandboxDocument updateSandbox(
+            @Context ContainerRequestContext request,
+            @PathParam("id") String id,
+            @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
+            UpdateRequest body) {
+        return SandboxDocument.of(lifecycle.update(callerOf(request), IdempotencyKeys.orNew(key), id, body.labels(), body.idleTimeout()));
     }
 
     @DELETE
@@ -127,10 +133,8 @@ public final class SandboxesResource {
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
             @QueryParam("wait") @DefaultValue("60") double wait) {
-        return answer(
-                lifecycle.destroy(callerOf(request), IdempotencyKeys.orNew(key), id, wait),
-                servlet,
-                _ -> Response.noContent());
+        return Answers.nothing(lifecycle.destroy(callerOf(request), IdempotencyKeys.orNew(key), id, wait),
+                servlet);
     }
 
     @GET
@@ -154,20 +158,5 @@ public final class SandboxesResource {
         Inventory.Page page =
                 inventory.list(callerOf(request), new Inventory.Filter(labels, state, parentId), limit, cursor);
         return new SandboxPage(SandboxDocument.of(page.sandboxes()), page.nextCursor());
-    }
-
-    private static Response answer(
-            Lifecycle.Progress progress,
-            HttpServletRequest servlet,
-            Function<List<SandboxDocument>, Response.ResponseBuilder> success) {
-        return switch (progress.operation().state()) {
-            case RUNNING ->
-                Response.accepted(OperationDocument.of(progress, servlet)).build();
-            case SUCCEEDED ->
-                success.apply(SandboxDocument.of(progress.sandboxes())).build();
-            case FAILED ->
-                throw new ProblemException(
-                        Objects.requireNonNull(progress.operation().problem()));
-        };
     }
 }

@@ -1,5 +1,6 @@
 package dev.ramet.api.sandboxes;
 
+import dev.ramet.activities.catalog.Position;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.catalog.Catalog;
@@ -22,8 +23,6 @@ import org.springframework.stereotype.Component;
 /** Reads sandboxes and templates. */
 @Component
 public final class Inventory {
-    private static final int MAX_PAGE_SIZE = 1000;
-
     private final Catalog catalog;
     private final Hosts hosts;
     private final Access access;
@@ -53,7 +52,7 @@ public final class Inventory {
         if (inspected.getStatus().getState() == SandboxStatus.State.FAILED) {
             // Ahead of the reconciler: whoever has just been told "failed" must not read "running".
             catalog.sandboxes()
-                    .markFailed(sandbox.sandboxId(), inspected.getStatus().getReason());
+                    .markFailed(sandbox.vmId(), inspected.getStatus().getReason());
             return new SandboxInfo(access.resolve(caller, sandbox.sandboxId()), token, null);
         }
         return new SandboxInfo(
@@ -68,22 +67,18 @@ public final class Inventory {
         if (filter.labels().size() > Limits.MAX_LABELS) {
             throw ProblemException.invalid("label", "may be given at most %d times".formatted(Limits.MAX_LABELS));
         }
-        if (filter.parentId() != null && !Ids.isSandbox(filter.parentId())) {
-            throw ProblemException.invalid(
-                    "parent_id", "must be a sandbox id, not " + ProblemException.quote(filter.parentId()));
-        }
         List<Sandbox> found = catalog.sandboxes()
                 .list(new SandboxQuery(
                         caller.tenantId(),
                         filter.labels().stream().map(Inventory::parseLabel).toList(),
                         filter.state() == null ? null : parseState(filter.state()),
-                        filter.parentId(),
-                        cursor == null ? null : Cursors.parse(cursor),
-                        Limits.between("limit", limit, 1, MAX_PAGE_SIZE) + 1));
+checkedSandboxId("parent_id", filter.parentId()),
+                        Cursors.parse(cursor, Ids::isSandbox),
+                        Cursors.rowsToRead(limit)));
         List<Sandbox> page = found.subList(0, Math.min(limit, found.size()));
         return new Page(
                 SandboxInfo.of(page, catalog.tenants().signingKeyOf(caller.tenantId())),
-                found.size() > limit ? Cursors.after(page.getLast()) : null);
+                found.size() > limit ? Cursors.after(new Position(page.getLast().createdAt().toEpochMilli(), page.getLast().sandboxId())) : null);
     }
 
     public List<Template> templates(Caller caller) {
@@ -91,10 +86,17 @@ public final class Inventory {
         return hosts.place().getTemplatesList();
     }
 
+    static @Nullable String checkedSandboxId(String field, @Nullable String given) {
+        if (given != null && !Ids.isSandbox(given)) {
+            throw ProblemException.invalid(field, "must be a sandbox id, not " + ProblemException.quote(given));
+        }
+        return given;
+    }
+
     /** Null if the host has no answer, which leaves the catalog's. */
     private @Nullable InspectResponse inspect(Sandbox sandbox) {
         try {
-            return hosts.byId(sandbox.spec().hostId()).inspect(sandbox.sandboxId());
+            return hosts.byId(sandbox.spec().hostId()).inspect(sandbox.vmId());
         } catch (ProblemException _) {
             return null;
         }

@@ -1,41 +1,35 @@
 package dev.ramet.api.sandboxes;
 
 import dev.ramet.activities.admission.Admission;
-import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Operations;
-import dev.ramet.activities.identity.SigningKey;
 import dev.ramet.api.access.Access;
 import dev.ramet.api.access.Caller;
 import dev.ramet.workflows.sandbox.CreateSandbox;
 import dev.ramet.workflows.sandbox.DestroySandbox;
 import dev.ramet.workflows.sandbox.ForkSandbox;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Creates, forks and destroys sandboxes, each through its workflow. Every call waits at most the given seconds. */
+/** Creates, forks, updates and destroys sandboxes. A call that runs a workflow waits at most the given seconds. */
 @Component
 public final class Lifecycle {
-    private static final Duration MAX_WAIT = Duration.ofMinutes(5);
+    private static final String NO_WORKFLOW = "";
 
     private final Catalog catalog;
     private final Access access;
     private final Admission admission;
     private final OperationRunner runner;
 
-    /** {@code sandboxes} is empty until the operation has succeeded. */
-    public record Progress(Operation operation, List<SandboxInfo> sandboxes) {}
-
-    /** What create and fork both take. Null leaves a default to admission. */
+    /** What create, fork and restore all take. Null leaves a default to admission. */
     public record Options(
             @Nullable String name,
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
-            @Nullable Double capacityTimeout) {}
+            @Nullable Double capacityTimeout, @Nullable Double idleTimeout, @Nullable Double maxLifetime, @Nullable Boolean autoResume) {}
 
     public record Shape(
             @Nullable String template,
@@ -63,9 +57,9 @@ public final class Lifecycle {
                 options.env(),
                 options.labels(),
                 options.capacityTimeout(),
+ options.idleTimeout(), options.maxLifetime(), options.autoResume(),
                 Map.of());
-        return progressOf(
-                runner.run(admission.propose(request, key), CreateSandbox.TYPE, request, patience(waitSeconds)));
+        return runner.run(admission.propose(request, key), CreateSandbox.TYPE, request, waitSeconds);
     }
 
     public Progress fork(
@@ -81,38 +75,32 @@ public final class Lifecycle {
                 options.env(),
                 options.labels(),
                 options.capacityTimeout(),
+ options.idleTimeout(), options.maxLifetime(), options.autoResume(),
                 selfRequested,
                 Map.of());
-        return progressOf(
-                runner.run(admission.propose(request, key), ForkSandbox.TYPE, request, patience(waitSeconds)));
+        return runner.run(admission.propose(request, key), ForkSandbox.TYPE, request, waitSeconds);
     }
 
     public Progress destroy(Caller caller, String key, String idOrName, double waitSeconds) {
         caller.requireApiKey();
         var request = new DestroySandbox.Request(caller.tenantId(), key, idOrName, Map.of());
-        return progressOf(
-                runner.run(admission.propose(request, key), DestroySandbox.TYPE, request, patience(waitSeconds)));
+        return runner.run(admission.propose(request, key), DestroySandbox.TYPE, request, waitSeconds);
+    }
+
+    /** Null leaves a setting as it is. */
+    public SandboxInfo update(Caller caller, String key, String idOrName, @Nullable Map<String, String> labels, @Nullable Double idleTimeout) {
+        caller.requireApiKey();
+        Operation operation = admission.admit(admission.proposeUpdate(caller.tenantId(), key, idOrName, labels, idleTimeout), NO_WORKFLOW);
+        return Progress.of(operation, catalog).sandboxes().getFirst();
     }
 
     public Progress follow(Caller caller, String operationId, double waitSeconds) {
-        Duration patience = patience(waitSeconds);
+        Duration patience = OperationRunner.patience(waitSeconds);
         Operation operation = catalog.operations().get(caller.tenantId(), operationId);
-        if (caller.sandboxId() != null
-                && !caller.sandboxId().equals(operation.ticket().requesterId())) {
+        if (operation.ticket().ownerId() != null
+                || (caller.sandboxId() != null && !caller.sandboxId().equals(operation.ticket().requesterId()))) {
             throw Operations.unknown(operationId);
         }
-        return progressOf(runner.follow(operation, patience));
-    }
-
-    private Progress progressOf(Operation operation) {
-        if (operation.state() != Operation.State.SUCCEEDED) {
-            return new Progress(operation, List.of());
-        }
-        SigningKey key = catalog.tenants().signingKeyOf(operation.ticket().tenantId());
-        return new Progress(operation, SandboxInfo.of(catalog.sandboxes().of(operation), key));
-    }
-
-    private static Duration patience(double waitSeconds) {
-        return Limits.seconds("wait", waitSeconds, MAX_WAIT);
+        return Progress.of(runner.follow(operation, patience), catalog);
     }
 }

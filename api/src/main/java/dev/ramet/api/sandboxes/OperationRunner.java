@@ -1,5 +1,6 @@
 package dev.ramet.api.sandboxes;
 
+import dev.ramet.activities.admission.Limits;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.admission.Admission;
@@ -10,7 +11,7 @@ import dev.ramet.activities.catalog.Operations;
 import dev.ramet.activities.catalog.Ticket;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.lifecycle.Commits;
-import dev.ramet.activities.lifecycle.SandboxLifecycle;
+import dev.ramet.activities.reconcile.Orphans;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
@@ -32,22 +33,34 @@ final class OperationRunner {
 
     private static final Duration ADMISSION_CHECK_INTERVAL = Duration.ofMillis(20);
 
+    private static final Duration MAX_WAIT = Duration.ofMinutes(5);
+
+    private final Catalog catalog;
     private final Operations operations;
     private final Admission admission;
     private final Commits commits;
     private final TemporalWorker temporal;
-    private final SandboxLifecycle steps;
+    private final Orphans orphans;
 
     OperationRunner(
-            Catalog catalog, Admission admission, Commits commits, TemporalWorker temporal, SandboxLifecycle steps) {
+            Catalog catalog, Admission admission, Commits commits, TemporalWorker temporal, Orphans orphans) {
+        this.catalog = catalog;
         this.operations = catalog.operations();
         this.admission = admission;
         this.commits = commits;
         this.temporal = temporal;
-        this.steps = steps;
+        this.orphans = orphans;
     }
 
-    Operation run(Proposal proposal, String workflowType, Object request, Duration patience) {
+    Progress run(Proposal proposal, String workflowType, Object request, double waitSeconds) {
+        return Progress.of(startAndAwait(proposal, workflowType, request, patience(waitSeconds)), catalog);
+    }
+
+    static Duration patience(double waitSeconds) {
+        return Limits.seconds("wait", waitSeconds, MAX_WAIT);
+    }
+
+    private Operation startAndAwait(Proposal proposal, String workflowType, Object request, Duration patience) {
         Ticket ticket = proposal.ticket();
         CompletableFuture<Void> committed = commits.watch(ticket);
         try {
@@ -63,23 +76,18 @@ final class OperationRunner {
     }
 
     Operation follow(Operation asRead, Duration patience) {
-        Operation operation = failIfOrphaned(asRead);
+        Operation operation = orphans.reapIfOrphaned(asRead);
         if (operation.finished() || patience.isZero()) {
             return operation;
         }
         CompletableFuture<Void> committed = commits.watch(operation.ticket());
         try {
-            return awaitOutcome(operation.ticket(), temporal.join(operation.workflowId()), committed, patience);
+            // An orphan's clean-up may have ended just before the watch began.
+            Operation watched = operations.get(operation.tenantId(), operation.operationId());
+            return watched.finished() ? watched : awaitOutcome(operation.ticket(), temporal.join(operation.workflowId()), committed, patience);
         } finally {
             committed.cancel(false);
         }
-    }
-
-    /** A workflow that was terminated or timed out records nothing, and its operation would run for ever. */
-    private Operation failIfOrphaned(Operation operation) {
-        return operation.finished() || temporal.isRunning(operation.workflowId())
-                ? operation
-                : steps.abandon(operation);
     }
 
     /** Another request under the same key gets a workflow of its own, whose admission refuses it. */
@@ -91,7 +99,7 @@ final class OperationRunner {
                 Ids.digest(ticket.keyDigest(), ticket.requestDigest()).substring(0, 32));
     }
 
-    /** Success is answered at its commit. Failure waits for the workflow's end, by when the host is clean again. */
+    /** Success is answered as it is recorded. Failure waits for the workflow's end, by when the host is clean again. */
     private Operation awaitOutcome(
             Ticket ticket, WorkflowStub workflow, CompletableFuture<Void> committed, Duration patience) {
         long deadlineNanos = System.nanoTime() + patience.toNanos();
@@ -99,7 +107,7 @@ final class OperationRunner {
                 patience.plus(ADMISSION_PATIENCE).toMillis(), TimeUnit.MILLISECONDS, JsonNode.class);
         awaitUntil(CompletableFuture.anyOf(committed, ended), deadlineNanos);
         Operation admitted = awaitAdmission(ticket, ended);
-        Operation operation = ended.isDone() ? failIfOrphaned(admitted) : admitted;
+        Operation operation = ended.isDone() ? orphans.reapIfOrphaned(admitted) : admitted;
         if (operation.finished()) {
             return operation;
         }

@@ -29,6 +29,9 @@ public interface CreateSandbox {
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
             @Nullable Double capacityTimeout,
+            @Nullable Double idleTimeout,
+            @Nullable Double maxLifetime,
+            @Nullable Boolean autoResume,
             @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) {}
 
     @Payload

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Forks a running sandbox, all or nothing. A public contract: docs/workflows.md gives the defaults. */
+/** Forks a running or paused sandbox, all or nothing. A public contract: docs/workflows.md gives the defaults. */
 @WorkflowInterface
 public interface ForkSandbox {
     String TYPE = "ramet.ForkSandbox";
@@ -34,6 +34,9 @@ public interface ForkSandbox {
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
             @Nullable Double capacityTimeout,
+            @Nullable Double idleTimeout,
+            @Nullable Double maxLifetime,
+            @Nullable Boolean autoResume,
             @Nullable Boolean selfRequested,
             @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) {}
 

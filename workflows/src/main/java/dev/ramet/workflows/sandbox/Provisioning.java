@@ -8,21 +8,18 @@ import dev.ramet.workflows.sandbox.SandboxActivities.Batch;
 import dev.ramet.workflows.sandbox.SandboxActivities.OperationRef;
 import dev.ramet.workflows.sandbox.SandboxActivities.Outcome;
 import io.temporal.workflow.CancellationScope;
-import io.temporal.workflow.Workflow;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What create and fork share: bringing an admitted operation's sandboxes to life, all of them or none. */
-final class Provisioning {
+/** What create, fork and restore share: bringing an admitted operation's sandboxes to life, all of them or none. */
+public final class Provisioning {
     private static final int BATCH_SIZE = 32;
-    private static final long MIN_PAUSE_MILLIS = 100;
-    private static final long MAX_PAUSE_MILLIS = 15_000;
 
     private final Steps<SandboxActivities> steps;
     private final Admitted admitted;
     private final OperationRef operation;
 
-    Provisioning(Steps<SandboxActivities> steps, Admitted admitted) {
+    public Provisioning(Steps<SandboxActivities> steps, Admitted admitted) {
         this.steps = steps;
         this.admitted = admitted;
         this.operation = admitted.operation();
@@ -33,7 +30,7 @@ final class Provisioning {
      * that admission named, so it needs no account of how far the work got. It also runs for a replayed failure, whose
      * first undo a crash may have cut short.
      */
-    Outcome allOrNothing(Runnable work) {
+    public Outcome allOrNothing(Runnable work) {
         Outcome outcome = admitted.outcome() == null ? attempt(work) : admitted.outcome();
         if (outcome.problem() != null) {
             batches().forEach(batch -> steps.insist(activities -> activities.removeFromHost(operation, batch)));
@@ -41,33 +38,25 @@ final class Provisioning {
         return outcome;
     }
 
-    /** Pauses grow with the time waited, so that an hour's wait stays a small history. */
-    void reserve() {
-        long startMillis = Workflow.currentTimeMillis();
-        while (true) {
-            String shortage =
-                    steps.get(activities -> activities.reserve(operation)).shortage();
+    public void reserve() {
+        Patience patience = new Patience(admitted.capacityTimeoutMillis());
+        String shortage;
+        do {
+            shortage = steps.get(activities -> activities.reserve(operation)).shortage();
             if (shortage == null) {
                 return;
             }
-            long waitedMillis = Workflow.currentTimeMillis() - startMillis;
-            long leftMillis = admitted.capacityTimeoutMillis() - waitedMillis;
-            if (leftMillis <= 0) {
-                String advice = "Destroy some sandboxes, ask for less, or raise capacity_timeout.";
-                throw new Problem(
-                                ProblemCode.CAPACITY_EXCEEDED,
-                                "The host has no room (%s). %s".formatted(shortage, advice))
-                        .toFailure();
-            }
-            Workflow.sleep(Math.min(leftMillis, Math.clamp(waitedMillis / 8, MIN_PAUSE_MILLIS, MAX_PAUSE_MILLIS)));
-        }
+        } while (patience.pause());
+        String advice = "Destroy or pause some sandboxes, ask for less, or raise capacity_timeout.";
+        throw new Problem(ProblemCode.CAPACITY_EXCEEDED, "The host has no room (%s). %s".formatted(shortage, advice))
+                .toFailure();
     }
 
-    void restoreFrom(String captureId) {
-        batches().forEach(batch -> steps.run(activities -> activities.restore(operation, captureId, batch)));
+    public void restoreFrom(String sourceId) {
+        batches().forEach(batch -> steps.run(activities -> activities.restore(operation, sourceId, batch)));
     }
 
-    static List<String> sandboxIdsOrThrow(Outcome outcome) {
+    public static List<String> sandboxIdsOrThrow(Outcome outcome) {
         if (outcome.problem() != null) {
             throw outcome.problem().toFailure();
         }
@@ -85,7 +74,8 @@ final class Provisioning {
         }
     }
 
-    private static Problem finalProblem(RuntimeException failure) {
+    /** What to record of an operation that this failure has ended. */
+    public static Problem finalProblem(RuntimeException failure) {
         if (CancellationScope.current().isCancelRequested()) {
             return new Problem(ProblemCode.CONFLICT, "The operation was cancelled and undone.");
         }

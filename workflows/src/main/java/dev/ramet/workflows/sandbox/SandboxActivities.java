@@ -31,10 +31,11 @@ public interface SandboxActivities {
     /** Holds room for all of the operation's sandboxes or for none. */
     Room reserve(OperationRef operation);
 
-    /** Returns the capture's id. */
+    /** Returns the id of the capture, or for a paused parent that of a snapshot which lasts as long as the operation. */
     String captureParent(OperationRef operation);
 
-    void restore(OperationRef operation, String captureId, Batch batch);
+    /** {@code sourceId} names a capture, or a snapshot whose copy the operation has pinned. */
+    void restore(OperationRef operation, String sourceId, Batch batch);
 
     void releaseCapture(OperationRef operation);
 

@@ -1,0 +1,107 @@
+package dev.ramet.activities.admission;
+
+import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Operation;
+import dev.ramet.activities.catalog.Plan;
+import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.catalog.Snapshot;
+import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.proto.host.HostDescription;
+import dev.ramet.proto.host.Template;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what new sandboxes will be, from the catalog and the host as they are now. It changes nothing. */
+public final class Planner {
+    private final Catalog catalog;
+    private final Hosts hosts;
+
+    public Planner(Catalog catalog, Hosts hosts) {
+        this.catalog = catalog;
+        this.hosts = hosts;
+    }
+
+    public Plan create(String tenantId, Shape shape, SandboxOptions options) {
+        catalog.sandboxes().requireFreeName(tenantId, options.name());
+        HostDescription host = place(shape);
+        Sandbox.Spec spec = new Sandbox.Spec(
+                options.name(),
+                shape.template(),
+                null,
+                null,
+                host.getHostId(),
+                host.getVmm(),
+                shape.size(),
+                options.labels(),
+                options.timers());
+        return new Plan.Make(1, spec, options.env(), Operation.Details.NONE);
+    }
+
+    /** The host on which this shape would start. Throws if it could not. */
+    public HostDescription place(Shape shape) {
+        HostDescription host = hosts.place();
+        List<String> names = host.getTemplatesList().stream().map(Template::getName).toList();
+        if (!names.contains(shape.template())) {
+            throw ProblemException.invalid(
+                    "template",
+                    "%s is unknown; the templates are %s".formatted(ProblemException.quote(shape.template()), names));
+        }
+        int minDiskMib = host.getTemplates(names.indexOf(shape.template())).getMinDiskMib();
+        if (shape.size().getDiskMib() < minDiskMib) {
+            throw ProblemException.invalid(
+                    "disk_mib",
+                    "must be at least %d for template '%s', not %d"
+                            .formatted(minDiskMib, shape.template(), shape.size().getDiskMib()));
+        }
+        return host;
+    }
+
+    public Plan restore(Snapshot source, int count, SandboxOptions options, boolean diskOnly) {
+        Sandbox.Spec inherited = source.requireReady().spec();
+        return checked(
+                source.tenantId(),
+                count,
+                inherit(inherited, inherited.parentId(), inherited.snapshotId(), options),
+                overlay(catalog.snapshots().envOf(source), options.env()),
+                Operation.Details.using(source.snapshotId(), diskOnly));
+    }
+
+    Plan fork(Sandbox parent, int count, SandboxOptions options) {
+        return checked(
+                parent.tenantId(),
+                count,
+                inherit(parent.requireAlive().spec(), parent.sandboxId(), null, options),
+                overlay(catalog.sandboxes().envOf(parent), options.env()),
+                Operation.Details.NONE);
+    }
+
+    private Plan checked(
+            String tenantId, int count, Sandbox.Spec spec, Map<String, String> env, Operation.Details details) {
+        catalog.sandboxes().requireFreeName(tenantId, spec.name());
+        Limits.copies(count, Limits.env(env), Limits.labels(spec.labels()));
+        return new Plan.Make(count, spec, env, details);
+    }
+
+    private static Sandbox.Spec inherit(
+            Sandbox.Spec inherited, @Nullable String parentId, @Nullable String snapshotId, SandboxOptions options) {
+        return new Sandbox.Spec(
+                options.name(),
+                inherited.template(),
+                parentId,
+                snapshotId,
+                inherited.hostId(),
+                inherited.vmm(),
+                inherited.size(),
+                overlay(inherited.labels(), options.labels()),
+                options.timers().over(inherited.timers()));
+    }
+
+    private static Map<String, String> overlay(Map<String, String> inherited, Map<String, String> given) {
+        Map<String, String> merged = new TreeMap<>(inherited);
+        merged.putAll(given);
+        return merged;
+    }
+}

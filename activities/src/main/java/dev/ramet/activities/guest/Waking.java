@@ -1,0 +1,61 @@
+package dev.ramet.activities.guest;
+
+import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.catalog.Sandboxes;
+import dev.ramet.workflows.ProblemCode;
+import java.time.Duration;
+
+/** What a command or a file call does about a pause. */
+final class Waking {
+    private static final Duration PATIENCE = Duration.ofMinutes(5);
+
+    private final Sandboxes sandboxes;
+    private final Resumer resumer;
+
+    Waking(Sandboxes sandboxes, Resumer resumer) {
+        this.sandboxes = sandboxes;
+        this.resumer = resumer;
+    }
+
+    /** The sandbox once it has a VM to call. One that is pausing still has: a call may yet call off an idle pause. */
+    Sandbox awake(Sandbox known) {
+        long startNanos = System.nanoTime();
+        Sandbox sandbox = known;
+        while (!sandbox.requireAlive().runsIn(sandbox.vmId())) {
+            if (sandbox.machine().holderId() != null) {
+                pause(sandbox, startNanos);
+            } else if (sandbox.wakesOnCall()) {
+                resumer.resume(sandbox);
+            } else {
+                throw sandbox.paused();
+            }
+            sandbox = sandboxes.reread(sandbox);
+        }
+        return sandbox;
+    }
+
+    /** The sandbox once the pause that has frozen it has succeeded or failed. */
+    Sandbox afterPausing(Sandbox frozen) {
+        if (!frozen.wakesOnCall()) {
+            throw frozen.paused();
+        }
+        long startNanos = System.nanoTime();
+        Sandbox sandbox = frozen;
+        while (sandbox.state() == Sandbox.State.PAUSING) {
+            pause(sandbox, startNanos);
+            sandbox = sandboxes.reread(sandbox);
+        }
+        return sandbox;
+    }
+
+    private static void pause(Sandbox sandbox, long startNanos) {
+        if (System.nanoTime() - startNanos > PATIENCE.toNanos()) {
+            throw new ProblemException(
+                    ProblemCode.UNAVAILABLE,
+                    "Sandbox %s is still %s. Try again with the same idempotency key."
+                            .formatted(sandbox.sandboxId(), sandbox.state().wireName()));
+        }
+        GuestLink.pause();
+    }
+}

@@ -1,0 +1,90 @@
+package dev.ramet.activities.lifecycle;
+
+import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Operation;
+import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.catalog.Snapshot;
+import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.activities.identity.Ids;
+import dev.ramet.workflows.Problem;
+import dev.ramet.workflows.ProblemCode;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/**
+ * Removes from hosts what the catalog has given up. Cleaning is over only when the host confirms it, so every refusal
+ * comes out as {@code unavailable}.
+ */
+public final class Cleaner {
+    private static final Problem ABANDONED = new Problem(
+            ProblemCode.INTERNAL,
+            "The workflow was ended without an outcome. The operation was undone; use a new idempotency key.");
+
+    private final Catalog catalog;
+    private final Hosts hosts;
+    private final Commits commits;
+
+    public Cleaner(Catalog catalog, Hosts hosts, Commits commits) {
+        this.catalog = catalog;
+        this.hosts = hosts;
+        this.commits = commits;
+    }
+
+    /** Cleans up after an operation whose outcome is decided, and then records success unless it has failed. */
+    public Operation conclude(Operation decided) {
+        if (decided.kind() == Operation.Kind.DESTROY) {
+            removeSandbox(catalog.sandboxes().targetOf(decided), decided.operationId());
+        } else {
+            removeVms(decided.hostId(), decided.problem() == null ? Stream.ofNullable(decided.oldVmId()).toList() : decided.newVmIds());
+            removeCopiesDroppedBy(decided.operationId());
+        }
+        Operation operation = decided.finished() ? decided : catalog.operations().commit(decided.tenantId(), decided.operationId());
+        commits.announce(operation.ticket());
+        return operation;
+    }
+
+    /** Decides an operation whose workflow is gone: it fails, unless it has taken effect. Calls no host. */
+    public Operation abandon(Operation operation) {
+        boolean effectiveAtAdmission =
+                operation.kind() == Operation.Kind.DESTROY || operation.kind() == Operation.Kind.DELETE_SNAPSHOT;
+        return effectiveAtAdmission
+                ? operation
+                : catalog.operations().abort(operation.tenantId(), operation.operationId(), ABANDONED);
+    }
+
+    /** The VMs go first, because deleting the snapshot of a pause would thaw a frozen one. */
+    public void removeSandbox(Sandbox destroyed, String destroyerId) {
+        Sandbox.Machine machine = destroyed.machine();
+        removeVms(
+                destroyed.spec().hostId(),
+                Stream.of(machine.vmId(), machine.nextVmId()).filter(Objects::nonNull).toList());
+        removeCopiesDroppedBy(destroyerId);
+    }
+
+    public void removeVms(String hostId, List<String> vmIds) {
+        confirmed(() -> Calls.forEach(vmIds, hosts.byId(hostId)::destroy));
+    }
+
+    public void removeCopiesDroppedBy(String dropperId) {
+        Calls.forEach(catalog.snapshots().droppedBy(dropperId), this::removeCopy);
+    }
+
+    public void removeCopy(Snapshot dropping) {
+        confirmed(() -> hosts.byId(dropping.spec().hostId()).deleteSnapshot(dropping.storedId()));
+        catalog.snapshots().markRemoved(dropping);
+    }
+
+    public void releaseCapture(Operation fork) {
+        confirmed(() -> hosts.byId(fork.hostId()).releaseCapture(Ids.capture(fork.tenantId(), fork.operationId())));
+    }
+
+    private static void confirmed(Runnable cleanUp) {
+        try {
+            cleanUp.run();
+        } catch (ProblemException refusal) {
+            throw new ProblemException(ProblemCode.UNAVAILABLE, refusal.problem().detail());
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package dev.ramet.activities.lifecycle;
+
+import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Operation;
+import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.hosts.HostClient;
+import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.activities.identity.Ids;
+import dev.ramet.workflows.ProblemCode;
+import java.time.Duration;
+
+/** Fixes the instant that a fork's children start from. It holds no lock, so it follows its parent through any change. */
+final class ForkSources {
+    /** For each attempt of the step. With its retries, a fork waits out a pause of half an hour. */
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    private final Catalog catalog;
+    private final Hosts hosts;
+
+    ForkSources(Catalog catalog, Hosts hosts) {
+        this.catalog = catalog;
+        this.hosts = hosts;
+    }
+
+    /** Returns the id of a capture, or of a pin on the parent's pause. A repeat returns the same, as children may run. */
+    String capture(Operation fork) {
+        HostClient host = hosts.byId(fork.hostId());
+        String captureId = Ids.capture(fork.tenantId(), fork.operationId());
+        long startNanos = System.nanoTime();
+        while (catalog.snapshots().find(fork.ownSnapshotId()).isEmpty()) {
+            Sandbox parent = catalog.sandboxes().targetOf(fork).requireAlive();
+            if (parent.runsIn(parent.vmId())) {
+                if (tryCapture(host, parent, captureId)) {
+                    return captureId;
+                }
+                Calls.pause(startNanos, PATIENCE, "Sandbox %s is still pausing.".formatted(parent.sandboxId()));
+            } else if (host.listStored().getCaptureIdsList().contains(captureId)) {
+                return captureId;
+            } else if (catalog.transitions().pinPause(fork).finished()) {
+                throw SandboxLifecycle.finished(fork);
+            }
+        }
+        return fork.ownSnapshotId();
+    }
+
+    /** False if the VM is frozen, or is no longer the parent's. */
+    private boolean tryCapture(HostClient host, Sandbox parent, String captureId) {
+        try {
+            host.capture(parent.vmId(), captureId);
+            return true;
+        } catch (ProblemException refusal) {
+            if (refusal.code() == ProblemCode.SANDBOX_PAUSED || !catalog.sandboxes().reread(parent).runsIn(parent.vmId())) {
+                return false;
+            }
+            throw catalog.sandboxes().explain(parent, refusal);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.ramet.activities.reconcile;
+
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Sandboxes;
+import dev.ramet.activities.catalog.Snapshot;
+import dev.ramet.activities.catalog.Vms;
+import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.activities.lifecycle.Cleaner;
+import dev.ramet.proto.host.SandboxStatus;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Mends what a host and the catalog disagree on. It acts on explicit answers alone: silence changes nothing. */
+public final class Reconciler {
+    private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
+    private static final int COPIES_A_ROUND = 200;
+
+    private final Catalog catalog;
+    private final Hosts hosts;
+    private final Cleaner cleaner;
+    private final IdlePauses idlePauses;
+    private final Chores vmRemovals = new Chores("Removing VM");
+    private final Chores copyRemovals = new Chores("Removing stored snapshot");
+
+    public Reconciler(Catalog catalog, Hosts hosts, Cleaner cleaner, IdlePauses idlePauses) {
+        this.catalog = catalog;
+        this.hosts = hosts;
+        this.cleaner = cleaner;
+        this.idlePauses = idlePauses;
+    }
+
+    /**
+     * The catalog is read before the host. A VM is restored before a sandbox runs in it, and is given up for good before
+     * it is removed, so one that a sandbox ran in before the listing and still does after it should have been listed.
+     */
+    public void compare() {
+        Map<String, List<Vms.Running>> running =
+                new HashMap<>(catalog.vms().running().stream().collect(Collectors.groupingBy(Vms.Running::hostId)));
+        running.putIfAbsent(hosts.place().getHostId(), List.of());
+        running.forEach(this::compareHost);
+    }
+
+    /** Removes the copies whose last snapshot has been deleted. */
+    public void removeDroppedCopies() {
+        for (Snapshot dropping : catalog.snapshots().dropping(COPIES_A_ROUND)) {
+            copyRemovals.start(dropping.storedId(), () -> cleaner.removeCopy(dropping));
+        }
+    }
+
+    private void compareHost(String hostId, List<Vms.Running> running) {
+        Map<String, SandboxStatus> unexplained = new HashMap<>();
+        hosts.byId(hostId).listSandboxes().forEach(status -> unexplained.put(status.getSandboxId(), status));
+        idlePauses.forgetAllBut(unexplained.keySet());
+        for (Vms.Running vm : running) {
+            SandboxStatus status = unexplained.remove(vm.vmId());
+            if (status == null) {
+                markFailed(vm.vmId(), Sandboxes.LOST);
+            } else if (status.getState() == SandboxStatus.State.FAILED) {
+                markFailed(vm.vmId(), status.getReason());
+            } else {
+                idlePauses.observe(vm, status.getIdleMillis());
+            }
+        }
+        for (String vmId : unexplained.keySet()) {
+            if (catalog.vms().formerUserOf(vmId).isPresent()) {
+                vmRemovals.start(vmId, () -> cleaner.removeVms(hostId, List.of(vmId)));
+            }
+        }
+    }
+
+    private void markFailed(String vmId, String reason) {
+        if (catalog.sandboxes().markFailed(vmId, reason)) {
+            LOG.warn("The sandbox in VM {} has failed: {}", vmId, reason);
+        }
+    }
+}

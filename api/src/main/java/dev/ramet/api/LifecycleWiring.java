@@ -1,0 +1,64 @@
+package dev.ramet.api;
+
+import dev.ramet.activities.admission.Admission;
+import dev.ramet.activities.admission.SnapshotProposals;
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.activities.lifecycle.Cleaner;
+import dev.ramet.activities.lifecycle.Commits;
+import dev.ramet.activities.lifecycle.SandboxLifecycle;
+import dev.ramet.activities.lifecycle.SnapshotLifecycle;
+import dev.ramet.activities.owned.CatalogOwnedSandboxes;
+import dev.ramet.activities.owned.OwnedSandboxes;
+import dev.ramet.activities.owned.OwnerOperations;
+import dev.ramet.activities.worker.WorkerPart;
+import dev.ramet.workflows.RametWorkflows;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Builds the steps of operations, for their workflows and for owners. */
+@Configuration(proxyBeanMethods = false)
+class LifecycleWiring {
+    @Bean
+    Admission admission(Catalog catalog, Hosts hosts) {
+        return new Admission(catalog, hosts);
+    }
+
+    @Bean
+    SnapshotProposals snapshotProposals(Catalog catalog, Hosts hosts) {
+        return new SnapshotProposals(catalog, hosts);
+    }
+
+    @Bean
+    Commits commits() {
+        return new Commits();
+    }
+
+    @Bean
+    Cleaner cleaner(Catalog catalog, Hosts hosts, Commits commits) {
+        return new Cleaner(catalog, hosts, commits);
+    }
+
+    @Bean
+    SandboxLifecycle sandboxLifecycle(Catalog catalog, Hosts hosts, Admission admission, Cleaner cleaner, Commits commits) {
+        return new SandboxLifecycle(catalog, hosts, admission, cleaner, commits);
+    }
+
+    @Bean
+    SnapshotLifecycle snapshotLifecycle(Catalog catalog, Hosts hosts, Admission admission, SnapshotProposals proposals, Cleaner cleaner) {
+        return new SnapshotLifecycle(catalog, hosts, admission, proposals, cleaner);
+    }
+
+    @Bean
+    WorkerPart sandboxWorkerPart(SandboxLifecycle sandboxSteps, SnapshotLifecycle snapshotSteps) {
+        return worker -> {
+ RametWorkflows.register(worker);
+ worker.registerActivitiesImplementations(sandboxSteps, snapshotSteps);
+ };
+    }
+
+    @Bean
+    OwnedSandboxes ownedSandboxes(Catalog catalog, Hosts hosts, SandboxLifecycle sandboxSteps, SnapshotLifecycle snapshotSteps, Cleaner cleaner) {
+        return new CatalogOwnedSandboxes(catalog, hosts, new OwnerOperations(catalog, sandboxSteps, snapshotSteps, cleaner), cleaner);
+    }
+}
