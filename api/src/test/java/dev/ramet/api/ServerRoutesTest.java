@@ -37,7 +37,7 @@ class ServerRoutesTest {
                         .as(reference)
                         .isTrue());
         assertThat(document.findValues("responses"))
-                .hasSize(14)
+                .hasSize(23)
                 .allSatisfy(responses -> assertThat(responses.at("/4XX/content").has("application/problem+json"))
                         .isTrue());
         assertThat(document.toString()).doesNotContain("*/*");
