@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ramet.blockstore.BlockStore;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layer.LayerWriter;
+import dev.ramet.pager.layer.Stacks;
 import dev.ramet.pager.layout.ExtentBudget;
+import dev.ramet.pager.layout.LayerBudget;
 import dev.ramet.pager.layout.LayerId;
 import dev.ramet.pager.layout.PageSet;
 import java.io.IOException;
@@ -35,6 +37,7 @@ class GuestMemoryTest {
     @TempDir
     Path directory;
 
+    private final Stacks stacks = new Stacks();
     private final List<StandInVmm> vmms = new ArrayList<>();
 
     @AfterEach
@@ -185,8 +188,10 @@ class GuestMemoryTest {
             vmm.fill(round, round + 3, 1, round);
             undisturbed.fill(round, round + 3, 1, round);
             vmm.memory().capture(AMPLE);
+            stacks.reclaim();
         }
         assertThat(vmm.digest()).isEqualTo(undisturbed.digest());
+        assertThat(layerFiles(vmm)).hasSizeLessThanOrEqualTo(LayerBudget.DEFAULT.maxLayers());
         assertThat(list(descriptors)).isEqualTo(open);
     }
 
@@ -200,8 +205,9 @@ class GuestMemoryTest {
         LayerStack saved = vmm.memory().stack();
 
         try (BlockStore store = BlockStore.open(directory.resolve("blocks"))) {
-            MemoryArchive.save(saved, store, "memory", "tenant");
-            StandInVmm loaded = start(MemoryArchive.load(store, "memory", saved.map(), nextDirectory()));
+            HostMemory host = new HostMemory(store);
+            host.saveTemplate(saved, "memory");
+            StandInVmm loaded = start(host.loadTemplate("memory", saved.map(), nextDirectory(), AMPLE));
 
             assertThat(loaded.digest()).isEqualTo(vmm.digest());
             assertThat(layerFiles(loaded)).hasSize(1);
@@ -209,13 +215,13 @@ class GuestMemoryTest {
     }
 
     private StandInVmm boot(int pages) throws IOException {
-        return start(LayerStack.create(nextDirectory(), (long) pages * PAGE_BYTES));
+        return start(stacks.create(nextDirectory(), (long) pages * PAGE_BYTES));
     }
 
     private StandInVmm fork(StandInVmm parent) throws IOException {
         parent.memory().capture(AMPLE);
-        return start(LayerStack.open(
-                parent.memory().stack().shareInto(nextDirectory()).directory()));
+        stacks.reclaim();
+        return start(parent.memory().stack().shareInto(nextDirectory()));
     }
 
     private StandInVmm start(LayerStack stack) throws IOException {

@@ -4,6 +4,10 @@ import static dev.ramet.pager.layout.PageRun.PAGE_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ramet.pager.layer.LayerStack;
+import dev.ramet.pager.layer.LayerWriter;
+import dev.ramet.pager.layer.Stacks;
+import dev.ramet.pager.layout.LayerId;
+import dev.ramet.pager.layout.PageSet;
 import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.process.RamRegion;
 import dev.ramet.pager.process.VmmRam;
@@ -29,21 +33,35 @@ class KilledPagerTest {
                     List.of(
                             new RamRegion(new PageRun(0, PAGES / 2), Long.parseLong(arguments[2])),
                             new RamRegion(new PageRun(PAGES / 2, PAGES), Long.parseLong(arguments[3]))));
-            LayerStack stack = LayerStack.open(Path.of(arguments[0]));
+            Stacks stacks = new Stacks();
+            LayerStack stack = stacks.open(Path.of(arguments[0]));
             GuestMemory memory = new GuestMemory(ram, stack, stack.directory(), Remapper.DIRECT);
+            // Whatever the last kill left, this would punch a page that was wrongly taken for unseen.
+            stacks.reclaim();
             memory.capture(_ -> {});
             System.out.println("capturing");
             for (int round = 0; round < 100_000; round++) {
                 memory.capture(_ -> {});
+                stacks.reclaim();
                 memory.mapStack();
+                pushCleanPages(memory, round);
             }
+        }
+
+        /** As compaction does. The VMM reads them from the old layers until the next capture. */
+        private static void pushCleanPages(GuestMemory memory, int round) throws IOException {
+            int start = round * 331 % (PAGES - 100);
+            PageSet pages = PageSet.of(new PageRun(start, start + 100));
+            LayerId layer = LayerId.random();
+            LayerWriter.copy(memory.ram(), pages, memory.stack().file(layer));
+            memory.stack().push(layer, pages);
         }
     }
 
     @Test
     void killingThePagerAtAnyMomentLeavesTheVmmWhole(@TempDir Path directory) throws Exception {
         Random random = new Random(1);
-        try (StandInVmm vmm = new StandInVmm(LayerStack.create(directory.resolve("vm"), (long) PAGES * PAGE_BYTES))) {
+        try (StandInVmm vmm = new StandInVmm(new Stacks().create(directory.resolve("vm"), (long) PAGES * PAGE_BYTES))) {
             for (int round = 1; round <= 15; round++) {
                 vmm.fill(round, PAGES, 3, round);
                 String before = vmm.digest();

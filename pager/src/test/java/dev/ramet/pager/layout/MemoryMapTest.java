@@ -52,14 +52,20 @@ class MemoryMapTest {
 
     @ParameterizedTest
     @MethodSource("seeds")
-    void subtractionMatchesBitSets(long seed) {
+    void setOperationsMatchBitSets(long seed) {
         Random random = new Random(seed);
         PageSet left = randomPages(random);
         PageSet right = randomPages(random);
         BitSet expected = bits(left);
         expected.andNot(bits(right));
+        BitSet either = bits(left);
+        either.or(bits(right));
+        BitSet both = bits(left);
+        both.and(bits(right));
 
         assertThat(bits(left.minus(right))).isEqualTo(expected);
+        assertThat(bits(left.plus(right))).isEqualTo(either);
+        assertThat(bits(left.intersect(right))).isEqualTo(both);
     }
 
     @Test
