@@ -104,8 +104,8 @@ public final class HostMemory {
      */
     public LayerStack loadTemplate(String imageId, MemoryMap map, Path directory, Room room) throws IOException {
         MemoryMap zeros = MemoryMap.zeros(map.whole().lengthBytes());
-        MemoryMap flat =
-                zeros.with(LayerId.ofTemplate(MemoryMapFormat.encode(map)), TEMPLATE_BUDGET.widen(zeros, map.written()));
+        MemoryMap flat = zeros.with(
+                LayerId.ofTemplate(MemoryMapFormat.encode(map)), TEMPLATE_BUDGET.widen(zeros, map.written()));
         return assemble(
                 directory, flat, room, (_, pages, file) -> LayerWriter.copy(blocks.image(imageId), pages, file));
     }
@@ -127,7 +127,8 @@ public final class HostMemory {
     private LayerStack assemble(Path directory, MemoryMap map, Room room, LayerLoader loader) throws IOException {
         return stacks.assemble(directory, map, (stack, absent) -> {
             if (!absent.isEmpty()) {
-                room.claim(absent.values().stream().mapToLong(PageSet::lengthBytes).sum());
+                room.claim(
+                        absent.values().stream().mapToLong(PageSet::lengthBytes).sum());
             }
             for (Map.Entry<LayerId, PageSet> layer : absent.entrySet()) {
                 loader.load(layer.getKey(), layer.getValue(), stack.file(layer.getKey()));

@@ -137,7 +137,8 @@ class HostMemoryModelTest {
         Family inherit(long seed) throws IOException {
             Family heirs = new Family(seed);
             for (Snapshot snapshot : snapshots) {
-                heirs.snapshots.add(new Snapshot(host.memory().retain(snapshot.saved().encode()), snapshot.stamps()));
+                heirs.snapshots.add(
+                        new Snapshot(host.memory().retain(snapshot.saved().encode()), snapshot.stamps()));
             }
             return heirs;
         }
@@ -155,7 +156,10 @@ class HostMemoryModelTest {
                 }
                 case 9 -> {
                     if (!snapshots.isEmpty()) {
-                        snapshots.remove(random.nextInt(snapshots.size())).saved().release();
+                        snapshots
+                                .remove(random.nextInt(snapshots.size()))
+                                .saved()
+                                .release();
                     }
                 }
                 default -> capture(anyStack());
@@ -185,7 +189,8 @@ class HostMemoryModelTest {
         }
 
         void fork(Live live) throws IOException {
-            stacks.add(new Live(live.stack().shareInto(host.newDirectory()), live.stamps().clone()));
+            stacks.add(new Live(
+                    live.stack().shareInto(host.newDirectory()), live.stamps().clone()));
         }
 
         void drop(Live live) throws IOException {
@@ -195,7 +200,8 @@ class HostMemoryModelTest {
         }
 
         void save(Live live) throws IOException {
-            snapshots.add(new Snapshot(host.save(live.stack(), TENANT), live.stamps().clone()));
+            snapshots.add(
+                    new Snapshot(host.save(live.stack(), TENANT), live.stamps().clone()));
         }
 
         void failToSave(Live live) throws IOException {

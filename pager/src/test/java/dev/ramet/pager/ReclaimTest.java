@@ -132,7 +132,8 @@ class ReclaimTest {
         try (StandInVmm vmm = new StandInVmm(stack)) {
             vmm.fill(10, 20, 1, 7);
             String before = vmm.digest();
-            try (LayerFile file = LayerFile.open(stack.file(stack.map().extents().getFirst().layer()))) {
+            try (LayerFile file =
+                    LayerFile.open(stack.file(stack.map().extents().getFirst().layer()))) {
                 assertThat(file.punch(pages(10, 20))).isEqualTo(10L * PAGE_BYTES);
             }
             assertThat(vmm.digest()).isEqualTo(before);

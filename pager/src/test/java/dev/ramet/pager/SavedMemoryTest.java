@@ -91,7 +91,8 @@ class SavedMemoryTest {
         host.memory().drop(stack.directory());
         AtomicLong claimedBytes = new AtomicLong();
 
-        List<LayerStack> loaded = fourAtOnce(() -> host.memory().load(saved, host.newDirectory(), claimedBytes::addAndGet));
+        List<LayerStack> loaded =
+                fourAtOnce(() -> host.memory().load(saved, host.newDirectory(), claimedBytes::addAndGet));
 
         assertThat(claimedBytes).hasValue(2000L * PAGE_BYTES);
         assertThat(host.residentPages()).isEqualTo(2000);

@@ -126,9 +126,8 @@ public final class LayerStack {
         requireOpen();
         Map<LayerId, PageSet> stale = notIn(visible.pages(), mapped);
         stillMapped.add(stale);
-        pagesToRemap = stale.values().stream()
-                .reduce(pagesToRemap, PageSet::plus)
-                .intersect(map.written());
+        pagesToRemap =
+                stale.values().stream().reduce(pagesToRemap, PageSet::plus).intersect(map.written());
     }
 
     /** Where the VMM may not be mapped as the map says: the last layer, and any whose remap did not finish. */
@@ -143,7 +142,8 @@ public final class LayerStack {
 
     /** Also removes a layer whose writer died before {@link #push}. */
     public synchronized void dropUnseenLayers() throws IOException {
-        deleteLayers(directory, visible.pages().keySet().stream().map(this::file).collect(toSet()));
+        deleteLayers(
+                directory, visible.pages().keySet().stream().map(this::file).collect(toSet()));
     }
 
     void see(Map<LayerId, PageSet> pages) {

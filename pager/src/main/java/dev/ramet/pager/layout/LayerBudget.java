@@ -32,8 +32,8 @@ public record LayerBudget(int maxLayers) {
         if (below.layers().size() < maxLayers) {
             return dirty;
         }
-        List<PageSet> remainders = new ArrayList<>(
-                below.with(LayerId.ZEROS, dirty).pagesByLayer().values());
+        List<PageSet> remainders =
+                new ArrayList<>(below.with(LayerId.ZEROS, dirty).pagesByLayer().values());
         remainders.sort(Comparator.comparingLong(PageSet::pages)
                 .thenComparingLong(pages -> pages.runs().getFirst().start()));
         PageSet widened = dirty;

@@ -69,7 +69,8 @@ public record MemoryMap(List<Extent> extents) {
         }
         builders.remove(LayerId.ZEROS);
         return builders.entrySet().stream()
-                .collect(toUnmodifiableMap(Map.Entry::getKey, entry -> entry.getValue().build()));
+                .collect(toUnmodifiableMap(
+                        Map.Entry::getKey, entry -> entry.getValue().build()));
     }
 
     /** The parts of the extents that lie on these pages. */

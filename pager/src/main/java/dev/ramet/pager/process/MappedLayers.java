@@ -17,8 +17,8 @@ import java.util.regex.Pattern;
 
 /** Asks the kernel which layers a VMM's guest memory is mapped on, whatever its stack's map says. */
 public final class MappedLayers {
-    private static final Pattern LAYER_MAPPING = Pattern.compile(
-            "(\\p{XDigit}+)-(\\p{XDigit}+) .*/(\\p{XDigit}{16})" + Pattern.quote(LayerId.FILE_SUFFIX) + "( \\(deleted\\))?");
+    private static final Pattern LAYER_MAPPING = Pattern.compile("(\\p{XDigit}+)-(\\p{XDigit}+) .*/(\\p{XDigit}{16})"
+            + Pattern.quote(LayerId.FILE_SUFFIX) + "( \\(deleted\\))?");
 
     private MappedLayers() {}
 

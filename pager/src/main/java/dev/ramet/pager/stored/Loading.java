@@ -37,7 +37,8 @@ public final class Loading {
             }
         }
         throw damage.isEmpty()
-                ? new DamagedDataException("the store lacks %d pages of %s".formatted(lacking.pages(), layer.fileName()))
+                ? new DamagedDataException(
+                        "the store lacks %d pages of %s".formatted(lacking.pages(), layer.fileName()))
                 : damage.getFirst();
     }
 }

@@ -108,7 +108,8 @@ public final class Parts {
             }
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
-            throw new InterruptedIOException("interrupted while another save stored " + shelf.layer().fileName());
+            throw new InterruptedIOException(
+                    "interrupted while another save stored " + shelf.layer().fileName());
         }
     }
 

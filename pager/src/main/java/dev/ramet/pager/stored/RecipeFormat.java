@@ -65,7 +65,8 @@ public final class RecipeFormat {
         }
         int version = whole.getInt();
         if (version != VERSION) {
-            throw new IOException("the saved memory has format version " + version + ", which this release cannot read");
+            throw new IOException(
+                    "the saved memory has format version " + version + ", which this release cannot read");
         }
         DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes, HEADER_BYTES, checked - HEADER_BYTES));
         String scope = in.readUTF();
@@ -78,7 +79,8 @@ public final class RecipeFormat {
         for (long left = readNumber(in); left > 0; left--) {
             PageRun run = new PageRun(start, start + readNumber(in));
             int number = (int) readNumber(in);
-            extents.add(new Extent(run, number == 0 ? LayerId.ZEROS : parts.get(number - 1).layer()));
+            extents.add(new Extent(
+                    run, number == 0 ? LayerId.ZEROS : parts.get(number - 1).layer()));
             start = run.end();
         }
         return new Recipe(scope, new MemoryMap(extents), parts);
