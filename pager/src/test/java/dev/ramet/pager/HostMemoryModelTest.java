@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -35,9 +36,16 @@ class HostMemoryModelTest {
     private static final int PAGES = 200;
     private static final String TEMPLATE = "template-memory";
 
-    private record Live(LayerStack stack, long[] stamps) {}
+    /** A stack or a snapshot, and what it should hold. */
+    private static final class Known<T> {
+        final T memory;
+        final long[] stamps;
 
-    private record Snapshot(SavedMemory saved, long[] stamps) {}
+        Known(T memory, long[] stamps) {
+            this.memory = memory;
+            this.stamps = stamps.clone();
+        }
+    }
 
     private final long[] templateStamps = new long[PAGES];
     private TestHost host;
@@ -104,8 +112,9 @@ class HostMemoryModelTest {
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
             Future<Long> reclaimed = threads.submit(() -> {
                 long bytes = 0;
-                for (; !done.isDone(); Thread.yield()) {
+                while (!done.isDone()) {
                     bytes += host.memory().reclaim();
+                    LockSupport.parkNanos(20_000);
                 }
                 return bytes;
             });
@@ -127,8 +136,8 @@ class HostMemoryModelTest {
     /** The stacks and snapshots of one thread. */
     private final class Family {
         final Random random;
-        final List<Live> stacks = new ArrayList<>();
-        final List<Snapshot> snapshots = new ArrayList<>();
+        final List<Known<LayerStack>> stacks = new ArrayList<>();
+        final List<Known<SavedMemory>> snapshots = new ArrayList<>();
 
         Family(long seed) {
             random = new Random(seed);
@@ -136,9 +145,8 @@ class HostMemoryModelTest {
 
         Family inherit(long seed) throws IOException {
             Family heirs = new Family(seed);
-            for (Snapshot snapshot : snapshots) {
-                heirs.snapshots.add(
-                        new Snapshot(host.memory().retain(snapshot.saved().encode()), snapshot.stamps()));
+            for (Known<SavedMemory> snapshot : snapshots) {
+                heirs.snapshots.add(new Known<>(host.memory().retain(snapshot.memory.encode()), snapshot.stamps));
             }
             return heirs;
         }
@@ -158,7 +166,7 @@ class HostMemoryModelTest {
                     if (!snapshots.isEmpty()) {
                         snapshots
                                 .remove(random.nextInt(snapshots.size()))
-                                .saved()
+                                .memory
                                 .release();
                     }
                 }
@@ -166,52 +174,50 @@ class HostMemoryModelTest {
             }
         }
 
-        Live anyStack() throws IOException {
+        Known<LayerStack> anyStack() throws IOException {
             if (stacks.isEmpty()) {
                 LayerStack stack = host.memory().loadTemplate(TEMPLATE, templateMap, host.newDirectory(), AMPLE);
-                stacks.add(new Live(stack, templateStamps.clone()));
+                stacks.add(new Known<>(stack, templateStamps));
             }
             return stacks.get(random.nextInt(stacks.size()));
         }
 
-        void capture(Live live) throws IOException {
+        void capture(Known<LayerStack> live) throws IOException {
             PageSet.Builder builder = new PageSet.Builder();
             for (int page = random.nextInt(60); page < PAGES; page += 1 + random.nextInt(60)) {
                 int end = Math.min(PAGES, page + 1 + random.nextInt(random.nextInt(8) == 0 ? 50 : 4));
                 builder.add(page, end);
                 for (; page < end; page++) {
-                    live.stamps()[page] = random.nextInt(8) == 0 ? 0 : random.nextLong(1, Long.MAX_VALUE);
+                    live.stamps[page] = random.nextInt(8) == 0 ? 0 : random.nextLong(1, Long.MAX_VALUE);
                 }
             }
-            MemoryMap below = live.stack().map();
+            MemoryMap below = live.memory.map();
             PageSet held = new ExtentBudget(40).widen(below, new LayerBudget(6).widen(below, builder.build()));
-            TestHost.push(live.stack(), held, live.stamps());
+            TestHost.push(live.memory, held, live.stamps);
         }
 
-        void fork(Live live) throws IOException {
-            stacks.add(new Live(
-                    live.stack().shareInto(host.newDirectory()), live.stamps().clone()));
+        void fork(Known<LayerStack> live) throws IOException {
+            stacks.add(new Known<>(live.memory.shareInto(host.newDirectory()), live.stamps));
         }
 
-        void drop(Live live) throws IOException {
+        void drop(Known<LayerStack> live) throws IOException {
             check(live);
             stacks.remove(live);
-            host.memory().drop(live.stack().directory());
+            host.memory().drop(live.memory.directory());
         }
 
-        void save(Live live) throws IOException {
-            snapshots.add(
-                    new Snapshot(host.save(live.stack(), TENANT), live.stamps().clone()));
+        void save(Known<LayerStack> live) throws IOException {
+            snapshots.add(new Known<>(host.save(live.memory, TENANT), live.stamps));
         }
 
-        void failToSave(Live live) throws IOException {
+        void failToSave(Known<LayerStack> live) throws IOException {
             try (ImageBatch batch = host.blocks().newBatch(TENANT)) {
-                host.memory().save(live.stack(), batch, TENANT).release();
+                host.memory().save(live.memory, batch, TENANT).release();
             }
         }
 
-        void load(Snapshot snapshot) throws IOException {
-            stacks.add(new Live(host.load(snapshot.saved()), snapshot.stamps().clone()));
+        void load(Known<SavedMemory> snapshot) throws IOException {
+            stacks.add(new Known<>(host.load(snapshot.memory), snapshot.stamps));
             check(stacks.getLast());
         }
 
@@ -221,12 +227,12 @@ class HostMemoryModelTest {
                 stacks.clear();
             }
             for (int index = 0; index < stacks.size(); index++) {
-                Live old = stacks.get(index);
-                stacks.set(index, new Live(memory.open(old.stack().directory()), old.stamps()));
+                Known<LayerStack> old = stacks.get(index);
+                stacks.set(index, new Known<>(memory.open(old.memory.directory()), old.stamps));
             }
             for (int index = 0; index < snapshots.size(); index++) {
-                Snapshot old = snapshots.get(index);
-                snapshots.set(index, new Snapshot(memory.retain(old.saved().encode()), old.stamps()));
+                Known<SavedMemory> old = snapshots.get(index);
+                snapshots.set(index, new Known<>(memory.retain(old.memory.encode()), old.stamps));
             }
             memory.finishRecovery();
             host.blocks().collect(true);
@@ -234,29 +240,29 @@ class HostMemoryModelTest {
 
         long visiblePages() {
             Map<LayerId, PageSet> visible = new HashMap<>();
-            for (Live live : stacks) {
-                live.stack().map().pagesByLayer().forEach((layer, pages) -> visible.merge(layer, pages, PageSet::plus));
+            for (Known<LayerStack> live : stacks) {
+                live.memory.map().pagesByLayer().forEach((layer, pages) -> visible.merge(layer, pages, PageSet::plus));
             }
             return visible.values().stream().mapToLong(PageSet::pages).sum();
         }
 
         void checkStacks() throws IOException {
-            for (Live live : stacks) {
+            for (Known<LayerStack> live : stacks) {
                 check(live);
             }
         }
 
-        void check(Live live) throws IOException {
-            assertThat(Arrays.mismatch(TestHost.read(live.stack()), live.stamps()))
-                    .as("the first wrong page of %s", live.stack().directory())
+        void check(Known<LayerStack> live) throws IOException {
+            assertThat(Arrays.mismatch(TestHost.read(live.memory), live.stamps))
+                    .as("the first wrong page of %s", live.memory.directory())
                     .isEqualTo(-1);
         }
 
         void checkAndEnd() throws IOException {
-            for (Snapshot snapshot : snapshots) {
+            for (Known<SavedMemory> snapshot : snapshots) {
                 load(snapshot);
                 drop(stacks.getLast());
-                snapshot.saved().release();
+                snapshot.memory.release();
             }
             while (!stacks.isEmpty()) {
                 drop(stacks.getLast());
