@@ -1,5 +1,6 @@
 package dev.ramet.pager.layout;
 
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -11,13 +12,19 @@ import java.util.stream.IntStream;
 public record ExtentBudget(int maxExtents) {
     public static final ExtentBudget DEFAULT = new ExtentBudget(4096);
 
+    /**
+     * A guest writes much the same pages at each step, so a gap beside a dirty page tends to open again, and would be
+     * copied by every capture. Older extents stay joined.
+     */
+    private static final int BESIDE_DIRTY_COST_FACTOR = 16;
+
     public ExtentBudget {
         if (maxExtents < 1) {
             throw new IllegalArgumentException("a map needs at least one extent");
         }
     }
 
-    /** The pages that a new layer must hold: the dirty ones, and the smallest gaps that bring the map within budget. */
+    /** The pages that a new layer must hold: the dirty ones, and the cheapest gaps that bring the map within budget. */
     public PageSet widen(MemoryMap below, PageSet dirty) {
         LayerId top = LayerId.random();
         List<Extent> extents = below.with(top, dirty).extents();
@@ -28,7 +35,7 @@ public record ExtentBudget(int maxExtents) {
         for (int index = 0; index < copied.length; index++) {
             copied[index] = extents.get(index).layer().equals(top);
         }
-        copySmallest(extents, copied);
+        copyCheapest(extents, copied);
 
         PageSet.Builder widened = new PageSet.Builder();
         for (int index = 0; index < copied.length; index++) {
@@ -41,15 +48,17 @@ public record ExtentBudget(int maxExtents) {
         return widened.build();
     }
 
-    private void copySmallest(List<Extent> extents, boolean[] copied) {
-        List<Integer> smallestFirst = IntStream.range(0, copied.length)
+    private void copyCheapest(List<Extent> extents, boolean[] copied) {
+        long[] costs = new long[copied.length];
+        Arrays.setAll(costs, index -> extents.get(index).run().pages()
+                * (copiedNeighbours(copied, index) > 0 ? BESIDE_DIRTY_COST_FACTOR : 1));
+        List<Integer> cheapestFirst = IntStream.range(0, copied.length)
                 .filter(index -> !copied[index])
                 .boxed()
-                .sorted(Comparator.comparingLong(
-                        index -> extents.get(index).run().pages()))
+                .sorted(Comparator.comparingLong(index -> costs[index]))
                 .toList();
         int count = extents.size();
-        for (int index : smallestFirst) {
+        for (int index : cheapestFirst) {
             if (count <= maxExtents) {
                 return;
             }

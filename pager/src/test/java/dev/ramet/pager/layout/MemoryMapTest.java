@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -75,6 +76,22 @@ class MemoryMapTest {
         assertThat(new ExtentBudget(6).widen(ZEROS, dirty).runs()).isEqualTo(dirty.runs());
         assertThat(new ExtentBudget(5).widen(ZEROS, dirty).runs())
                 .containsExactly(new PageRun(0, 20), new PageRun(100, 110));
+    }
+
+    @Test
+    void aChainAtItsBudgetDoesNotCopyTheGapsBetweenItsHotPagesAtEveryStep() {
+        ExtentBudget budget = new ExtentBudget(100);
+        PageSet hot = pages(IntStream.range(0, 60).toArray());
+        MemoryMap map = ZEROS;
+        long gapPages = 0;
+        for (int step = 1; step <= 100; step++) {
+            PageSet dirty = hot.plus(pages(100 + 2 * step, 102 + 2 * step));
+            PageSet held = budget.widen(map, dirty);
+            map = map.with(new LayerId(step), held);
+            gapPages += held.intersect(pages(0, 60)).minus(hot).pages();
+        }
+        assertThat(map.extents()).hasSizeBetween(98, 100);
+        assertThat(gapPages).isZero();
     }
 
     @Test
