@@ -48,14 +48,6 @@ public final class LayerStack {
         this.stillMapped = index.newView();
     }
 
-    public static LayerStack create(Path directory, long sizeBytes) throws IOException {
-        return new Stacks().create(directory, sizeBytes);
-    }
-
-    public static LayerStack open(Path directory) throws IOException {
-        return new Stacks().open(directory);
-    }
-
     static MemoryMap readMap(Path directory) throws IOException {
         return MemoryMapFormat.read(directory.resolve(MAP_FILE));
     }

@@ -50,8 +50,10 @@ public record ExtentBudget(int maxExtents) {
 
     private void copyCheapest(List<Extent> extents, boolean[] copied) {
         long[] costs = new long[copied.length];
-        Arrays.setAll(costs, index -> extents.get(index).run().pages()
-                * (copiedNeighbours(copied, index) > 0 ? BESIDE_DIRTY_COST_FACTOR : 1));
+        Arrays.setAll(
+                costs,
+                index -> extents.get(index).run().pages()
+                        * (copiedNeighbours(copied, index) > 0 ? BESIDE_DIRTY_COST_FACTOR : 1));
         List<Integer> cheapestFirst = IntStream.range(0, copied.length)
                 .filter(index -> !copied[index])
                 .boxed()
