@@ -33,8 +33,13 @@ public final class Daemon {
 
     /** Starts the command, after stopping any process that an earlier start left running. */
     Process start(List<String> command) throws IOException, InterruptedException {
+        try {
+            log().append("starting " + name);
+        } catch (IOException _) {
+            // On a full disk, only running services can delete anything.
+        }
+        // After the log, so that on a full disk the new records have the room of the old.
         stop();
-        log().append("starting " + name);
         // A file, unlike a pipe, keeps working when the program that started the daemon dies.
         Process process = new ProcessBuilder(command)
                 .directory(home.toFile())
