@@ -1,0 +1,111 @@
+package dev.ramet.api.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.ramet.activities.run.Run;
+import dev.ramet.activities.run.RunAdmission;
+import dev.ramet.activities.run.Runs;
+import dev.ramet.activities.worker.TemporalWorker;
+import dev.ramet.api.SharedStack;
+import dev.ramet.api.Stack;
+import dev.ramet.workflows.run.CheckpointedRun;
+import io.temporal.client.WorkflowStub;
+import io.temporal.failure.CanceledFailure;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(SharedStack.class)
+class RunTemporalTest {
+    private Stack stack;
+    private TemporalWorker temporal;
+
+    @BeforeEach
+    void connect(Stack shared) {
+        stack = shared;
+        temporal = stack.bean(TemporalWorker.class);
+        var _ = new ScriptedGuests(stack.host);
+    }
+
+    @Test
+    void aClientSendsAListThenUpdatesThenTheFinish() {
+        WorkflowStub workflow = start("direct", Map.of("run_id", "direct", "steps", List.of(step("a"))));
+
+        JsonNode answer = workflow.update(CheckpointedRun.STEP, JsonNode.class, step("fail"));
+        workflow.signal(CheckpointedRun.FINISH);
+        JsonNode result = workflow.getResult(JsonNode.class);
+
+        TestRun run = new TestRun(stack, "direct");
+        assertThat(answer.fieldNames()).toIterable()
+                .containsExactly("run_id", "key", "index", "state", "exit_code", "timed_out", "out_of_memory", "duration", "snapshot_id", "attempts");
+        assertThat(answer.path("exit_code").asInt()).isEqualTo(1);
+        assertThat(result.fieldNames()).toIterable().containsExactly("run_id", "snapshot_id", "step_count", "recoveries");
+        assertThat(run.logAt(result)).containsExactly("a", "fail");
+        assertThat(start("later", Map.of("run_id", "direct")).getResult(JsonNode.class)).isEqualTo(result);
+    }
+
+    @Test
+    void unknownFieldsAreRefusedByName() {
+        assertThatThrownBy(() -> start("typo", Map.of("stepz", 1)).getResult(JsonNode.class))
+                .cause()
+                .hasMessageContainingAll("stepz: unknown field", "invalid_request");
+        WorkflowStub workflow = start("typo-in-step", Map.of());
+        assertThatThrownBy(() -> workflow.update(CheckpointedRun.STEP, JsonNode.class, Map.of("key", "k", "cmd", "a")))
+                .cause()
+                .hasMessageContaining("cmd: unknown field");
+    }
+
+    @Test
+    void cancellingTheWorkflowCancelsTheRun() {
+        WorkflowStub workflow = start("to-cancel", Map.of("run_id", "to-cancel"));
+        workflow.update(CheckpointedRun.STEP, JsonNode.class, step("a"));
+        TestRun run = new TestRun(stack, "to-cancel");
+        run.begin("hold");
+
+        workflow.cancel();
+
+        assertThatThrownBy(() -> workflow.getResult(JsonNode.class)).hasCauseInstanceOf(CanceledFailure.class);
+        assertThat(run.info().path("state").asText()).isEqualTo("cancelled");
+        assertThat(run.snapshotIds()).isEmpty();
+    }
+
+    @Test
+    void aTerminatedWorkflowsRunFailsAndKeepsItsCheckpoints() {
+        TestRun run = TestRun.start(stack, "{}");
+        JsonNode step = run.step("a");
+
+        temporal.join(recordOf(run).workflowId()).terminate("a test");
+
+        assertThat(run.ended().at("/error/detail").asText()).contains("terminated");
+        assertThat(stack.host.vmsOf(run.sandboxId())).isEmpty();
+        assertThat(run.logAt(step)).containsExactly("a");
+    }
+
+    @Test
+    void aStepThatWasRecordedButNotSignalledStillRuns() {
+        TestRun run = TestRun.start(stack, "{}");
+        run.step("first");
+        var input = new CheckpointedRun.StepInput("stranded", "stranded", null, null, null, null, null, null, null, null, Map.of());
+
+        stack.bean(RunAdmission.class).submit(recordOf(run), input);
+
+        assertThat(run.logAt(stack.client.get(run.path() + "/step?key=stranded&wait=90").expect(200)))
+                .containsExactly("first", "stranded");
+    }
+
+    private Run recordOf(TestRun run) {
+        return stack.bean(Runs.class).get("default", run.runId());
+    }
+
+    private WorkflowStub start(String workflowId, Map<String, Object> input) {
+        return temporal.startOrJoin(CheckpointedRun.TYPE, "run-test/" + workflowId, input);
+    }
+
+    private static Map<String, String> step(String key) {
+        return Map.of("key", key, "command", key);
+    }
+}
