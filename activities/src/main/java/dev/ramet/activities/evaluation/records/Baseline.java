@@ -1,0 +1,19 @@
+package dev.ramet.activities.evaluation.records;
+
+import java.util.List;
+
+/** The git repositories of a capture, against which a candidate's diff is taken. It is stored as JSON. */
+public record Baseline(List<Repository> repositories) {
+
+    /**
+     * One repository.
+     *
+     * @param tree the id of its files at the capture
+     * @param committed whether the repository has that tree itself. If not, each fork has to write it.
+     */
+    public record Repository(String folder, String tree, boolean committed) {}
+
+    public boolean servesEveryFork() {
+        return repositories.stream().allMatch(Repository::committed);
+    }
+}

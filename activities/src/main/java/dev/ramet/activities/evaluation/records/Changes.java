@@ -1,0 +1,50 @@
+package dev.ramet.activities.evaluation.records;
+
+import dev.ramet.activities.ProblemException;
+import dev.ramet.workflows.ProblemCode;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** Lets a request wait for an evaluation to change. This process's changes wake it, and another's are polled for. */
+public final class Changes {
+    private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+
+    private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
+
+    /** Reads until what it has read will do, or the time is up. Returns the last reading either way. */
+    public <T> T await(String evaluationId, Duration patience, Supplier<T> read, Predicate<T> willDo) {
+        long deadlineNanos = System.nanoTime() + patience.toNanos();
+        Watch watch = new Watch(evaluationId, new Semaphore(0));
+        watches.add(watch);
+        try {
+            while (true) {
+                T reading = read.get();
+                long leftNanos = deadlineNanos - System.nanoTime();
+                if (willDo.test(reading) || leftNanos <= 0) {
+                    return reading;
+                }
+                if (watch.changed().tryAcquire(Math.min(leftNanos, POLL_INTERVAL.toNanos()), TimeUnit.NANOSECONDS)) {
+                    watch.changed().drainPermits();
+                }
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            throw new ProblemException(ProblemCode.UNAVAILABLE, "The server is stopping. Try again.");
+        } finally {
+            watches.remove(watch);
+        }
+    }
+
+    void announce(String evaluationId) {
+        watches.stream()
+                .filter(watch -> watch.evaluationId().equals(evaluationId))
+                .forEach(watch -> watch.changed().release());
+    }
+
+    private record Watch(String evaluationId, Semaphore changed) {}
+}
