@@ -52,6 +52,28 @@ public record Client(int port, String credential) {
         return post("/v1/sandboxes/" + sandbox + "/snapshots", "").expect(201).path("snapshot_id").asText();
     }
 
+    /** Posts to one of a sandbox's routes. */
+    public Reply act(String sandbox, String route, String json, String... headers) {
+        return post("/v1/sandboxes/" + sandbox + "/" + route, json, headers);
+    }
+
+    /** Starts an operation that will not finish at once, and returns its id. */
+    public String begin(String path, String json) {
+        return post(path + "?wait=0", json).expect(202).path("operation_id").asText();
+    }
+
+    public JsonNode outcomeOf(String operationId) {
+        return get("/v1/operations/" + operationId + "?wait=90").expect(200);
+    }
+
+    public void write(String sandbox, String path, String text) {
+        send("PUT", "/v1/sandboxes/" + sandbox + "/files?path=" + path, text.getBytes(UTF_8)).expect(204);
+    }
+
+    public String read(String sandbox, String path) {
+        return get("/v1/sandboxes/" + sandbox + "/files?path=" + path).body().toStringUtf8();
+    }
+
     public String stateOf(String sandbox) {
         return sandbox(sandbox).path("state").asText();
     }

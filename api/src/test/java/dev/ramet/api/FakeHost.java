@@ -68,6 +68,9 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
     /** Sees each request first, and may block or throw. */
     public volatile Consumer<Object> before = _ -> {};
 
+    /** Sees each request once it has had its effect, and may hold or lose the answer. */
+    public volatile Consumer<Object> after = _ -> {};
+
     private final Map<String, FakeGuest> guests = new ConcurrentHashMap<>();
     private final Map<String, FakeGuest> capturedGuests = new ConcurrentHashMap<>();
     private final Map<String, String> vmsFrozenBySnapshot = new ConcurrentHashMap<>();
@@ -103,6 +106,15 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
     /** The VMs that a sandbox has here, whatever their state. */
     public List<String> vmsOf(String sandboxId) {
         return sandboxes.keySet().stream().filter(id -> id.startsWith(sandboxId)).toList();
+    }
+
+    /** Makes every request of this type fail, until {@link #before} is set again. */
+    public void refuse(Class<?> requestType, Status status) {
+        before = request -> {
+            if (requestType.isInstance(request)) {
+                throw status.asRuntimeException();
+            }
+        };
     }
 
     public void setIdle(String vmId, Duration idle) {
@@ -309,9 +321,12 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
     private <T> void answer(Object request, StreamObserver<T> reply, Supplier<T> work) {
         try {
             before.accept(request);
+            T result;
             synchronized (this) {
-                reply.onNext(work.get());
+                result = work.get();
             }
+            after.accept(request);
+            reply.onNext(result);
             reply.onCompleted();
         } catch (StatusRuntimeException e) {
             reply.onError(e);

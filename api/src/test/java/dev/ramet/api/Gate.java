@@ -2,6 +2,7 @@ package dev.ramet.api;
 
 import static org.awaitility.Awaitility.await;
 
+import java.util.function.Consumer;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
@@ -11,12 +12,16 @@ public final class Gate implements AutoCloseable {
     private final CompletableFuture<Void> released = new CompletableFuture<>();
 
     public Gate(FakeHost host, Predicate<Object> held) {
-        host.before = request -> {
-            if (held.test(request)) {
-                reached.complete(null);
-                released.join();
-            }
-        };
+        host.before = holding(held);
+    }
+
+    private Gate() {}
+
+    /** Holds the answers of calls that have had their effect. */
+    public static Gate afterEffect(FakeHost host, Predicate<Object> held) {
+        Gate gate = new Gate();
+        host.after = gate.holding(held);
+        return gate;
     }
 
     public void awaitArrival() {
@@ -26,5 +31,14 @@ public final class Gate implements AutoCloseable {
     @Override
     public void close() {
         released.complete(null);
+    }
+
+    private Consumer<Object> holding(Predicate<Object> held) {
+        return request -> {
+            if (held.test(request)) {
+                reached.complete(null);
+                released.join();
+            }
+        };
     }
 }

@@ -22,6 +22,7 @@ public final class SharedStack implements ParameterResolver, BeforeEachCallback 
     @Override
     public void beforeEach(ExtensionContext context) {
         stack(context).host.before = _ -> {};
+        stack(context).host.after = _ -> {};
     }
 
     private static Stack stack(ExtensionContext context) {

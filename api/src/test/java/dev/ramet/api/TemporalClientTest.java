@@ -76,6 +76,24 @@ class TemporalClientTest {
     }
 
     @Test
+    void snapshotWorkflowsStartByNameWithPlainJson() {
+        String id = stack.client.create("{}");
+        Map<String, String> sandbox = Map.of("sandbox", id);
+
+        String snapshot = run("ramet.SnapshotSandbox", "direct-snapshot", sandbox).path("snapshot_id").asText();
+        assertThat(run("ramet.PauseSandbox", "direct-pause", sandbox).path("sandbox_id").asText()).isEqualTo(id);
+        assertThat(stack.host.vmsOf(id)).isEmpty();
+        run("ramet.ResumeSandbox", "direct-resume", sandbox);
+        run("ramet.RollbackSandbox", "direct-rollback", Map.of("sandbox", id, "snapshot_id", snapshot));
+        assertThat(stack.host.vmsOf(id)).containsExactly(id + "v2");
+        assertThat(run("ramet.RestoreSnapshot", "direct-restore", Map.of("snapshot_id", snapshot, "count", 2)).path("sandbox_ids")).hasSize(2);
+        run("ramet.DeleteSnapshot", "direct-delete", Map.of("snapshot_id", snapshot));
+
+        assertThat(stack.host.snapshots).doesNotContainKey(snapshot);
+        assertThat(run("ramet.SnapshotSandbox", "direct-snapshot", sandbox).path("snapshot_id").asText()).isEqualTo(snapshot);
+    }
+
+    @Test
     void aDirectStartObeysAdmission() {
         assertRefused("invalid_request", "count: must be from 1", Map.of("sandbox", "x", "count", 0));
         assertRefused("invalid_request", "count: must be an integer", Map.of("sandbox", "x", "count", "2"));
@@ -86,7 +104,7 @@ class TemporalClientTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"Create, egress", "Fork, idempotencyKey", "Destroy, force"})
+    @CsvSource({"Create, egress", "Fork, idempotencyKey", "Destroy, force", "Pause, unknown_fields"})
     void anUnknownFieldIsRefusedByNameInAdmission(String verb, String field) {
         String workflowId = "direct-unknown-" + field;
 
