@@ -39,6 +39,7 @@ class KilledPagerTest {
             // Whatever the last kill left, this would punch a page that was wrongly taken for unseen.
             stacks.reclaim();
             memory.capture(_ -> {});
+            pushCleanPages(memory, 1);
             System.out.println("capturing");
             for (int round = 0; round < 100_000; round++) {
                 memory.capture(_ -> {});
