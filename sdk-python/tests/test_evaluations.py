@@ -115,6 +115,7 @@ def test_result_follows_pages_and_downloads_each_artifact_once(evaluation, serve
         judge=command_json(blob(b"fine")),
         diff=blob(b"+line"),
         files={"out": large},
+        omitted=["core is too large."],
     )
     server.answer(
         evaluation_answer("completed", winner="best", snapshot_id=SNAPSHOT, finished_at=AT),
@@ -129,6 +130,7 @@ def test_result_follows_pages_and_downloads_each_artifact_once(evaluation, serve
     assert (result.state, result.winner, result.snapshot_id) == ("completed", winner, SNAPSHOT)
     assert (winner.stdout, winner.stderr, winner.judge.stdout) == ("large", "\ufffd", "fine")
     assert (winner.diff, winner.files) == ("+line", {"out": b"large"})
+    assert (winner.omitted, never.omitted) == (["core is too large."], [])
     assert (never.stdout, never.stderr, never.diff, never.judge) == ("", "", "", None)
     assert server.routes[-1] == "GET /v1/artifacts/ar1"
 
@@ -206,7 +208,7 @@ def test_evaluations_are_listed(client, server):
     ("changes", "message"),
     [
         ({"source": None}, "source must be a sandbox, a snapshot, or the id"),
-        ({"judge": None}, "judge must be a string or a list"),
+        ({"judge": len}, "judge must be a string or a list"),
         ({"collect": "*.log"}, "collect must be a list of paths, not str"),
         ({"candidates": ONE[0]}, "candidates must be a list of Candidate"),
         ({"candidates": [*ONE, {"name": "b"}]}, r"candidates\[1\] must be a Candidate, not dict"),

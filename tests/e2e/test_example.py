@@ -43,7 +43,7 @@ def test_temporal_harness(stack, client):
     printed = run_python(stack, ROOT / "examples" / "temporal_harness.py")
     assert re.findall(r"(?m)^(\S+) +passed$", printed) == ["from-both-ends", "mean-if-even"]
     assert "The winner is from-both-ends" in printed
-    assert "+++ b/app/stats.py" in printed
+    assert "+++ b/stats.py" in printed
     assert (client.list(), client.snapshots()) == ([], [])
 
 

@@ -53,6 +53,7 @@ _CHECKS: dict[str, Callable[[str, object], object]] = {
     "snapshot_id": snapshot_id,
     "source": source,
     "command": command,
+    "judge": command,
     "score": command,
     "strategy": text,
     "concurrency": integer,

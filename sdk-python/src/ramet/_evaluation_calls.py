@@ -23,15 +23,9 @@ class EventPage:
 class Draft:
     """A checked request to start an evaluation, which lacks the ids of its `uploads`."""
 
-    def __init__(
-        self, source: object, candidates: object, judge: object, key: object, **options: object
-    ) -> None:
+    def __init__(self, source: object, candidates: object, key: object, **options: object) -> None:
         self._key = _arguments.idempotency_key(key)
-        self._body = {
-            "source": _arguments.source("source", source),
-            "judge": _arguments.command("judge", judge),
-            **checked(options),
-        }
+        self._body = {"source": _arguments.source("source", source), **checked(options)}
         reader = _artifacts.FileReader()
         self._candidates = _arguments.each(
             "candidates", candidates, Candidate, lambda one: (_fields(one), reader.read(one.files))
@@ -127,6 +121,7 @@ def _candidate(body: Json, read_blob: ReadBlob) -> CandidateResult:
         judge=_artifacts.command_result(body.get("judge"), read_blob),
         diff_bytes=read_blob(body["diff"]) if body.get("diff") else b"",
         files={path: read_blob(blob) for path, blob in (body.get("files") or {}).items()},
+        omitted=body.get("omitted") or [],
         sandbox_id=body.get("sandbox_id"),
         duration=body.get("duration"),
     )

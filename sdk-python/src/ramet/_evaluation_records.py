@@ -44,6 +44,8 @@ class CandidateResult:
     """Its changes to the workspace's git repositories."""
     files: Mapping[str, bytes] = field(repr=False)
     """What `collect` matched."""
+    omitted: Sequence[str]
+    """What was cut from the diff and the files, and why."""
     sandbox_id: str | None
     """Set if its sandbox was kept. That one is yours to destroy."""
     duration: float | None

@@ -24,7 +24,7 @@ class DurableWork:
         self,
         source: Sandbox | Snapshot | str,
         candidates: Iterable[Candidate],
-        judge: str | Sequence[str],
+        judge: str | Sequence[str] | None = None,
         score: str | Sequence[str] | None = None,
         strategy: str = "highest",
         concurrency: int | None = None,
@@ -41,21 +41,22 @@ class DurableWork:
             source: A sandbox or a snapshot, its id, or a sandbox's name.
             candidates: 1 to 10,000. Ties go to the earlier one.
             judge: A command. A candidate passes if its own command and then this exit with 0.
+                Without one, its own command decides.
             score: A command that prints a number, for each candidate that passes.
             strategy: The `highest` or `lowest` score wins; or `first_pass`, which stops the
                 rest; or `all`, which only runs them.
             concurrency: How many run at once. Default 4.
             candidate_timeout: Seconds for each. Default none.
             total_timeout: Seconds for all together. Default none.
-            collect: Paths or globs of files to bring back from each.
+            collect: Files, folders or globs to bring back from each.
             keep: Whose sandboxes stay alive: `winner`, `all` or `none`.
             idempotency_key: A call that repeats it gets the same evaluation.
         """
         draft = _evaluation_calls.Draft(
             source,
             candidates,
-            judge,
             idempotency_key,
+            judge=judge,
             score=score,
             strategy=strategy,
             concurrency=concurrency,
@@ -106,7 +107,7 @@ class DurableWork:
             run_id: A name of your own. If that run exists, in any state, it is returned.
             checkpoint_every: Steps from one checkpoint to the next. Default 1. A recovery runs
                 again those since the last.
-            keep_checkpoints: How many of the latest are kept. Default 100.
+            keep_checkpoints: How many of the latest are kept. Default 100; 0 keeps all.
             idempotency_key: A call that repeats it gets the same run.
         """
         call = _run_calls.start(
