@@ -110,9 +110,10 @@ def test_submitted_steps_run_in_order_and_old_checkpoints_go(client, host):
 
     records = run.steps()
     assert [each.result.stdout.strip() for each in records] == words
-    assert [each.snapshot_id is not None for each in records] == [False] * 4 + [True] * 2
-    assert {each.snapshot_id for each in client.snapshots()} >= {last.snapshot_id}
-    assert len(client.snapshots()) <= 3
+    # The checkpoint that `finish` takes is the other of the two.
+    kept = [records[-1].snapshot_id, last.snapshot_id]
+    assert [each.snapshot_id for each in records[:-1]] == [None] * 5
+    wait_until(lambda: [each.snapshot_id for each in client.snapshots()] == kept, "retention")
     with pytest.raises(SnapshotNotFound):
         client.restore(oldest)
     with client.restore(last) as restored:

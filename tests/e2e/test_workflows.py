@@ -103,6 +103,6 @@ def test_terminated_workflows_are_reaped_with_nobody_polling(stack, client, host
 
     for each in (evaluation, run):
         wait_for_state(each, "failed")
-    with pytest.raises(RametError, match="terminated"):
+    with pytest.raises(RametError, match="workflow was ended"):
         evaluation.result()
     assert live_ids(client) == {sandbox.sandbox_id}
