@@ -70,7 +70,10 @@ public final class BlockStore implements Closeable {
         root.sync();
 
         RecordFormat format = new RecordFormat(manifests, overlays);
-        images.load(format, (id, content) -> new StoredImage(parts, id, content, images.records().hasDurable(id), ""));
+        images.load(
+                format,
+                (id, content) ->
+                        new StoredImage(parts, id, content, images.records().hasDurable(id), ""));
         disks.load(format, (id, content) -> new StoredDisk(parts, id, content));
         orphans.addAll(overlays.finishLoading());
         orphans.addAll(manifests.finishLoading());
@@ -135,7 +138,8 @@ public final class BlockStore implements Closeable {
 
     /** Does nothing if the image is absent. Disks and images that were made from it keep working. */
     public void deleteImage(String imageId) throws IOException {
-        String topName = images.loaded(imageId).map(image -> image.outline().topName()).orElse("");
+        String topName =
+                images.loaded(imageId).map(image -> image.outline().topName()).orElse("");
         images.delete(imageId);
         if (!topName.isEmpty()) {
             lifetime.during(Step.of(() -> chains.pruneUsersOf(topName)));
@@ -199,11 +203,6 @@ public final class BlockStore implements Closeable {
                 return collected;
             }
         });
-    }
-
-    /** A collection that is not thorough. */
-    public void sweep() throws IOException {
-        collect(false);
     }
 
     /** Cancels the adds and the collection in progress, and waits for every call. It flushes nothing. */

@@ -63,7 +63,9 @@ final class Chains {
 
     /** Their files stay in any case, and by them a flush and a batch find what descends from an image. */
     private Set<String> topsOfImages() {
-        return store.images().intact().stream().map(image -> image.outline().topName()).collect(Collectors.toSet());
+        return store.images().intact().stream()
+                .map(image -> image.outline().topName())
+                .collect(Collectors.toSet());
     }
 
     private static void attempt(Task task) {

@@ -96,7 +96,8 @@ public final class ImageBatch implements Closeable {
             store.images().exclusively(additions.keySet(), () -> install(contents, syncs));
             additions.forEach((id, addition) -> {
                 if (!addition.replacedOverlay().isEmpty()) {
-                    new Chains(store).moveOnto(Objects.requireNonNull(contents.get(id)).base(), addition.replacedOverlay());
+                    new Chains(store)
+                            .moveOnto(Objects.requireNonNull(contents.get(id)).base(), addition.replacedOverlay());
                 }
             });
         });
@@ -142,7 +143,10 @@ public final class ImageBatch implements Closeable {
     private boolean keepExisting(String imageId) throws IOException {
         if (!additions.containsKey(imageId)) {
             store.images().exclusively(Set.of(imageId), () -> {
-                StoredImage existing = store.images().loaded(imageId).filter(StoredImage::isIntact).orElse(null);
+                StoredImage existing = store.images()
+                        .loaded(imageId)
+                        .filter(StoredImage::isIntact)
+                        .orElse(null);
                 if (existing != null) {
                     Content content = hold(existing.retain());
                     additions.put(imageId, new Addition(() -> content, "", false));
@@ -153,7 +157,8 @@ public final class ImageBatch implements Closeable {
     }
 
     private Step<Content> write(@Nullable ChunkedImage base, Changes changes, long sizeBytes) throws IOException {
-        String manifest = store.manifests().write(base, changes, chunks, store.lifetime().checkpoint());
+        String manifest =
+                store.manifests().write(base, changes, chunks, store.lifetime().checkpoint());
         return () -> hold(Content.of(store.manifests().open(manifest), sizeBytes));
     }
 
@@ -161,7 +166,11 @@ public final class ImageBatch implements Closeable {
         Namespace<StoredImage> images = store.images();
         Map<String, Content> changed = new HashMap<>(contents);
         additions.forEach((id, addition) -> {
-            if (!addition.inPlace() && images.loaded(id).filter(StoredImage::isIntact).filter(StoredImage::isDurable).isPresent()) {
+            if (!addition.inPlace()
+                    && images.loaded(id)
+                            .filter(StoredImage::isIntact)
+                            .filter(StoredImage::isDurable)
+                            .isPresent()) {
                 changed.remove(id);
             }
         });

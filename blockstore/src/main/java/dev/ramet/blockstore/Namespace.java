@@ -180,7 +180,8 @@ final class Namespace<V extends Volume> {
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new InterruptedIOException("interrupted while another call had " + kind + " " + String.join(", ", ids));
+            throw new InterruptedIOException(
+                    "interrupted while another call had " + kind + " " + String.join(", ", ids));
         }
         busy.addAll(ids);
     }

@@ -91,7 +91,8 @@ final class Records {
         try {
             Parallel.sync(syncs);
             for (Map.Entry<String, Content> record : contents.entrySet()) {
-                Files.move(Objects.requireNonNull(drafts.get(record.getKey())), folder.path(record.getKey()), ATOMIC_MOVE);
+                Files.move(
+                        Objects.requireNonNull(drafts.get(record.getKey())), folder.path(record.getKey()), ATOMIC_MOVE);
                 hold(record.getKey(), record.getValue());
             }
         } catch (IOException e) {

@@ -24,7 +24,9 @@ final class SparseSource implements Changes {
     /** The ranges may be in any order, and may overlap. */
     SparseSource(Reader source, long sizeBytes, List<ByteRange> given) {
         this.source = source;
-        for (ByteRange range : given.stream().sorted(Comparator.comparingLong(ByteRange::offset)).toList()) {
+        for (ByteRange range : given.stream()
+                .sorted(Comparator.comparingLong(ByteRange::offset))
+                .toList()) {
             if (range.end() > sizeBytes) {
                 throw new IllegalArgumentException(range + " is not within the source's " + sizeBytes + " bytes");
             }
@@ -69,7 +71,8 @@ final class SparseSource implements Changes {
     }
 
     private int firstEndingAfter(long offset) {
-        int found = Collections.binarySearch(ranges, new ByteRange(offset, 1), Comparator.comparingLong(ByteRange::end));
+        int found =
+                Collections.binarySearch(ranges, new ByteRange(offset, 1), Comparator.comparingLong(ByteRange::end));
         return found < 0 ? -found - 1 : found;
     }
 }

@@ -27,6 +27,8 @@ record StoreParts(
         boolean full = message.contains("No space left on device")
                 || message.contains("Disk quota exceeded")
                 || root.usableBytes() < NEARLY_FULL_BYTES;
-        return full ? new StorageFullException("the host has no room for " + subject + ": " + message, failure) : failure;
+        return full
+                ? new StorageFullException("the host has no room for " + subject + ": " + message, failure)
+                : failure;
     }
 }

@@ -181,7 +181,7 @@ final class StoredDisk implements Disk, Volume {
     }
 
     private void change(long offset, long length, Change change) throws IOException {
-        Objects.checkFromIndexSize(offset, length, sizeBytes);
+        Objects.checkFromIndexSize(offset, /* size= */ length, /* length= */ sizeBytes);
         if (length == 0) {
             return;
         }

@@ -16,6 +16,7 @@ final class StoredImage implements BlockSource, Volume {
     private final String ownTopName;
     private volatile Content content;
     private volatile boolean durable;
+    private volatile @Nullable Content foundDamaged;
     private @Nullable String retiredBecause;
 
     /** {@code ownTopName} is the last overlay that the sealed disk itself wrote, or empty. */
@@ -38,6 +39,9 @@ final class StoredImage implements BlockSource, Volume {
         Content held = retain();
         try {
             held.read(offset, target);
+        } catch (DamagedDataException e) {
+            foundDamaged = held;
+            throw e;
         } finally {
             held.release();
         }
@@ -84,7 +88,7 @@ final class StoredImage implements BlockSource, Volume {
     }
 
     boolean isIntact() {
-        return !content.base().isDamaged();
+        return !content.base().isDamaged() && !content.equals(foundDamaged);
     }
 
     boolean isDurable() {

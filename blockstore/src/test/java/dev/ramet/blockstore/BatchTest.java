@@ -62,7 +62,9 @@ class BatchTest extends StoreFixture {
         try (ImageBatch batch = store.newBatch("alice")) {
             batch.add("layer", memory, runs.reversed());
             assertThat(store.hasImage("layer")).isFalse();
-            assertThat(batch.commit()).isBetween(pageBytes, pageBytes * 105 / 100).isEqualTo(Files.size(onlyFile("packs")));
+            assertThat(batch.commit())
+                    .isBetween(pageBytes, pageBytes * 105 / 100)
+                    .isEqualTo(Files.size(onlyFile("packs")));
         }
 
         assertThat(readBytes).hasValue(pageBytes);
@@ -122,7 +124,9 @@ class BatchTest extends StoreFixture {
         store.deleteDisk("disk");
         store.deleteImage("root");
         store.deleteImage("template");
-        assertThat(store.collect(true).tenantChunks()).as("a patch, and a node at each level").isEqualTo(6);
+        assertThat(store.collect(true).tenantChunks())
+                .as("a patch, and a node at each level")
+                .isEqualTo(6);
         reboot("second");
         assertHolds(store.image("snapshot"), content);
     }
@@ -219,8 +223,12 @@ class BatchTest extends StoreFixture {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> batch.add("image", source, List.of(new ByteRange(1, content.length))))
                     .withMessageContaining("not within");
-            assertThatIllegalArgumentException().isThrownBy(() -> batch.add("../x", source, List.of())).withMessageContaining("../x");
-            assertThatIOException().isThrownBy(() -> batch.addSealed("image", "nope")).withMessage("image nope does not exist");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> batch.add("../x", source, List.of()))
+                    .withMessageContaining("../x");
+            assertThatIOException()
+                    .isThrownBy(() -> batch.addSealed("image", "nope"))
+                    .withMessage("image nope does not exist");
             assertThatIllegalStateException().isThrownBy(batch::commit).withMessageContaining("has failed");
         }
     }
@@ -229,7 +237,8 @@ class BatchTest extends StoreFixture {
     void anInterruptCancelsAnAdd() {
         Thread.currentThread().interrupt();
         try {
-            assertThatThrownBy(() -> storeWhole(store, "image", "alice", content)).isInstanceOf(InterruptedIOException.class);
+            assertThatThrownBy(() -> storeWhole(store, "image", "alice", content))
+                    .isInstanceOf(InterruptedIOException.class);
         } finally {
             assertThat(Thread.interrupted()).isTrue();
         }

@@ -71,7 +71,9 @@ class ChainTest extends StoreFixture {
             store.deleteImage("capture");
         }
 
-        assertThat(files("overlays")).as("the one that zeroes a block, and the top two").hasSize(3);
+        assertThat(files("overlays"))
+                .as("the one that zeroes a block, and the top two")
+                .hasSize(3);
         reopen();
         assertHolds(disk("disk"), model);
     }

@@ -23,6 +23,7 @@ public final class ChildJvm {
     /** A wrapper that covers the directory with a small tmpfs, which only the child can see. */
     public static List<String> withTmpfs(Path directory, int sizeBytes) {
         String size = String.valueOf(sizeBytes);
-        return List.of("bwrap", "--die-with-parent", "--dev-bind", "/", "/", "--size", size, "--tmpfs", directory.toString());
+        return List.of(
+                "bwrap", "--die-with-parent", "--dev-bind", "/", "/", "--size", size, "--tmpfs", directory.toString());
     }
 }

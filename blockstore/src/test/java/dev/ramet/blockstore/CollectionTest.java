@@ -40,7 +40,8 @@ class CollectionTest extends StoreFixture {
 
         // Each image has five nodes.
         assertThat(lazy).isEqualTo(new BlockStore.Collected(0, lazy.storedBytes(), 13 + 5 + 13, 1 + 5, 7 + 5));
-        assertThat(thorough).isEqualTo(new BlockStore.Collected(lazy.storedBytes() - packBytes(), packBytes(), 12 + 13, 0, 12));
+        assertThat(thorough)
+                .isEqualTo(new BlockStore.Collected(lazy.storedBytes() - packBytes(), packBytes(), 12 + 13, 0, 12));
         assertThat(thorough.freedBytes()).isGreaterThan(CHUNK);
         reboot("second");
         assertHolds(store.image("most"), most);

@@ -11,6 +11,7 @@ import static dev.ramet.blockstore.Fixtures.filled;
 import static dev.ramet.blockstore.Fixtures.flipByte;
 import static dev.ramet.blockstore.Fixtures.random;
 import static dev.ramet.blockstore.Fixtures.storeWhole;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -170,11 +171,48 @@ class DamageTest extends StoreFixture {
         flipByte(pack, 3);
         assertThatIOException().isThrownBy(() -> Fixtures.read(store.image("snapshot"), 0, 1));
 
-        assertThatThrownBy(() -> checkpoint(store, disk, "snapshot", "tenant")).isInstanceOf(DamagedDataException.class);
+        assertThatThrownBy(() -> checkpoint(store, disk, "snapshot", "tenant"))
+                .isInstanceOf(DamagedDataException.class);
 
         Fixtures.write(disk, model, 0, filled(1, CHUNK));
         checkpoint(store, disk, "snapshot", "tenant");
         assertHolds(store.image("snapshot"), model);
+    }
+
+    @Test
+    void aSealedImageThatHasLostAnOverlayIsDamagedAndIsNotStored() throws IOException {
+        Disk disk = diskOf(store, model);
+        disk.write(0, ByteBuffer.wrap(filled(1, BLOCK)));
+        disk.seal("sealed");
+        Files.write(onlyFile("overlays"), new byte[0]);
+
+        assertThatThrownBy(() -> Fixtures.read(store.image("sealed"), 0, 1)).isInstanceOf(DamagedDataException.class);
+        assertThat(store.isIntact("sealed")).isFalse();
+        assertThatThrownBy(() -> checkpoint(store, disk, "snapshot", "tenant"))
+                .isInstanceOf(DamagedDataException.class);
+        assertThat(store.hasImage("snapshot")).isFalse();
+    }
+
+    @Test
+    void aPackOfAnUnknownVersionIsKeptAndSoIsWhatItsNodesMayNeed() throws IOException {
+        storeWhole(store, "first", "tenant", model);
+        Path dataPack = onlyFile("packs");
+        byte[] half = Arrays.copyOf(model, CHUNK);
+        storeWhole(store, "half", "tenant", half);
+        store.deleteImage("first");
+        Path nodePack = files("packs").stream()
+                .filter(pack -> !pack.equals(dataPack))
+                .findAny()
+                .orElseThrow();
+        int versionByte = new String(Files.readAllBytes(nodePack), ISO_8859_1).lastIndexOf("RAMETPAK") + 11;
+        flipByte(nodePack, versionByte);
+        reopen();
+
+        assertThat(store.collect(true).freedBytes()).isZero();
+
+        flipByte(nodePack, versionByte);
+        reopen();
+        assertHolds(store.image("half"), half);
     }
 
     @Test

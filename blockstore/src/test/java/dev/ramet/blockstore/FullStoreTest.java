@@ -11,7 +11,8 @@ import org.junit.jupiter.api.io.TempDir;
 class FullStoreTest {
     @Test
     void aFullHostRefusesABatchWholeAndACollectionMakesRoom(@TempDir Path directory) throws Exception {
-        Process child = new ProcessBuilder(ChildJvm.command(ChildJvm.withTmpfs(directory, 2 * MIB), SmallHost.class, directory))
+        Process child = new ProcessBuilder(
+                        ChildJvm.command(ChildJvm.withTmpfs(directory, 2 * MIB), SmallHost.class, directory))
                 .redirectErrorStream(true)
                 .start();
 

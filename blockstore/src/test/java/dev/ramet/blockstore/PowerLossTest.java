@@ -144,7 +144,10 @@ class PowerLossTest extends StoreFixture {
         store.deleteImage("whole");
         List<Path> before = files("packs");
         store.collect(true);
-        Path rewritten = files("packs").stream().filter(pack -> !before.contains(pack)).findAny().orElseThrow();
+        Path rewritten = files("packs").stream()
+                .filter(pack -> !before.contains(pack))
+                .findAny()
+                .orElseThrow();
         Files.write(old, oldBytes);
         flipByte(rewritten, 3);
 

@@ -94,7 +94,9 @@ class ReleasedStoreTest extends StoreFixture {
 
         storeWhole(store, "again", "system", root);
 
-        assertThat(store.collect(true).storedChunks() - chunks).as("one node at each level").isEqualTo(5);
+        assertThat(store.collect(true).storedChunks() - chunks)
+                .as("one node at each level")
+                .isEqualTo(5);
     }
 
     @Test

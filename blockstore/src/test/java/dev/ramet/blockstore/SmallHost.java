@@ -32,7 +32,8 @@ final class SmallHost {
             store.deleteImage("wasteful");
             List<Path> packs = Fixtures.filesIn(directory.resolve("packs"));
 
-            assertThatThrownBy(() -> storeWhole(store, "large", "alice", random(3, 4 * MIB))).isInstanceOf(StorageFullException.class);
+            assertThatThrownBy(() -> storeWhole(store, "large", "alice", random(3, 4 * MIB)))
+                    .isInstanceOf(StorageFullException.class);
             assertThatIOException().isThrownBy(() -> Files.write(filler, new byte[4 * MIB]));
             // This has no chunk to add, so it is the record that finds no room.
             assertThatThrownBy(() -> storeWhole(store, "same", "alice", kept)).isInstanceOf(StorageFullException.class);
@@ -47,7 +48,8 @@ final class SmallHost {
 
             assertThat(collected.garbageChunks()).isZero();
             assertThat(collected.freedBytes()).isGreaterThan(2L * IMAGE_BYTES - kept.length);
-            assertThat(storeWhole(store, "fits", "alice", random(4, IMAGE_BYTES))).isPositive();
+            assertThat(storeWhole(store, "fits", "alice", random(4, IMAGE_BYTES)))
+                    .isPositive();
             assertHolds(store.image("kept"), kept);
         }
     }

@@ -34,8 +34,9 @@ final class Compaction {
 
     /** Returns the bytes freed. */
     long run(List<PackUse> candidates, boolean thorough) throws IOException {
-        for (List<PackUse> ofOneScope :
-                candidates.stream().collect(Collectors.groupingBy(PackUse::scope)).values()) {
+        for (List<PackUse> ofOneScope : candidates.stream()
+                .collect(Collectors.groupingBy(PackUse::scope))
+                .values()) {
             boolean mergeSmall = ofOneScope.stream().filter(Compaction::isSmall).count() >= SMALL_PACKS_TO_MERGE;
             // The cheapest first: on a nearly full file system, each group makes room for the next.
             Queue<PackUse> waiting = ofOneScope.stream()
@@ -55,7 +56,8 @@ final class Compaction {
     }
 
     private static boolean isWasteful(PackUse use, boolean thorough) {
-        return use.garbageChunks() > 0 && (thorough || use.neededBytes() < use.pack().sizeBytes() / 2);
+        return use.garbageChunks() > 0
+                && (thorough || use.neededBytes() < use.pack().sizeBytes() / 2);
     }
 
     /** As many as fit in one pack and in half of the free room, whose other half is left to the guests. */

@@ -36,7 +36,7 @@ final class CopyTable {
     }
 
     private Shard shardOf(long prefix) {
-        return shards.get((int) (prefix * multiplier >>> (Long.SIZE - Byte.SIZE)));
+        return shards.get((int) ((prefix * multiplier) >>> (Long.SIZE - Byte.SIZE)));
     }
 
     private final class Shard {
@@ -49,7 +49,8 @@ final class CopyTable {
             int slot = home(id.first());
             for (Pack pack = packs[slot]; pack != null; pack = packs[slot]) {
                 PackIndex index = pack.index();
-                if (index.prefix(numbers[slot]) == id.first() && index.entry(numbers[slot]).id().equals(id)) {
+                if (index.prefix(numbers[slot]) == id.first()
+                        && index.entry(numbers[slot]).id().equals(id)) {
                     found.add(new Copy(pack, numbers[slot]));
                 }
                 slot = after(slot);
@@ -104,7 +105,7 @@ final class CopyTable {
         }
 
         private int home(long prefix) {
-            return (int) (prefix * multiplier >>> Integer.SIZE) & (packs.length - 1);
+            return (int) ((prefix * multiplier) >>> Integer.SIZE) & (packs.length - 1);
         }
 
         private int after(int slot) {

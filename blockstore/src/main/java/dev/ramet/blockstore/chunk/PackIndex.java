@@ -62,7 +62,10 @@ final class PackIndex {
             }
         });
         int frameBytes = frame.remaining();
-        return ByteBuffer.allocate(frameBytes + Integer.BYTES).put(frame).putInt(frameBytes).flip();
+        return ByteBuffer.allocate(frameBytes + Integer.BYTES)
+                .put(frame)
+                .putInt(frameBytes)
+                .flip();
     }
 
     boolean mayHold(String chunkScope) {

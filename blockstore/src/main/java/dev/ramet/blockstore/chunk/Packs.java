@@ -104,7 +104,8 @@ public final class Packs {
     List<Task> syncs(Collection<Pack> needed) {
         List<Task> syncs = new ArrayList<>();
         needed.stream().filter(pack -> !pack.isSynced()).forEach(pack -> syncs.add(pack::sync));
-        List<Pack> unanchored = needed.stream().filter(pack -> !pack.isAnchored()).toList();
+        List<Pack> unanchored =
+                needed.stream().filter(pack -> !pack.isAnchored()).toList();
         if (!unanchored.isEmpty()) {
             syncs.add(() -> {
                 folder.sync();

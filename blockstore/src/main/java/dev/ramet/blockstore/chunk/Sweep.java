@@ -39,7 +39,6 @@ public final class Sweep {
     public Sweep(Packs packs) {
         this.packs = packs;
         packs.all().forEach(pack -> uses.put(pack, new PackUse(pack, pack.beginSweep())));
-        sparesOldPacks = packs.hasUnreadableFile();
     }
 
     public Mark mark(ChunkRef chunk) {
@@ -73,6 +72,8 @@ public final class Sweep {
 
     /** {@code checkpoint} runs between steps, and ends the sweep by failing. */
     public BlockStore.Collected finish(boolean thorough, Task checkpoint) throws IOException {
+        // A lost node may be in the pack that could not be read, and lead to chunks in the others.
+        sparesOldPacks |= foundLoss && packs.hasUnreadableFile();
         long freedBytes = foundLoss || sparesOldPacks || !sparedScopes.isEmpty() ? 0 : packs.deleteCorruptFiles();
         List<PackUse> partlyNeeded = new ArrayList<>();
         // Deleting needs no room, and makes some for the compaction.

@@ -38,7 +38,8 @@ public final class Manifests {
     public ChunkedImage load(String name) throws IOException {
         ChunkedImage image = loaded.get(name);
         if (image == null) {
-            image = register(TreeManifest.isName(name) ? TreeManifest.named(cache, name) : FlatManifest.load(folder, name));
+            image = register(
+                    TreeManifest.isName(name) ? TreeManifest.named(cache, name) : FlatManifest.load(folder, name));
             loaded.put(name, image);
         }
         return image;

@@ -44,12 +44,11 @@ final class Marker {
     }
 
     private boolean markTree(ChunkRef node) {
-        boolean whole =
-                switch (sweep.mark(node)) {
-                    case FIRST -> markBeneath(node);
-                    case AGAIN -> !damagedNodes.contains(node);
-                    case LOST -> false;
-                };
+        boolean whole = switch (sweep.mark(node)) {
+            case FIRST -> markBeneath(node);
+            case AGAIN -> !damagedNodes.contains(node);
+            case LOST -> false;
+        };
         if (!whole) {
             damagedNodes.add(node);
         }

@@ -53,7 +53,9 @@ record Node(int level, List<Link> links) {
                 link.chunk().id().put(body.putChar((char) link.blocks()));
             }
         });
-        return frame.array();
+        byte[] content = new byte[frame.remaining()];
+        frame.get(content);
+        return content;
     }
 
     List<Link> linksAt(int slot) {

@@ -56,7 +56,8 @@ final class TreeWriter {
         if (kind == Changes.Kind.UNCHANGED && base instanceof TreeManifest tree) {
             return () -> tree.nodeAt(level, offset);
         }
-        boolean empty = kind == Changes.Kind.UNCHANGED && base instanceof FlatManifest flat && !flat.hasChunkIn(offset, length);
+        boolean empty =
+                kind == Changes.Kind.UNCHANGED && base instanceof FlatManifest flat && !flat.hasChunkIn(offset, length);
         if (empty || kind == Changes.Kind.ZEROED) {
             return () -> null;
         }

@@ -45,12 +45,15 @@ public final class Shortening implements Closeable {
             return;
         }
         Map<@Nullable Overlay, Integer> visibleBlocks = new HashMap<>();
-        forEachExtent(extent -> visibleBlocks.merge(extent.origin().overlay(), extent.end() - extent.first(), Integer::sum));
+        forEachExtent(
+                extent -> visibleBlocks.merge(extent.origin().overlay(), extent.end() - extent.first(), Integer::sum));
         List<Overlay> smallestFirst = chain.subList(0, chain.size() - UNTOUCHED_AT_TOP).stream()
                 .filter(overlay -> !staying.contains(overlay.name()))
                 .sorted(Comparator.comparingInt(overlay -> visibleBlocks.getOrDefault(overlay, 0)))
                 .toList();
-        smallestFirst.stream().filter(overlay -> !visibleBlocks.containsKey(overlay)).forEach(leaving::add);
+        smallestFirst.stream()
+                .filter(overlay -> !visibleBlocks.containsKey(overlay))
+                .forEach(leaving::add);
         if (mayCopy && smallestFirst.size() - leaving.size() > LONG_CHAIN) {
             leaving.addAll(smallestFirst.subList(0, smallestFirst.size() - MERGED_CHAIN));
             forEachExtent(extent -> {
