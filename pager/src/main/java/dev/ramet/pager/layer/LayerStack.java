@@ -99,7 +99,7 @@ public final class LayerStack {
         Map<LayerId, PageSet> after = next.pagesByLayer();
         publish(layer);
         commit(next);
-
+        stillMapped.add(notIn(after, before));
         pagesToRemap = pagesToRemap.plus(pages);
         visible.set(after);
         for (LayerId old : before.keySet()) {
@@ -117,7 +117,7 @@ public final class LayerStack {
     public synchronized void keepMapped(Map<LayerId, PageSet> mapped) throws IOException {
         requireOpen();
         Map<LayerId, PageSet> stale = notIn(visible.pages(), mapped);
-
+        stillMapped.add(stale);
         pagesToRemap =
                 stale.values().stream().reduce(pagesToRemap, PageSet::plus).intersect(map.written());
     }

@@ -202,7 +202,7 @@ final class ReverseIndex {
         }
         Path link = layer.links.iterator().next();
         // A link that the index does not know is a stack that is not open, which may see any page.
-        if ((int) Files.getAttribute(link, "unix:nlink") < 0) {
+        if ((int) Files.getAttribute(link, "unix:nlink") != layer.links.size()) {
             return Optional.empty();
         }
         Punch punch = new Punch(LayerFile.open(link), layer.released);
