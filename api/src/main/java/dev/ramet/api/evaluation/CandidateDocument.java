@@ -16,7 +16,10 @@ record CandidateDocument(
         String name,
         int index,
         @Nullable Integer rank,
-        @Schema(description = "pending, running, passed, failed, timed_out, cancelled or error") String status,
+
+        @Schema(description = "pending, running, passed, failed, timed_out, cancelled or error")
+        String status,
+
         @Nullable String reason,
         @Nullable Double score,
         int attempts,
@@ -24,7 +27,10 @@ record CandidateDocument(
         @Nullable CommandResult judge,
         @Nullable Blob diff,
         Map<String, Blob> files,
-        @Schema(description = "What was left out of diff and files, and why") List<String> omitted,
+
+        @Schema(description = "What was left out of diff and files, and why")
+        List<String> omitted,
+
         @Nullable String sandboxId,
         @Nullable Double duration) {
 

@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 @Schema(name = "Evaluation")
 record EvaluationDocument(
         String evaluationId,
-        @Schema(description = "starting, running, completed, cancelled or failed") String state,
+
+        @Schema(description = "starting, running, completed, cancelled or failed")
+        String state,
+
         String source,
         String strategy,
         int candidateCount,

@@ -12,17 +12,25 @@ record EvaluationRequest(
         @Nullable List<CandidateRequest> candidates,
         @Schema(description = COMMAND) @Nullable Object judge,
         @Schema(description = COMMAND) @Nullable Object score,
-        @Schema(description = "highest, lowest, first_pass or all") @Nullable String strategy,
+
+        @Schema(description = "highest, lowest, first_pass or all") @Nullable
+        String strategy,
+
         @Nullable Integer concurrency,
         @Nullable Double candidateTimeout,
         @Nullable Double totalTimeout,
         @Nullable List<String> collect,
-        @Schema(description = "winner, all or none") @Nullable String keep) {
+
+        @Schema(description = "winner, all or none") @Nullable
+        String keep) {
     private static final String COMMAND = "A string for sh -c, or a list of arguments";
 
     record CandidateRequest(
             @Nullable String name,
-            @Schema(description = "By path: text, {base64} or {artifact_id}") @Nullable Map<String, Object> files,
+
+            @Schema(description = "By path: text, {base64} or {artifact_id}") @Nullable
+            Map<String, Object> files,
+
             @Nullable Map<String, String> env,
             @Schema(description = COMMAND) @Nullable Object command) {}
 
@@ -34,8 +42,8 @@ record EvaluationRequest(
                 candidates == null
                         ? null
                         : candidates.stream()
-                                .map(each ->
-                                        new BestOfN.Candidate(each.name(), each.files(), each.env(), each.command(), Map.of()))
+                                .map(each -> new BestOfN.Candidate(
+                                        each.name(), each.files(), each.env(), each.command(), Map.of()))
                                 .toList(),
                 judge,
                 score,

@@ -36,7 +36,8 @@ public final class EvaluationResultsResource {
     private final Ledger ledger;
     private final Changes changes;
 
-    record CandidatePage(List<CandidateDocument> candidates, @Nullable String nextCursor) {}
+    record CandidatePage(
+            List<CandidateDocument> candidates, @Nullable String nextCursor) {}
 
     /** {@code ended} means that no event follows these. */
     record EvaluationEventPage(List<EventDocument> events, int nextAfter, boolean ended) {}
@@ -63,7 +64,9 @@ public final class EvaluationResultsResource {
         List<Candidates.Report> page = ledger.candidates().page(id, ranked, skipped, Queries.pageSize(limit));
         int seen = skipped + page.size();
         return new CandidatePage(
-                page.stream().map(each -> CandidateDocument.of(evaluation, each)).toList(),
+                page.stream()
+                        .map(each -> CandidateDocument.of(evaluation, each))
+                        .toList(),
                 page.isEmpty() || seen >= evaluation.candidateCount()
                         ? null
                         : Queries.cursor("1." + (ranked ? "ranked." : "listed.") + seen));

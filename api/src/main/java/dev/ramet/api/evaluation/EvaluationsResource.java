@@ -56,7 +56,8 @@ public final class EvaluationsResource {
         ENDED
     }
 
-    record EvaluationPage(List<EvaluationDocument> evaluations, @Nullable String nextCursor) {}
+    record EvaluationPage(
+            List<EvaluationDocument> evaluations, @Nullable String nextCursor) {}
 
     EvaluationsResource(
             EvaluationAdmission admission, Ledger ledger, Changes changes, Endings endings, TemporalWorker temporal) {

@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 @Schema(name = "EvaluationEvent")
 record EventDocument(
         int sequence,
-        @Schema(description = "started, candidate_started, candidate_retried, candidate_finished or finished") String type,
+
+        @Schema(description = "started, candidate_started, candidate_retried, candidate_finished or finished")
+        String type,
+
         @Schema(format = "date-time") String at,
         @Nullable String candidate,
         @Nullable String status,

@@ -55,7 +55,8 @@ final class Arena {
             }
             if (request instanceof CallGuestRequest call && namesByVm.containsKey(call.getSandboxId())) {
                 FakeGuest guest = stack.host.guest(call.getSandboxId());
-                Map<String, String> env = stack.host.restores.get(call.getSandboxId()).getEnvMap();
+                Map<String, String> env =
+                        stack.host.restores.get(call.getSandboxId()).getEnvMap();
                 guest.override = asked -> asked.hasReadOutput() ? output(guest, env, asked) : null;
                 if (call.getRequest().getStartProcess().getArgvList().contains("act")) {
                     acting.add(call.getSandboxId());

@@ -103,7 +103,8 @@ class FaultsTest extends InArena {
         assertThat(stack.host.guest(vm).processes.values())
                 .filteredOn(process -> process.getArgvList().contains("act"))
                 .hasSize(1);
-        assertThat(arena.events(id)).containsExactly("started:", "candidate_started:a", "candidate_finished:a", "finished:a");
+        assertThat(arena.events(id))
+                .containsExactly("started:", "candidate_started:a", "candidate_finished:a", "finished:a");
     }
 
     @Test
@@ -135,7 +136,8 @@ class FaultsTest extends InArena {
         String id = arena.start("\"concurrency\": 1, \"keep\": \"all\",", "a:1", "b:2", "c:3");
         arena.awaitVmOf("b");
 
-        JsonNode cancelled = client.post("/v1/evaluations/" + id + "/cancel", "{}").expect(200);
+        JsonNode cancelled =
+                client.post("/v1/evaluations/" + id + "/cancel", "{}").expect(200);
 
         assertThat(cancelled.path("state").asText()).isEqualTo("cancelled");
         assertThat(cancelled.path("winner").isNull()).isTrue();
@@ -178,7 +180,8 @@ class FaultsTest extends InArena {
         arena.before = request -> {
             if (request instanceof ReserveRequest reserve
                     && stack.host.sandboxes.keySet().stream()
-                                    .filter(vm -> !others.contains(vm) && !reserve.getSandboxIdsList().contains(vm))
+                                    .filter(vm -> !others.contains(vm)
+                                            && !reserve.getSandboxIdsList().contains(vm))
                                     .count()
                             >= count) {
                 throw Status.RESOURCE_EXHAUSTED.withDescription("no memory").asRuntimeException();

@@ -64,7 +64,8 @@ class HarnessTest extends InArena {
                  "winner": {"name": "a", "score": 2.0, "sandbox_id": "%s", "snapshot_id": "%s"},
                  "counts": {"passed": 1, "failed": 1, "timed_out": 0, "cancelled": 0, "error": 0},
                  "ranking": [{"name": "a", "status": "passed", "score": 2.0}, {"name": "b", "status": "failed", "score": null}]}
-                """.formatted(id, sandboxId, storedSnapshots().getFirst())));
+                """.formatted(
+                        id, sandboxId, storedSnapshots().getFirst())));
         assertThat(arena.commandsRunBy("a")).isOne();
     }
 
@@ -119,7 +120,8 @@ class HarnessTest extends InArena {
             orphans.endAbandoned();
         }
 
-        assertThat(arena.awaitEnd(admitted.evaluationId()).path("state").asText()).isEqualTo("failed");
+        assertThat(arena.awaitEnd(admitted.evaluationId()).path("state").asText())
+                .isEqualTo("failed");
     }
 
     private WorkflowStub startHeld(String workflowId) {

@@ -51,7 +51,8 @@ abstract class InArena {
         assertThat(arena.sandboxesOf(id)).containsExactly(sandboxId);
         assertThat(arena.vms()).containsExactly(sandboxId);
         assertThat(client.sandbox(sandboxId).path("state").asText()).isEqualTo("running");
-        assertThat(storedSnapshots()).containsExactly(evaluation.path("snapshot_id").asText());
+        assertThat(storedSnapshots())
+                .containsExactly(evaluation.path("snapshot_id").asText());
         client.get("/v1/snapshots/" + evaluation.path("snapshot_id").asText()).expect(200);
         return sandboxId;
     }

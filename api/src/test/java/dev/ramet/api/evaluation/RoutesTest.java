@@ -63,7 +63,9 @@ class RoutesTest extends InArena {
                 .expectProblem(404, "sandbox_not_found", "'nobody'");
         arena.before = request -> {
             if (request instanceof SaveSnapshotRequest) {
-                throw Status.FAILED_PRECONDITION.withDescription("it has just died").asRuntimeException();
+                throw Status.FAILED_PRECONDITION
+                        .withDescription("it has just died")
+                        .asRuntimeException();
             }
         };
 
@@ -76,9 +78,11 @@ class RoutesTest extends InArena {
     void tenThousandCandidatesAreAdmittedPagedAndCancelled() {
         arena.held.add("first");
         String rest = IntStream.range(1, 10_000)
-                .mapToObj(index -> ",{\"name\": \"c%d\", \"command\": \"act\", \"files\": {\"f\": \"x\"}}".formatted(index))
+                .mapToObj(index ->
+                        ",{\"name\": \"c%d\", \"command\": \"act\", \"files\": {\"f\": \"x\"}}".formatted(index))
                 .collect(Collectors.joining());
-        String id = startUnder("many", arena.body("\"concurrency\": 1,", "first:1").replace("]}", rest + "]}"));
+        String id =
+                startUnder("many", arena.body("\"concurrency\": 1,", "first:1").replace("]}", rest + "]}"));
         String candidates = ROUTE + "/" + id + "/candidates?limit=2";
         String cursor = client.get(candidates).expect(200).path("next_cursor").asText();
 
@@ -90,7 +94,10 @@ class RoutesTest extends InArena {
         JsonNode first = client.get(ROUTE + "/" + id + "/events").expect(200);
         assertThat(first.path("next_after").asInt()).isEqualTo(1000);
         assertThat(first.path("ended").asBoolean()).isFalse();
-        assertThat(client.get(ROUTE + "/" + id + "/events?after=10000").expect(200).path("ended").asBoolean())
+        assertThat(client.get(ROUTE + "/" + id + "/events?after=10000")
+                        .expect(200)
+                        .path("ended")
+                        .asBoolean())
                 .isTrue();
     }
 
@@ -105,7 +112,10 @@ class RoutesTest extends InArena {
         String later = arena.start("", "b:fails");
         arena.awaitEnd(later);
         assertThat(listed("state=completed")).endsWith(id, later);
-        assertThat(client.post(ROUTE + "/" + id + "/cancel", "").expect(200).path("state").asText())
+        assertThat(client.post(ROUTE + "/" + id + "/cancel", "")
+                        .expect(200)
+                        .path("state")
+                        .asText())
                 .isEqualTo("completed");
 
         client.delete(ROUTE + "/" + id).expect(204);

@@ -114,7 +114,10 @@ class StrategiesTest extends InArena {
                 .asText();
         arena.held.add("a");
         String body = arena.body("\"concurrency\": 1,", "a:1", "b:2").replace(arena.source, snapshotId);
-        String id = client.post("/v1/evaluations", body).expect(201).path("evaluation_id").asText();
+        String id = client.post("/v1/evaluations", body)
+                .expect(201)
+                .path("evaluation_id")
+                .asText();
 
         client.delete("/v1/snapshots/" + snapshotId).expect(204);
         arena.held.clear();
