@@ -70,20 +70,17 @@ public interface BestOfN {
 
     /** {@code counts} is by status, and {@code ranking} has only the first few. The catalog has the rest. */
     @Payload
-    @JsonInclude(JsonInclude.Include.ALWAYS)
     record Result(
             String evaluationId,
             String state,
             boolean timedOut,
-            @Nullable Winner winner,
+            @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable Winner winner,
             Map<String, Integer> counts,
             List<Ranked> ranking) {}
 
     @Payload
-    @JsonInclude(JsonInclude.Include.ALWAYS)
-    record Winner(String name, @Nullable Double score, @Nullable String sandboxId, String snapshotId) {}
+    record Winner(String name, @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable Double score, @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable String sandboxId, String snapshotId) {}
 
     @Payload
-    @JsonInclude(JsonInclude.Include.ALWAYS)
-    record Ranked(String name, String status, @Nullable Double score) {}
+    record Ranked(String name, String status, @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable Double score) {}
 }
