@@ -5,12 +5,11 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
 from typing import Any
 
 import httpx
 
-from ramet import CapacityExceeded, RametError
+from ramet import CapacityExceeded
 from soak.faults.volumes import ballast
 from soak.world import World
 from stack import TIME_SCALE
@@ -79,9 +78,8 @@ def fill_catalog_disk(world: World) -> str | None:
             refusal = queueing.result()
         kept = [step.key for step in run.steps()]
     finally:
-        with suppress(RametError):
-            run.cancel()
-            run.delete()
+        run.cancel()
+        run.delete()
     if refusal is None:
         return None
     problems = []
