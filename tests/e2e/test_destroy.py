@@ -12,9 +12,11 @@ from stack import TIME_SCALE, wait_until
 
 
 @pytest.mark.lab
-def test_no_process_mount_file_or_namespace_is_left(client, host):
+def test_no_process_mount_file_or_namespace_is_left(stack, client, host):
     # The template's own files are there to stay.
     client.sandbox().destroy()
+    # Otherwise the snapshots of earlier tests would be collected in the middle of this one.
+    stack.collect_garbage()
     files, holdings, mounts = host.files(), host.holdings(), host.mounts()
     used = host.tmpfs_used_bytes()
 
