@@ -38,6 +38,10 @@ class _PastFullCatalog(httpx.HTTPTransport):
             wait_until(lambda: not self._journal.was_full("catalog", time.monotonic()), "room")
 
 
+def _event_count(rows: list[dict[str, Any]]) -> int:
+    return sum(int(row.get("historyLength", 0)) for row in rows)
+
+
 class World:
     def __init__(self, stack: Stack, journal: Journal) -> None:
         self.stack = stack
@@ -58,18 +62,21 @@ class World:
     def close(self) -> None:
         self.client.close()
 
-    def closed_histories(self, workflow_type: str, subject: str) -> list[dict[str, Any]]:
-        """Temporal's rows for the workflow of an evaluation or a run, once it has ended."""
+    def longest_workflow(self, workflow_type: str) -> list[dict[str, Any]]:
+        """Temporal's row for each history of the type's longest workflow, once that has ended."""
 
         def listed() -> list[dict[str, Any]] | None:
             try:
                 rows = self.stack.workflows(f"WorkflowType = '{workflow_type}'")
             except subprocess.SubprocessError:
                 return None
-            rows = [row for row in rows if subject in row["execution"]["workflowId"]]
+            by_id: dict[str, list[dict[str, Any]]] = {}
+            for row in rows:
+                by_id.setdefault(row["execution"]["workflowId"], []).append(row)
+            rows = max(by_id.values(), key=_event_count, default=[])
             return rows if all("closeTime" in row for row in rows) else None
 
-        return wait_until(listed, f"the workflow of {subject} to end", PATIENCE_SECONDS)
+        return wait_until(listed, f"the longest {workflow_type} to end", PATIENCE_SECONDS)
 
     def give_way(self, seconds: float, phases: tuple[str, ...]) -> None:
         """Leaves the cores to the large counts, until a phase with one of these prefixes is due."""

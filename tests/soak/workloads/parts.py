@@ -97,7 +97,7 @@ def _large_run(world: World, dice: random.Random, options: Options) -> Work:
 
 def _check_histories(world: World, workflow_type: str, subject: str, least: int) -> None:
     """A workflow that continued as new has several histories, each of which must be small."""
-    histories = world.closed_histories(workflow_type, subject)
+    histories = world.longest_workflow(workflow_type)
     events = max(int(each["historyLength"]) for each in histories)
     size_bytes = max(int(each["historySizeBytes"]) for each in histories)
     world.journal.histories[workflow_type] = {
