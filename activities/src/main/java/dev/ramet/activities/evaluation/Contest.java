@@ -101,7 +101,11 @@ public final class Contest {
 
     /** The snapshot comes first, so that no recorded leader depends on its VM. */
     private void record(
-            EvaluationRef reference, Candidate candidate, String sandboxId, Verdict verdict, Candidate.Outputs outputs) {
+            EvaluationRef reference,
+            Candidate candidate,
+            String sandboxId,
+            Verdict verdict,
+            Candidate.Outputs outputs) {
         Evaluation evaluation = ledger.evaluations().get(reference);
         String snapshotId = null;
         if (evaluation.wouldBeLedBy(candidate.index(), verdict)) {
@@ -136,7 +140,8 @@ public final class Contest {
     }
 
     private void giveUp(EvaluationRef reference, Candidate candidate, String reason) {
-        Candidate recorded = standings.record(reference, candidate, Verdict.error(reason), Candidate.Outputs.NONE, null);
+        Candidate recorded =
+                standings.record(reference, candidate, Verdict.error(reason), Candidate.Outputs.NONE, null);
         if (recorded.status() == Candidate.Status.ERROR) {
             standings.release(reference, recorded, null);
         }
@@ -156,7 +161,8 @@ public final class Contest {
         try {
             removeUnlessKept(evaluation, candidate);
             if (candidate.deposedIndex() != null) {
-                removeUnlessKept(evaluation, ledger.candidates().get(reference.evaluationId(), candidate.deposedIndex()));
+                removeUnlessKept(
+                        evaluation, ledger.candidates().get(reference.evaluationId(), candidate.deposedIndex()));
             }
             return false;
         } catch (ProblemException refusal) {

@@ -101,7 +101,8 @@ public final class EvaluationAdmission {
             if (storedChars > MAX_STORED_CHARS) {
                 throw ProblemException.invalid(
                         "candidates",
-                        "must have at most %d bytes of commands, variables and small files".formatted(MAX_STORED_CHARS));
+                        "must have at most %d bytes of commands, variables and small files"
+                                .formatted(MAX_STORED_CHARS));
             }
             digest = Ids.digest(digest, stored);
         }
@@ -136,7 +137,10 @@ public final class EvaluationAdmission {
                 argv("score", request.score()),
                 Words.parse("strategy", requireNonNullElse(request.strategy(), "highest"), Definition.Strategy.class),
                 Limits.between(
-                        "concurrency", requireNonNullElse(request.concurrency(), DEFAULT_CONCURRENCY), 1, MAX_CONCURRENCY),
+                        "concurrency",
+                        requireNonNullElse(request.concurrency(), DEFAULT_CONCURRENCY),
+                        1,
+                        MAX_CONCURRENCY),
                 millis("candidate_timeout", request.candidateTimeout()),
                 millis("total_timeout", request.totalTimeout()),
                 collect,
@@ -151,6 +155,8 @@ public final class EvaluationAdmission {
         if (seconds != null && seconds <= 0) {
             throw ProblemException.invalid(field, "must be more than 0 seconds; leave it out for no limit");
         }
-        return seconds == null ? null : Limits.seconds(field, seconds, MAX_TIMEOUT).toMillis();
+        return seconds == null
+                ? null
+                : Limits.seconds(field, seconds, MAX_TIMEOUT).toMillis();
     }
 }

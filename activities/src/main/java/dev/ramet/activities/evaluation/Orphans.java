@@ -53,7 +53,9 @@ public final class Orphans {
         List<Evaluation> missing = evaluations.unfinished().stream()
                 .filter(evaluation -> evaluation.ending() == null && !workflowIsRunning.test(evaluation.workflowId()))
                 .toList();
-        missingSince.keySet().retainAll(missing.stream().map(Evaluation::evaluationId).collect(Collectors.toSet()));
+        missingSince
+                .keySet()
+                .retainAll(missing.stream().map(Evaluation::evaluationId).collect(Collectors.toSet()));
         Instant now = clock.instant();
         for (Evaluation evaluation : missing) {
             Instant since = missingSince.computeIfAbsent(evaluation.evaluationId(), _ -> now);

@@ -59,7 +59,8 @@ final class Room {
             kept.stream()
                     .filter(candidate -> !evaluation.isLedBy(candidate.index()))
                     .findFirst()
-                    .ifPresent(loser -> release(evaluation, loser, "its sandbox was not kept: the host's disk was full"));
+                    .ifPresent(
+                            loser -> release(evaluation, loser, "its sandbox was not kept: the host's disk was full"));
         }
     }
 

@@ -46,7 +46,21 @@ public interface BestOfN {
 
         public static Request referringTo(@Nullable String tenantId, String evaluationId, @Nullable Progress progress) {
             return new Request(
-                    tenantId, null, null, null, null, null, null, null, null, null, null, null, evaluationId, progress, Map.of());
+                    tenantId,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    evaluationId,
+                    progress,
+                    Map.of());
         }
     }
 
@@ -66,7 +80,8 @@ public interface BestOfN {
      * @param deadlineMillis when the total time runs out, on the workflow's clock
      */
     @Payload
-    record Progress(int next, List<Integer> underway, @Nullable Long deadlineMillis) {}
+    record Progress(
+            int next, List<Integer> underway, @Nullable Long deadlineMillis) {}
 
     /** {@code counts} is by status, and {@code ranking} has only the first few. The catalog has the rest. */
     @Payload
@@ -74,13 +89,30 @@ public interface BestOfN {
             String evaluationId,
             String state,
             boolean timedOut,
-            @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable Winner winner,
+
+            @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable
+            Winner winner,
+
             Map<String, Integer> counts,
             List<Ranked> ranking) {}
 
     @Payload
-    record Winner(String name, @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable Double score, @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable String sandboxId, String snapshotId) {}
+    record Winner(
+            String name,
+
+            @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable
+            Double score,
+
+            @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable
+            String sandboxId,
+
+            String snapshotId) {}
 
     @Payload
-    record Ranked(String name, String status, @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable Double score) {}
+    record Ranked(
+            String name,
+            String status,
+
+            @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable
+            Double score) {}
 }

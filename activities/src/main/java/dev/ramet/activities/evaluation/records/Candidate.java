@@ -51,7 +51,10 @@ public record Candidate(
     }
 
     /** Stored as JSON. */
-    public record Inputs(Map<String, Blob> files, Map<String, String> env, @Nullable List<String> command) {}
+    public record Inputs(
+            Map<String, Blob> files,
+            Map<String, String> env,
+            @Nullable List<String> command) {}
 
     /** Stored as JSON. {@code omitted} says what was left out of the diff and the files, and why. */
     public record Outputs(

@@ -52,7 +52,8 @@ public final class CandidateLedger {
         return ifUnmoved(
                 reference,
                 read,
-                (evaluation, candidate) -> set(evaluation, candidate, """
+                (evaluation, candidate) ->
+                        set(evaluation, candidate, """
                         losses = losses + 1, lost_sandbox_id = COALESCE(sandbox_id, lost_sandbox_id), sandbox_id = NULL,
                         holding = 'live', reason = ?
                         """, ProblemException.abridge(reason, MAX_REASON_CHARS)));
@@ -119,7 +120,8 @@ public final class CandidateLedger {
         if (deposed != null) {
             set(evaluation, candidate, "deposed_index = ?", deposed.index());
         }
-        database.update("""
+        database.update(
+                """
                 UPDATE evaluations SET leader_index = ?, leader_name = ?, leader_score = ?, leader_snapshot_id = ?
                 WHERE evaluation_id = ?
                 """, candidate.index(), candidate.name(), verdict.score(), snapshotId, evaluation.evaluationId());
@@ -145,7 +147,8 @@ public final class CandidateLedger {
         parameters.add(evaluation.evaluationId());
         parameters.add(candidate.index());
         database.update(
-                "UPDATE evaluation_candidates SET %s WHERE evaluation_id = ? AND candidate_index = ?".formatted(assignments),
+                "UPDATE evaluation_candidates SET %s WHERE evaluation_id = ? AND candidate_index = ?"
+                        .formatted(assignments),
                 parameters.toArray());
     }
 }

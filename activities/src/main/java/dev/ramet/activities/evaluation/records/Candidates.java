@@ -108,7 +108,8 @@ public final class Candidates {
 
     private List<Candidate> select(String evaluationId, String where, Object... parameters) {
         return database.sql(
-                        "SELECT %s FROM evaluation_candidates WHERE evaluation_id = ? AND %s".formatted(STANDING, where),
+                        "SELECT %s FROM evaluation_candidates WHERE evaluation_id = ? AND %s"
+                                .formatted(STANDING, where),
                         Stream.concat(Stream.of(evaluationId), Stream.of(parameters))
                                 .toArray())
                 .query((row, _) -> candidate(row))

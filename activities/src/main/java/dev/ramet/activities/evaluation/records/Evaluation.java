@@ -84,7 +84,9 @@ public record Evaluation(
 
     /** A leader is only ever replaced by a better one, so a candidate that would not lead now never will. */
     public boolean wouldBeLedBy(int index, Verdict verdict) {
-        if (stopped || verdict.status() != Candidate.Status.PASSED || definition.strategy() == Definition.Strategy.ALL) {
+        if (stopped
+                || verdict.status() != Candidate.Status.PASSED
+                || definition.strategy() == Definition.Strategy.ALL) {
             return false;
         }
         if (leader == null) {

@@ -55,12 +55,7 @@ public final class Evaluations {
                 """
                 tenant_id = ? AND key_digest IS NOT NULL AND state = COALESCE(?, state)
                 AND (created_at_millis, evaluation_id) > (?, ?) ORDER BY created_at_millis, evaluation_id LIMIT ?
-                """,
-                tenantId,
-                state == null ? null : Words.of(state),
-                after.createdAtMillis(),
-                after.id(),
-                limit);
+                """, tenantId, state == null ? null : Words.of(state), after.createdAtMillis(), after.id(), limit);
     }
 
     /** Of every tenant. */

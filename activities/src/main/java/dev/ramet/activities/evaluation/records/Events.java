@@ -49,8 +49,7 @@ public final class Events {
 
     /** How long nothing has happened to an evaluation. */
     public Duration silence(Evaluation evaluation) {
-        return Duration.between(
-                latest(evaluation).map(Event::at).orElse(evaluation.createdAt()), clock.instant());
+        return Duration.between(latest(evaluation).map(Event::at).orElse(evaluation.createdAt()), clock.instant());
     }
 
     void append(Evaluation evaluation, Type type, Subject subject) {

@@ -129,8 +129,8 @@ public final class Ledger {
             }
             database.update("DELETE FROM evaluation_events WHERE evaluation_id = ?", id);
             database.update("DELETE FROM evaluation_candidates WHERE evaluation_id = ?", id);
-            Definition blank = new Definition(
-                    null, null, Definition.Strategy.ALL, 1, null, null, List.of(), Definition.Keep.NONE);
+            Definition blank =
+                    new Definition(null, null, Definition.Strategy.ALL, 1, null, null, List.of(), Definition.Keep.NONE);
             database.update("""
                     UPDATE evaluations SET key_digest = NULL, definition = ?, baseline = NULL, leader_index = NULL,
                                            leader_name = NULL
@@ -224,7 +224,11 @@ public final class Ledger {
         String state = Words.of(ended.state());
         if (winner == null) {
             return new Events.Subject(
-                    null, state, null, null, ended.problem() == null ? null : ended.problem().detail());
+                    null,
+                    state,
+                    null,
+                    null,
+                    ended.problem() == null ? null : ended.problem().detail());
         }
         String sandboxId = ended.keptSandboxOf(candidates.get(ended.evaluationId(), winner.index()));
         return new Events.Subject(winner.name(), state, winner.score(), sandboxId, null);

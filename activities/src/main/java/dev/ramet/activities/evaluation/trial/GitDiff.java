@@ -87,8 +87,8 @@ final class GitDiff {
             String folder = fields.get(at);
             String tree = fields.get(at + 1);
             if (folder.length() <= MAX_FOLDER_CHARS && TREE.matcher(tree).matches()) {
-                repositories.add(new Baseline.Repository(
-                        folder, tree, fields.get(at + 2).equals("committed")));
+                repositories.add(
+                        new Baseline.Repository(folder, tree, fields.get(at + 2).equals("committed")));
             }
         }
         return new Baseline(repositories);

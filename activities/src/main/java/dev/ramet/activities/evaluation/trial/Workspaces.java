@@ -35,7 +35,8 @@ public final class Workspaces {
             public GuestProcesses.Finished run(String key, List<String> argv, @Nullable Duration timeout) {
                 Double seconds = timeout == null ? null : (double) timeout.toMillis() / 1000;
                 try (OutputBudget.Share share = budget.newShare()) {
-                    return processes.exec(own(key), new Command(argv, null, null, null, ByteString.EMPTY, seconds), share);
+                    return processes.exec(
+                            own(key), new Command(argv, null, null, null, ByteString.EMPTY, seconds), share);
                 }
             }
 

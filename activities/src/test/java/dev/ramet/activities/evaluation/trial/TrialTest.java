@@ -52,7 +52,8 @@ class TrialTest {
         workspace.sh("git init -q .");
         files = Map.of("given.txt", new Blob(2, "aGk=", null));
 
-        Verdict verdict = run("echo made > made.txt; echo said", "echo litter > report.txt", "printf 'x\\n 2.5e1 \\n\\n'");
+        Verdict verdict =
+                run("echo made > made.txt; echo said", "echo litter > report.txt", "printf 'x\\n 2.5e1 \\n\\n'");
 
         assertThat(verdict).isEqualTo(Verdict.passed(25.0));
         assertThat(text(outputs.command().stdout())).isEqualTo("said\n");
@@ -67,7 +68,9 @@ class TrialTest {
         assertThat(run("true", "exit 4", "echo 1").reason()).isEqualTo("judge exited with 4");
         assertThat(run("true", null, null)).isEqualTo(Verdict.passed(null));
 
-        assertThat(workspace.ran).filteredOn(key -> !key.equals("baseline")).containsExactly("command", "command", "judge", "command");
+        assertThat(workspace.ran)
+                .filteredOn(key -> !key.equals("baseline"))
+                .containsExactly("command", "command", "judge", "command");
     }
 
     @Test
@@ -85,7 +88,8 @@ class TrialTest {
     void theStagesShareOneTimeLimit() {
         workspace.duration = Duration.ofSeconds(4);
         assertThat(run("true", "true", "echo 1").status()).isEqualTo(Candidate.Status.PASSED);
-        assertThat(Stream.of("command", "judge", "score").map(stage -> workspace.timeouts.get(stage).toSeconds()))
+        assertThat(Stream.of("command", "judge", "score")
+                        .map(stage -> workspace.timeouts.get(stage).toSeconds()))
                 .containsExactly(10L, 6L, 2L);
 
         workspace.duration = Duration.ofSeconds(10);
@@ -105,11 +109,18 @@ class TrialTest {
 
     private Verdict run(String command, String judge, String score) {
         Definition definition = new Definition(
-                argv(judge), argv(score), Definition.Strategy.HIGHEST, 1, 10_000L, null, List.of("report.txt"), Definition.Keep.WINNER);
+                argv(judge),
+                argv(score),
+                Definition.Strategy.HIGHEST,
+                1,
+                10_000L,
+                null,
+                List.of("report.txt"),
+                Definition.Keep.WINNER);
         Ledger ledger = new Ledger(catalog.database(), new Changes(), artifacts, InstantSource.system());
         catalog.tenants().registerApiKey(Tenants.DEFAULT, "test", "key");
-        Evaluation evaluation =
-                ledger.open(new Submission(Tenants.DEFAULT, Ids.newSecret(), "", definition, List.of()), "source", null);
+        Evaluation evaluation = ledger.open(
+                new Submission(Tenants.DEFAULT, Ids.newSecret(), "", definition, List.of()), "source", null);
         Trial trial = new Trial(workspace, artifacts, evaluation);
         Verdict verdict = trial.run(new Candidate.Inputs(files, Map.of(), argv(command)), _ -> {});
         outputs = trial.outputs();
