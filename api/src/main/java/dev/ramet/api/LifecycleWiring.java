@@ -40,25 +40,33 @@ class LifecycleWiring {
     }
 
     @Bean
-    SandboxLifecycle sandboxLifecycle(Catalog catalog, Hosts hosts, Admission admission, Cleaner cleaner, Commits commits) {
+    SandboxLifecycle sandboxLifecycle(
+            Catalog catalog, Hosts hosts, Admission admission, Cleaner cleaner, Commits commits) {
         return new SandboxLifecycle(catalog, hosts, admission, cleaner, commits);
     }
 
     @Bean
-    SnapshotLifecycle snapshotLifecycle(Catalog catalog, Hosts hosts, Admission admission, SnapshotProposals proposals, Cleaner cleaner) {
+    SnapshotLifecycle snapshotLifecycle(
+            Catalog catalog, Hosts hosts, Admission admission, SnapshotProposals proposals, Cleaner cleaner) {
         return new SnapshotLifecycle(catalog, hosts, admission, proposals, cleaner);
     }
 
     @Bean
     WorkerPart sandboxWorkerPart(SandboxLifecycle sandboxSteps, SnapshotLifecycle snapshotSteps) {
         return worker -> {
- RametWorkflows.register(worker);
- worker.registerActivitiesImplementations(sandboxSteps, snapshotSteps);
- };
+            RametWorkflows.register(worker);
+            worker.registerActivitiesImplementations(sandboxSteps, snapshotSteps);
+        };
     }
 
     @Bean
-    OwnedSandboxes ownedSandboxes(Catalog catalog, Hosts hosts, SandboxLifecycle sandboxSteps, SnapshotLifecycle snapshotSteps, Cleaner cleaner) {
-        return new CatalogOwnedSandboxes(catalog, hosts, new OwnerOperations(catalog, sandboxSteps, snapshotSteps, cleaner), cleaner);
+    OwnedSandboxes ownedSandboxes(
+            Catalog catalog,
+            Hosts hosts,
+            SandboxLifecycle sandboxSteps,
+            SnapshotLifecycle snapshotSteps,
+            Cleaner cleaner) {
+        return new CatalogOwnedSandboxes(
+                catalog, hosts, new OwnerOperations(catalog, sandboxSteps, snapshotSteps, cleaner), cleaner);
     }
 }

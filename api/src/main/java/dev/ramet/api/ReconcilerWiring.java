@@ -43,7 +43,8 @@ class ReconcilerWiring {
 
     @Bean
     UpkeepJob storedSweep(Catalog catalog, Hosts hosts) {
-        return new UpkeepJob("Sweeping captures and snapshots", Duration.ofSeconds(10), new StoredSweep(catalog, hosts)::sweep);
+        return new UpkeepJob(
+                "Sweeping captures and snapshots", Duration.ofSeconds(10), new StoredSweep(catalog, hosts)::sweep);
     }
 
     @Bean
@@ -58,7 +59,8 @@ class ReconcilerWiring {
 
     @Bean
     UpkeepJob lifetimeExpiry(Catalog catalog) {
-        return new UpkeepJob("Destroying expired sandboxes", Duration.ofSeconds(1), catalog.sandboxes()::destroyExpired);
+        return new UpkeepJob(
+                "Destroying expired sandboxes", Duration.ofSeconds(1), catalog.sandboxes()::destroyExpired);
     }
 
     @Bean

@@ -1,9 +1,5 @@
 package dev.ramet.api;
 
-import java.time.Duration;
-import dev.ramet.api.health.UpkeepJob;
-import dev.ramet.api.sandboxes.AutoResume;
-import org.springframework.beans.factory.ObjectProvider;
 import dev.ramet.activities.artifact.Artifacts;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Tenants;
@@ -13,9 +9,13 @@ import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.activities.worker.WorkerPart;
+import dev.ramet.api.health.UpkeepJob;
+import dev.ramet.api.sandboxes.AutoResume;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -63,6 +63,7 @@ class Wiring {
     /** A resume needs the worker, whose activities need the guests: so it is looked up when it is first needed. */
     @Bean
     Guests guests(Settings settings, Catalog catalog, Hosts hosts, ObjectProvider<AutoResume> autoResume) {
-        return new Guests(catalog.sandboxes(), hosts, paused -> autoResume.getObject().resume(paused), settings.hostdPatience());
+        return new Guests(
+                catalog.sandboxes(), hosts, paused -> autoResume.getObject().resume(paused), settings.hostdPatience());
     }
 }

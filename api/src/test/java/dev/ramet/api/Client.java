@@ -49,7 +49,10 @@ public record Client(int port, String credential) {
 
     /** Returns the new snapshot's id. */
     public String snapshot(String sandbox) {
-        return post("/v1/sandboxes/" + sandbox + "/snapshots", "").expect(201).path("snapshot_id").asText();
+        return post("/v1/sandboxes/" + sandbox + "/snapshots", "")
+                .expect(201)
+                .path("snapshot_id")
+                .asText();
     }
 
     /** Posts to one of a sandbox's routes. */
@@ -67,7 +70,8 @@ public record Client(int port, String credential) {
     }
 
     public void write(String sandbox, String path, String text) {
-        send("PUT", "/v1/sandboxes/" + sandbox + "/files?path=" + path, text.getBytes(UTF_8)).expect(204);
+        send("PUT", "/v1/sandboxes/" + sandbox + "/files?path=" + path, text.getBytes(UTF_8))
+                .expect(204);
     }
 
     public String read(String sandbox, String path) {

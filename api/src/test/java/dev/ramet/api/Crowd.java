@@ -1,7 +1,5 @@
 package dev.ramet.api;
 
-
-
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
@@ -14,7 +12,10 @@ final class Crowd {
     private Crowd() {}
 
     static <T> List<T> of(int size, IntFunction<T> call) {
-        return IntStream.range(0, size).boxed().gather(Gatherers.mapConcurrent(size, call::apply)).toList();
+        return IntStream.range(0, size)
+                .boxed()
+                .gather(Gatherers.mapConcurrent(size, call::apply))
+                .toList();
     }
 
     static <T> CompletableFuture<T> inBackground(Supplier<T> call) {

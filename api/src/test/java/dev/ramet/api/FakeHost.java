@@ -2,17 +2,12 @@ package dev.ramet.api;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.ramet.proto.host.ListStoredResponse;
-import dev.ramet.proto.host.ListStoredRequest;
-import dev.ramet.proto.host.DeleteSnapshotResponse;
-import dev.ramet.proto.host.DeleteSnapshotRequest;
-import dev.ramet.proto.host.SaveSnapshotResponse;
-import dev.ramet.proto.host.SaveSnapshotRequest;
-import java.time.Duration;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.host.CallGuestRequest;
 import dev.ramet.proto.host.CaptureRequest;
 import dev.ramet.proto.host.CaptureResponse;
+import dev.ramet.proto.host.DeleteSnapshotRequest;
+import dev.ramet.proto.host.DeleteSnapshotResponse;
 import dev.ramet.proto.host.DescribeRequest;
 import dev.ramet.proto.host.DestroyRequest;
 import dev.ramet.proto.host.DestroyResponse;
@@ -22,6 +17,8 @@ import dev.ramet.proto.host.InspectRequest;
 import dev.ramet.proto.host.InspectResponse;
 import dev.ramet.proto.host.ListSandboxesRequest;
 import dev.ramet.proto.host.ListSandboxesResponse;
+import dev.ramet.proto.host.ListStoredRequest;
+import dev.ramet.proto.host.ListStoredResponse;
 import dev.ramet.proto.host.PrepareTemplateRequest;
 import dev.ramet.proto.host.PrepareTemplateResponse;
 import dev.ramet.proto.host.ReleaseCaptureRequest;
@@ -31,6 +28,8 @@ import dev.ramet.proto.host.ReserveResponse;
 import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.RestoreResponse;
 import dev.ramet.proto.host.SandboxStatus;
+import dev.ramet.proto.host.SaveSnapshotRequest;
+import dev.ramet.proto.host.SaveSnapshotResponse;
 import dev.ramet.proto.host.Template;
 import io.grpc.Metadata;
 import io.grpc.Server;
@@ -44,6 +43,7 @@ import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -105,7 +105,9 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
 
     /** The VMs that a sandbox has here, whatever their state. */
     public List<String> vmsOf(String sandboxId) {
-        return sandboxes.keySet().stream().filter(id -> id.startsWith(sandboxId)).toList();
+        return sandboxes.keySet().stream()
+                .filter(id -> id.startsWith(sandboxId))
+                .toList();
     }
 
     /** Makes every request of this type fail, until {@link #before} is set again. */
@@ -118,7 +120,9 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
     }
 
     public void setIdle(String vmId, Duration idle) {
-        sandboxes.computeIfPresent(vmId, (_, status) -> status.toBuilder().setIdleMillis(idle.toMillis()).build());
+        sandboxes.computeIfPresent(
+                vmId,
+                (_, status) -> status.toBuilder().setIdleMillis(idle.toMillis()).build());
     }
 
     public void set(String sandboxId, SandboxStatus.State state, String reason) {
@@ -184,7 +188,8 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
             requireRunning(request.getSandboxId());
             require(!refused.contains(request.getCaptureId()), request.getCaptureId());
             captures.add(request.getCaptureId());
-            capturedGuests.putIfAbsent(request.getCaptureId(), guest(request.getSandboxId()).copy());
+            capturedGuests.putIfAbsent(
+                    request.getCaptureId(), guest(request.getSandboxId()).copy());
             return CaptureResponse.getDefaultInstance();
         });
     }
@@ -234,7 +239,13 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
 
     @Override
     public void listStored(ListStoredRequest request, StreamObserver<ListStoredResponse> reply) {
-        answer(request, reply, () -> ListStoredResponse.newBuilder().addAllSnapshotIds(snapshots.keySet()).addAllCaptureIds(captures).build());
+        answer(
+                request,
+                reply,
+                () -> ListStoredResponse.newBuilder()
+                        .addAllSnapshotIds(snapshots.keySet())
+                        .addAllCaptureIds(captures)
+                        .build());
     }
 
     @Override

@@ -2,8 +2,8 @@ package dev.ramet.api;
 
 import static org.awaitility.Awaitility.await;
 
-import java.util.function.Consumer;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** Holds the fake host's calls of one kind until it is closed. */

@@ -42,7 +42,8 @@ class InterruptedWorkflowsTest {
 
             workflowOf(operation).terminate("a test");
 
-            await().atMost(Stack.PATIENCE).until(() -> !host.snapshots.containsKey(read(operation).ownSnapshotId()));
+            await().atMost(Stack.PATIENCE)
+                    .until(() -> !host.snapshots.containsKey(read(operation).ownSnapshotId()));
             assertThat(read(operation).state()).isEqualTo(Operation.State.FAILED);
         }
         assertThat(client.stateOf(id)).isEqualTo("running");

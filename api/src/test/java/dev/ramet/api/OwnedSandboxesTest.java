@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.owned.OwnedSandboxes;
 import dev.ramet.activities.owned.OwnedSandboxes.Options;
 import dev.ramet.activities.owned.OwnedSandboxes.Owner;
-import dev.ramet.activities.owned.OwnedSandboxes;
 import dev.ramet.proto.host.ReserveRequest;
 import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.SaveSnapshotRequest;
@@ -48,7 +48,8 @@ class OwnedSandboxesTest {
 
     @Test
     void closingRemovesAllButWhatWasGivenAwayAndRefusesMore() {
-        List<String> ids = Crowd.of(6, index -> owned.restore(owner, "key" + index % 2, pin, PLAIN).sandboxId());
+        List<String> ids = Crowd.of(
+                6, index -> owned.restore(owner, "key" + index % 2, pin, PLAIN).sandboxId());
         String kept = ids.getFirst();
         String winner = owned.capture(owner, "winner", kept, false);
         String checkpoint = owned.capture(owner, "checkpoint", kept, true);
@@ -95,7 +96,9 @@ class OwnedSandboxesTest {
         String id = owned.restore(owner, "key", pin, PLAIN).sandboxId();
 
         assertThat(client.listIds("parent_id=" + source)).containsExactly(id);
-        assertThat(client.listIds("state=destroyed&parent_id=" + source)).hasSize(1).doesNotContainAnyElementsOf(host.sandboxes.keySet());
+        assertThat(client.listIds("state=destroyed&parent_id=" + source))
+                .hasSize(1)
+                .doesNotContainAnyElementsOf(host.sandboxes.keySet());
     }
 
     @Test
@@ -137,6 +140,9 @@ class OwnedSandboxesTest {
     }
 
     private static void assertRefused(ProblemCode code, ThrowingCallable call) {
-        assertThatThrownBy(call).isInstanceOfSatisfying(ProblemException.class, refusal -> assertThat(refusal.code()).isEqualTo(code));
+        assertThatThrownBy(call)
+                .isInstanceOfSatisfying(
+                        ProblemException.class,
+                        refusal -> assertThat(refusal.code()).isEqualTo(code));
     }
 }

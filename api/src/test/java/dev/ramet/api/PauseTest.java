@@ -40,9 +40,13 @@ class PauseTest {
     void aPausedSandboxHasNoVmAndResumesWithItsFilesAndProcesses() {
         String id = client.create("{}");
         client.write(id, "a", "kept");
-        String process = client.act(id, "processes", TRUE, "Idempotency-Key", "k").expect(201).path("process_id").asText();
+        String process = client.act(id, "processes", TRUE, "Idempotency-Key", "k")
+                .expect(201)
+                .path("process_id")
+                .asText();
 
-        assertThat(client.act(id, "pause", "").expect(200).path("state").asText()).isEqualTo("paused");
+        assertThat(client.act(id, "pause", "").expect(200).path("state").asText())
+                .isEqualTo("paused");
 
         String pause = pauseOf(id);
         assertThat(host.vmsOf(id)).isEmpty();
@@ -51,7 +55,8 @@ class PauseTest {
         client.act(id, "exec", TRUE).expectProblem(409, "sandbox_paused", "Resume it");
         client.act(id, "pause", "").expect(200);
 
-        assertThat(client.act(id, "resume", "").expect(200).path("state").asText()).isEqualTo("running");
+        assertThat(client.act(id, "resume", "").expect(200).path("state").asText())
+                .isEqualTo("running");
 
         client.act(id, "resume", "").expect(200);
         assertThat(host.vmsOf(id)).containsExactly(id + "v1");
@@ -72,9 +77,14 @@ class PauseTest {
             gate.awaitArrival();
 
             assertThat(client.stateOf(id)).isEqualTo("paused");
-            assertThat(client.get("/v1/operations/" + operation).expect(200).path("state").asText()).isEqualTo("running");
+            assertThat(client.get("/v1/operations/" + operation)
+                            .expect(200)
+                            .path("state")
+                            .asText())
+                    .isEqualTo("running");
         }
-        assertThat(client.outcomeOf(operation).at("/sandboxes/0/state").asText()).isEqualTo("paused");
+        assertThat(client.outcomeOf(operation).at("/sandboxes/0/state").asText())
+                .isEqualTo("paused");
     }
 
     @Test
@@ -91,7 +101,10 @@ class PauseTest {
         assertThat(child.path("parent_id").asText()).isEqualTo(id);
         assertThat(client.read(child.path("sandbox_id").asText(), "a")).isEqualTo("kept");
         client.delete("/v1/sandboxes/" + id).expect(204);
-        String restored = client.post("/v1/snapshots/" + snapshot + "/restores", "").expect(201).at("/sandboxes/0/sandbox_id").asText();
+        String restored = client.post("/v1/snapshots/" + snapshot + "/restores", "")
+                .expect(201)
+                .at("/sandboxes/0/sandbox_id")
+                .asText();
         assertThat(host.restores.get(restored).getSnapshotId()).isEqualTo(pause);
         client.delete("/v1/snapshots/" + snapshot).expect(204);
         assertThat(host.snapshots).doesNotContainKey(pause);
@@ -102,7 +115,9 @@ class PauseTest {
         String id = client.create("{}");
         host.after = request -> {
             if (request instanceof SaveSnapshotRequest) {
-                throw Status.RESOURCE_EXHAUSTED.withDescription("the disk is full").asRuntimeException();
+                throw Status.RESOURCE_EXHAUSTED
+                        .withDescription("the disk is full")
+                        .asRuntimeException();
             }
         };
 
@@ -141,7 +156,8 @@ class PauseTest {
 
         assertThat(host.vmsOf(id)).containsExactly(id + "v1");
         assertThat(host.guest(id + "v1").processes).hasSize(10);
-        assertThat(stack.catalog().database()
+        assertThat(stack.catalog()
+                        .database()
                         .sql("SELECT COUNT(*) FROM operations WHERE target_id = ? AND kind = 'resume'", id)
                         .query(Integer.class)
                         .single())
@@ -160,12 +176,17 @@ class PauseTest {
             gate.awaitArrival();
             assertThat(client.stateOf(id)).isEqualTo("pausing");
             exec = Crowd.inBackground(() -> client.act(id, "exec", TRUE));
-            List.of("forks", "snapshots", "resume").forEach(route -> operations.add(client.begin("/v1/sandboxes/" + id + "/" + route, "")));
-            await().atMost(Stack.PATIENCE).until(() -> met.containsAll(List.of(CallGuestRequest.class, CaptureRequest.class)));
+            List.of("forks", "snapshots", "resume")
+                    .forEach(route -> operations.add(client.begin("/v1/sandboxes/" + id + "/" + route, "")));
+            await().atMost(Stack.PATIENCE)
+                    .until(() -> met.containsAll(List.of(CallGuestRequest.class, CaptureRequest.class)));
         }
 
         exec.join().expect(200);
-        assertThat(operations).map(client::outcomeOf).map(outcome -> outcome.path("state").asText()).containsOnly("succeeded");
+        assertThat(operations)
+                .map(client::outcomeOf)
+                .map(outcome -> outcome.path("state").asText())
+                .containsOnly("succeeded");
         assertThat(host.vmsOf(id)).containsExactly(id + "v1");
     }
 
@@ -179,7 +200,8 @@ class PauseTest {
             client.act(id, "pause", "").expect(200);
         }
         String operation;
-        try (Gate gate = Gate.afterEffect(host, request -> request instanceof SaveSnapshotRequest || request instanceof RestoreRequest)) {
+        try (Gate gate = Gate.afterEffect(
+                host, request -> request instanceof SaveSnapshotRequest || request instanceof RestoreRequest)) {
             operation = client.begin("/v1/sandboxes/" + id + "/" + route, body);
             gate.awaitArrival();
 
@@ -199,17 +221,29 @@ class PauseTest {
         Set<String> stored = Set.copyOf(host.snapshots.keySet());
         List<String> routes = List.of("pause", "resume", "rollback", "forks", "snapshots");
 
-        List<Reply> replies = Crowd.of(15, index -> client.act(id, routes.get(index % 5), index % 5 == 2 ? rollback : ""));
+        List<Reply> replies =
+                Crowd.of(15, index -> client.act(id, routes.get(index % 5), index % 5 == 2 ? rollback : ""));
 
-        assertThat(replies).allSatisfy(reply -> assertThat(reply.status()).as(reply.body().toStringUtf8()).isIn(200, 201));
+        assertThat(replies)
+                .allSatisfy(reply -> assertThat(reply.status())
+                        .as(reply.body().toStringUtf8())
+                        .isIn(200, 201));
         assertThat(host.vmsOf(id)).hasSize(client.stateOf(id).equals("paused") ? 0 : 1);
         client.delete("/v1/sandboxes/" + id).expect(204);
-        client.get("/v1/snapshots?sandbox_id=" + id).expect(200).findValuesAsText("snapshot_id")
+        client.get("/v1/snapshots?sandbox_id=" + id)
+                .expect(200)
+                .findValuesAsText("snapshot_id")
                 .forEach(snapshot -> client.delete("/v1/snapshots/" + snapshot).expect(204));
-        await().atMost(Stack.PATIENCE).until(() -> stored.containsAll(host.snapshots.keySet()) && host.captures.isEmpty());
+        await().atMost(Stack.PATIENCE)
+                .until(() -> stored.containsAll(host.snapshots.keySet()) && host.captures.isEmpty());
     }
 
     private String pauseOf(String sandboxId) {
-        return stack.catalog().sandboxes().find(sandboxId).orElseThrow().machine().pauseSnapshotId();
+        return stack.catalog()
+                .sandboxes()
+                .find(sandboxId)
+                .orElseThrow()
+                .machine()
+                .pauseSnapshotId();
     }
 }

@@ -34,24 +34,30 @@ class SnapshotTest {
         String source = client.create("""
                 {"memory_mib": 256, "env": {"A": "1"}, "labels": {"x": "old"}, "idle_timeout": 7000, "max_lifetime": 8000}""");
         client.write(source, "a", "saved");
-        JsonNode snapshot = client.act(source, "snapshots", "{\"name\": \"it's; ready\"}").expect(201);
+        JsonNode snapshot =
+                client.act(source, "snapshots", "{\"name\": \"it's; ready\"}").expect(201);
         String id = snapshot.path("snapshot_id").asText();
         client.write(source, "a", "later");
-        client.patch("/v1/sandboxes/" + source, "{\"labels\": {\"x\": \"new\"}}").expect(200);
+        client.patch("/v1/sandboxes/" + source, "{\"labels\": {\"x\": \"new\"}}")
+                .expect(200);
         client.delete("/v1/sandboxes/" + source).expect(204);
 
         JsonNode restored = client.post("/v1/snapshots/" + id + "/restores", """
-                {"count": 2, "env": {"B": "2"}, "max_lifetime": 0, "auto_resume": true}""").expect(201).path("sandboxes");
+                {"count": 2, "env": {"B": "2"}, "max_lifetime": 0, "auto_resume": true}""")
+                .expect(201)
+                .path("sandboxes");
 
         assertThat(id).matches("sn[a-z2-7]{20}");
-        assertThat(snapshot.toString()).contains("\"name\":\"it's; ready\"", source, "\"memory_mib\":256", "\"added_bytes\":4096");
+        assertThat(snapshot.toString())
+                .contains("\"name\":\"it's; ready\"", source, "\"memory_mib\":256", "\"added_bytes\":4096");
         assertThat(client.get("/v1/snapshots/" + id).expect(200)).isEqualTo(snapshot);
         assertThat(restored).hasSize(2).allSatisfy(sandbox -> {
             String sandboxId = sandbox.path("sandbox_id").asText();
-            assertThat(sandbox.toString()).contains(
-                    "\"parent_id\":null,\"snapshot_id\":\"" + id,
-                    "\"memory_mib\":256",
-                    "\"labels\":{\"x\":\"old\"},\"idle_timeout\":7000.0,\"max_lifetime\":null,\"auto_resume\":true");
+            assertThat(sandbox.toString())
+                    .contains(
+                            "\"parent_id\":null,\"snapshot_id\":\"" + id,
+                            "\"memory_mib\":256",
+                            "\"labels\":{\"x\":\"old\"},\"idle_timeout\":7000.0,\"max_lifetime\":null,\"auto_resume\":true");
             assertThat(host.restores.get(sandboxId).getEnvMap()).isEqualTo(Map.of("A", "1", "B", "2"));
             assertThat(client.read(sandboxId, "a")).isEqualTo("saved");
         });
@@ -61,12 +67,17 @@ class SnapshotTest {
     void snapshotsAreFilteredPagedAndDeleted() {
         String source = client.create("{}");
         List<String> ids = List.of("a", "b", "a").stream()
-                .map(name -> client.act(source, "snapshots", "{\"name\": \"%s\"}".formatted(name)).expect(201).path("snapshot_id").asText())
+                .map(name -> client.act(source, "snapshots", "{\"name\": \"%s\"}".formatted(name))
+                        .expect(201)
+                        .path("snapshot_id")
+                        .asText())
                 .toList();
         String listing = "/v1/snapshots?sandbox_id=" + source;
 
         JsonNode first = client.get(listing + "&limit=2").expect(200);
-        JsonNode second = client.get(listing + "&limit=2&cursor=" + first.path("next_cursor").asText()).expect(200);
+        JsonNode second = client.get(
+                        listing + "&limit=2&cursor=" + first.path("next_cursor").asText())
+                .expect(200);
         assertThat(first.findValuesAsText("snapshot_id")).isEqualTo(ids.subList(0, 2));
         assertThat(second.findValuesAsText("snapshot_id")).isEqualTo(ids.subList(2, 3));
         assertThat(second.path("next_cursor").isNull()).isTrue();
@@ -77,21 +88,31 @@ class SnapshotTest {
         client.delete(doomed).expect(204);
         client.get(doomed).expectProblem(404, "snapshot_not_found", "was deleted");
         client.post(doomed + "/restores", "").expectProblem(404, "snapshot_not_found", "was deleted");
-        assertThat(client.get(listing + "&name=a").expect(200).findValuesAsText("snapshot_id")).containsExactly(ids.getLast());
+        assertThat(client.get(listing + "&name=a").expect(200).findValuesAsText("snapshot_id"))
+                .containsExactly(ids.getLast());
     }
 
     @Test
     void oneKeyMakesOneSnapshotEvenAfterThatIsDeleted() {
         String source = client.create("{}");
 
-        List<JsonNode> answers = Crowd.of(10, _ -> client.act(source, "snapshots", "", "Idempotency-Key", "one-snapshot").expect(201));
+        List<JsonNode> answers = Crowd.of(
+                10,
+                _ -> client.act(source, "snapshots", "", "Idempotency-Key", "one-snapshot")
+                        .expect(201));
 
         assertThat(Set.copyOf(answers)).hasSize(1);
-        client.delete("/v1/snapshots/" + answers.getFirst().path("snapshot_id").asText()).expect(204);
-        assertThat(client.act(source, "snapshots", "", "Idempotency-Key", "one-snapshot").expect(201)).isEqualTo(answers.getFirst());
-        assertThat(client.get("/v1/snapshots?sandbox_id=" + source).expect(200).path("snapshots")).isEmpty();
-        client.act(source, "snapshots", "{\"name\": \"x\"}", "Idempotency-Key", "one-snapshot").expectProblem(409, "conflict", "different request");
-        client.act(source, "pause", "", "Idempotency-Key", "one-snapshot").expectProblem(409, "conflict", "different request");
+        client.delete("/v1/snapshots/" + answers.getFirst().path("snapshot_id").asText())
+                .expect(204);
+        assertThat(client.act(source, "snapshots", "", "Idempotency-Key", "one-snapshot")
+                        .expect(201))
+                .isEqualTo(answers.getFirst());
+        assertThat(client.get("/v1/snapshots?sandbox_id=" + source).expect(200).path("snapshots"))
+                .isEmpty();
+        client.act(source, "snapshots", "{\"name\": \"x\"}", "Idempotency-Key", "one-snapshot")
+                .expectProblem(409, "conflict", "different request");
+        client.act(source, "pause", "", "Idempotency-Key", "one-snapshot")
+                .expectProblem(409, "conflict", "different request");
     }
 
     @Test
@@ -135,7 +156,8 @@ class SnapshotTest {
         Set<String> stored = Set.copyOf(host.snapshots.keySet());
         client.act(id, "pause", "").expect(200);
 
-        JsonNode sandbox = client.act(id, "rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot)).expect(200);
+        JsonNode sandbox = client.act(id, "rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot))
+                .expect(200);
 
         assertThat(sandbox.toString()).contains("\"state\":\"running\"", "\"memory_mib\":256", snapshot);
         assertThat(host.snapshots.keySet()).isSubsetOf(stored).contains(snapshot);
@@ -152,13 +174,15 @@ class SnapshotTest {
             }
         };
 
-        JsonNode problem = client.act(id, "rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot)).expectProblem(409, "snapshot_unusable", cause);
+        JsonNode problem = client.act(id, "rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot))
+                .expectProblem(409, "snapshot_unusable", cause);
 
         assertThat(problem.path("detail").asText()).contains("the host's reason", "disk_only");
         assertThat(client.stateOf(id)).isEqualTo("running");
         assertThat(host.vmsOf(id)).containsExactly(id);
         client.post("/v1/snapshots/" + snapshot + "/restores", "").expectProblem(409, "snapshot_unusable", cause);
-        client.post("/v1/snapshots/" + snapshot + "/restores", "{\"disk_only\": true}").expect(201);
+        client.post("/v1/snapshots/" + snapshot + "/restores", "{\"disk_only\": true}")
+                .expect(201);
     }
 
     @Test
@@ -166,7 +190,8 @@ class SnapshotTest {
         String snapshot = client.snapshot(client.create("{}"));
         host.snapshots.remove(snapshot);
 
-        client.post("/v1/snapshots/" + snapshot + "/restores", "").expectProblem(409, "snapshot_unusable", "no longer has it");
+        client.post("/v1/snapshots/" + snapshot + "/restores", "")
+                .expectProblem(409, "snapshot_unusable", "no longer has it");
     }
 
     @Test
@@ -174,7 +199,10 @@ class SnapshotTest {
         String id = client.create("{}");
         String body = "{\"snapshot_id\": \"%s\"}".formatted(client.snapshot(id));
         CompletableFuture<Reply> exec;
-        try (Gate gate = new Gate(host, request -> request instanceof CallGuestRequest call && call.getRequest().hasReadOutput())) {
+        try (Gate gate = new Gate(
+                host,
+                request -> request instanceof CallGuestRequest call
+                        && call.getRequest().hasReadOutput())) {
             exec = Crowd.inBackground(() -> client.act(id, "exec", "{\"command\": \"true\"}"));
             gate.awaitArrival();
             client.act(id, "rollback", body).expect(200);
@@ -204,8 +232,13 @@ class SnapshotTest {
                         holder.act(id, "rollback", rollback),
                         holder.patch("/v1/sandboxes/" + id, "")))
                 .allSatisfy(reply -> reply.expectProblem(403, "unauthorized", "own sandbox"));
-        holder.act(id, "forks", "{\"max_lifetime\": 0}").expectProblem(400, "invalid_request", "max_lifetime: cannot be set");
-        assertThat(List.of(other.get(path), other.delete(path), other.post(path + "/restores", ""), other.act(other.create("{}"), "rollback", rollback)))
+        holder.act(id, "forks", "{\"max_lifetime\": 0}")
+                .expectProblem(400, "invalid_request", "max_lifetime: cannot be set");
+        assertThat(List.of(
+                        other.get(path),
+                        other.delete(path),
+                        other.post(path + "/restores", ""),
+                        other.act(other.create("{}"), "rollback", rollback)))
                 .allSatisfy(reply -> reply.expectProblem(404, "snapshot_not_found", "no snapshot"));
         assertThat(other.get("/v1/snapshots").expect(200).path("snapshots")).isEmpty();
     }

@@ -80,17 +80,27 @@ class TemporalClientTest {
         String id = stack.client.create("{}");
         Map<String, String> sandbox = Map.of("sandbox", id);
 
-        String snapshot = run("ramet.SnapshotSandbox", "direct-snapshot", sandbox).path("snapshot_id").asText();
-        assertThat(run("ramet.PauseSandbox", "direct-pause", sandbox).path("sandbox_id").asText()).isEqualTo(id);
+        String snapshot = run("ramet.SnapshotSandbox", "direct-snapshot", sandbox)
+                .path("snapshot_id")
+                .asText();
+        assertThat(run("ramet.PauseSandbox", "direct-pause", sandbox)
+                        .path("sandbox_id")
+                        .asText())
+                .isEqualTo(id);
         assertThat(stack.host.vmsOf(id)).isEmpty();
         run("ramet.ResumeSandbox", "direct-resume", sandbox);
         run("ramet.RollbackSandbox", "direct-rollback", Map.of("sandbox", id, "snapshot_id", snapshot));
         assertThat(stack.host.vmsOf(id)).containsExactly(id + "v2");
-        assertThat(run("ramet.RestoreSnapshot", "direct-restore", Map.of("snapshot_id", snapshot, "count", 2)).path("sandbox_ids")).hasSize(2);
+        assertThat(run("ramet.RestoreSnapshot", "direct-restore", Map.of("snapshot_id", snapshot, "count", 2))
+                        .path("sandbox_ids"))
+                .hasSize(2);
         run("ramet.DeleteSnapshot", "direct-delete", Map.of("snapshot_id", snapshot));
 
         assertThat(stack.host.snapshots).doesNotContainKey(snapshot);
-        assertThat(run("ramet.SnapshotSandbox", "direct-snapshot", sandbox).path("snapshot_id").asText()).isEqualTo(snapshot);
+        assertThat(run("ramet.SnapshotSandbox", "direct-snapshot", sandbox)
+                        .path("snapshot_id")
+                        .asText())
+                .isEqualTo(snapshot);
     }
 
     @Test
@@ -194,7 +204,8 @@ class TemporalClientTest {
                 .post("/v1/sandboxes/" + parent + "/forks", "", "Idempotency-Key", "eager")
                 .expect(201)
                 .at("/sandboxes/0");
-        var sameRequest = new ForkSandbox.Request(null, "eager", parent, null, null, null, null, null, null, null, null, null, Map.of());
+        var sameRequest = new ForkSandbox.Request(
+                null, "eager", parent, null, null, null, null, null, null, null, null, null, Map.of());
         Ticket ticket =
                 stack.bean(Admission.class).propose(sameRequest, "unused").ticket();
         String workflowId =

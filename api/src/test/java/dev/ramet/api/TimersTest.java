@@ -36,7 +36,8 @@ class TimersTest {
         host.setIdle(early, Duration.ofSeconds(899));
         idle.forEach(id -> host.setIdle(id, Duration.ofMinutes(15)));
 
-        await().atMost(Stack.PATIENCE).until(() -> idle.stream().allMatch(id -> host.vmsOf(id).isEmpty()));
+        await().atMost(Stack.PATIENCE)
+                .until(() -> idle.stream().allMatch(id -> host.vmsOf(id).isEmpty()));
         client.act(takenOver, "pause", "").expect(200);
 
         client.act(unset, "exec", TRUE).expect(200);
@@ -50,7 +51,8 @@ class TimersTest {
         String id = client.create("{\"idle_timeout\": 60}");
         List<SaveSnapshotRequest> saves = new CopyOnWriteArrayList<>();
         host.before = request -> {
-            if (request instanceof SaveSnapshotRequest save && save.getSandboxId().equals(id)) {
+            if (request instanceof SaveSnapshotRequest save
+                    && save.getSandboxId().equals(id)) {
                 saves.add(save);
                 throw Status.ABORTED.asRuntimeException();
             }
@@ -63,15 +65,19 @@ class TimersTest {
         int listings = host.listings.get();
         await().atMost(Stack.PATIENCE).until(() -> host.listings.get() >= listings + 3);
         client.patch("/v1/sandboxes/" + id, "{\"idle_timeout\": 0}").expect(200);
-        await().atMost(Stack.PATIENCE).untilAsserted(() -> assertThat(stack.catalog().database()
-                        .sql("SELECT state FROM operations WHERE target_id = ? AND kind = 'pause'", id)
-                        .query(String.class)
-                        .list())
-                .containsOnly("succeeded"));
+        await().atMost(Stack.PATIENCE)
+                .untilAsserted(() -> assertThat(stack.catalog()
+                                .database()
+                                .sql("SELECT state FROM operations WHERE target_id = ? AND kind = 'pause'", id)
+                                .query(String.class)
+                                .list())
+                        .containsOnly("succeeded"));
         assertThat(client.stateOf(id)).isEqualTo("running");
         assertThat(saves.getFirst().getMinIdleMillis()).isEqualTo(60_000);
-        assertThat(saves.size()).as("at most one try in five seconds")
-                .isLessThanOrEqualTo(1 + (int) Duration.ofNanos(System.nanoTime() - startNanos).dividedBy(Duration.ofSeconds(5)));
+        assertThat(saves.size())
+                .as("at most one try in five seconds")
+                .isLessThanOrEqualTo(1
+                        + (int) Duration.ofNanos(System.nanoTime() - startNanos).dividedBy(Duration.ofSeconds(5)));
     }
 
     @Test
@@ -88,16 +94,22 @@ class TimersTest {
     void anUpdateReplacesWhatItNamesOnceForEachKey() {
         String id = client.create("{\"labels\": {\"a\": \"1\"}}");
         String path = "/v1/sandboxes/" + id;
-        assertThat(client.sandbox(id).toString()).contains("\"idle_timeout\":900.0,\"max_lifetime\":null,\"auto_resume\":null");
+        assertThat(client.sandbox(id).toString())
+                .contains("\"idle_timeout\":900.0,\"max_lifetime\":null,\"auto_resume\":null");
 
-        assertThat(client.patch(path, "{\"idle_timeout\": 5000}", "Idempotency-Key", "update").expect(200).toString())
+        assertThat(client.patch(path, "{\"idle_timeout\": 5000}", "Idempotency-Key", "update")
+                        .expect(200)
+                        .toString())
                 .contains("\"labels\":{\"a\":\"1\"},\"idle_timeout\":5000.0");
         client.patch(path, "{\"labels\": {\"b\": \"2\"}, \"idle_timeout\": 0}").expect(200);
 
-        assertThat(client.patch(path, "{\"idle_timeout\": 5000}", "Idempotency-Key", "update").expect(200).toString())
+        assertThat(client.patch(path, "{\"idle_timeout\": 5000}", "Idempotency-Key", "update")
+                        .expect(200)
+                        .toString())
                 .contains("\"labels\":{\"b\":\"2\"},\"idle_timeout\":null");
         client.patch(path, "{}", "Idempotency-Key", "update").expectProblem(409, "conflict", "different request");
-        client.patch(path, "{\"labels\": {\"a=\": \"1\"}}").expectProblem(400, "invalid_request", "must not contain '='");
+        client.patch(path, "{\"labels\": {\"a=\": \"1\"}}")
+                .expectProblem(400, "invalid_request", "must not contain '='");
         client.delete(path).expect(204);
         client.patch(path, "{}").expectProblem(404, "sandbox_not_found", "was destroyed");
     }

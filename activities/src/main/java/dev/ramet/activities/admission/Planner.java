@@ -43,7 +43,8 @@ public final class Planner {
     /** The host on which this shape would start. Throws if it could not. */
     public HostDescription place(Shape shape) {
         HostDescription host = hosts.place();
-        List<String> names = host.getTemplatesList().stream().map(Template::getName).toList();
+        List<String> names =
+                host.getTemplatesList().stream().map(Template::getName).toList();
         if (!names.contains(shape.template())) {
             throw ProblemException.invalid(
                     "template",
@@ -54,7 +55,8 @@ public final class Planner {
             throw ProblemException.invalid(
                     "disk_mib",
                     "must be at least %d for template '%s', not %d"
-                            .formatted(minDiskMib, shape.template(), shape.size().getDiskMib()));
+                            .formatted(
+                                    minDiskMib, shape.template(), shape.size().getDiskMib()));
         }
         return host;
     }

@@ -30,10 +30,15 @@ public record SandboxOptions(
             @Nullable Double capacityTimeout,
             Timers timers) {
         return new SandboxOptions(
-                Limits.name(name), Limits.env(env), Limits.labels(labels), checkedCapacityTimeout(capacityTimeout), timers);
+                Limits.name(name),
+                Limits.env(env),
+                Limits.labels(labels),
+                checkedCapacityTimeout(capacityTimeout),
+                timers);
     }
 
-    static Timers checkedTimers(@Nullable Double idleTimeout, @Nullable Double maxLifetime, @Nullable Boolean autoResume) {
+    static Timers checkedTimers(
+            @Nullable Double idleTimeout, @Nullable Double maxLifetime, @Nullable Boolean autoResume) {
         return new Timers(millis("idle_timeout", idleTimeout), millis("max_lifetime", maxLifetime), autoResume);
     }
 
@@ -51,8 +56,8 @@ public record SandboxOptions(
 
     /** Stored for days: a new option may join the digest only when it is given. */
     String digestWith(Object... fields) {
-        List<Object> parts = new ArrayList<>(
-                List.of(requireNonNullElse(name, ""), env, labels, capacityTimeout.toMillis(), fields));
+        List<Object> parts =
+                new ArrayList<>(List.of(requireNonNullElse(name, ""), env, labels, capacityTimeout.toMillis(), fields));
         if (!timers.equals(Timers.UNSET)) {
             parts.add(Arrays.asList(timers.idleTimeoutMillis(), timers.maxLifetimeMillis(), timers.autoResume()));
         }
@@ -60,6 +65,8 @@ public record SandboxOptions(
     }
 
     private static @Nullable Long millis(String field, @Nullable Double seconds) {
-        return seconds == null ? null : Limits.seconds(field, seconds, MAX_TIMER).toMillis();
+        return seconds == null
+                ? null
+                : Limits.seconds(field, seconds, MAX_TIMER).toMillis();
     }
 }

@@ -9,7 +9,10 @@ import org.jspecify.annotations.Nullable;
 public record Shape(String template, Size size) {
     /** Null stands for the default. */
     public static Shape of(
-            @Nullable String template, @Nullable Integer vcpus, @Nullable Integer memoryMib, @Nullable Integer diskMib) {
+            @Nullable String template,
+            @Nullable Integer vcpus,
+            @Nullable Integer memoryMib,
+            @Nullable Integer diskMib) {
         return new Shape(
                 Requests.reference("template", requireNonNullElse(template, "base")),
                 Size.newBuilder()

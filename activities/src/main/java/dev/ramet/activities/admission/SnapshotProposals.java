@@ -68,7 +68,8 @@ public final class SnapshotProposals {
                 Requests.key(request.idempotencyKey(), defaultKey),
                 request.sandbox(),
                 Operation.Details.using(
-                        Requests.reference("snapshot_id", request.snapshotId()), Boolean.TRUE.equals(request.diskOnly())),
+                        Requests.reference("snapshot_id", request.snapshotId()),
+                        Boolean.TRUE.equals(request.diskOnly())),
                 SandboxOptions.checkedCapacityTimeout(request.capacityTimeout()));
     }
 
@@ -85,7 +86,8 @@ public final class SnapshotProposals {
         boolean diskOnly = Boolean.TRUE.equals(request.diskOnly());
         String key = Requests.key(request.idempotencyKey(), defaultKey);
         return new Proposal(
-                Requests.ticket(tenantId, Operation.Kind.RESTORE, key, options.digestWith(snapshotId, count, diskOnly), null),
+                Requests.ticket(
+                        tenantId, Operation.Kind.RESTORE, key, options.digestWith(snapshotId, count, diskOnly), null),
                 options.capacityTimeout(),
                 () -> planner.restore(catalog.snapshots().resolve(tenantId, snapshotId), count, options, diskOnly));
     }

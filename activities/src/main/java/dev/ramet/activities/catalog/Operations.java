@@ -63,8 +63,7 @@ public final class Operations {
 
     /** The next few, by id, of the unfinished operations that a workflow began at least this long ago. */
     public List<Operation> unfinished(Duration minAge, String afterOperationId, int limit) {
-        return rows.select(
-                """
+        return rows.select("""
                 state = 'running' AND owner_id IS NULL AND created_at_millis <= ? AND operation_id > ? ORDER BY operation_id LIMIT ?
                 """, clock.millis() - minAge.toMillis(), afterOperationId, limit);
     }
@@ -96,27 +95,33 @@ public final class Operations {
 
     /** Records the operation with its new sandboxes, its pin or its tombstone, unless its key has one already. */
     public Operation begin(Ticket ticket, Plan plan, String workflowId) {
-        return database.write(() -> findByKey(ticket).orElseGet(() -> rows.reread(switch (plan) {
-            case Plan.Make make -> beginMaking(ticket, workflowId, make);
-            case Plan.Change change -> transitions.takeTurn(pinning(insertFor(change.sandbox(), ticket, workflowId, change.details())));
-            case Plan.Update update -> {
-                Operation operation = insertFor(update.sandbox(), ticket, workflowId, Operation.Details.NONE);
-                sandboxes.update(update);
-                rows.markSucceeded(operation);
-                yield operation;
-            }
-            case Plan.Destroy(Sandbox sandbox) -> {
-                Operation operation = insertFor(sandbox, ticket, workflowId, Operation.Details.NONE);
-                sandboxes.markDestroyed(sandbox.sandboxId(), operation.operationId());
-                yield operation;
-            }
-            case Plan.DeleteSnapshot(Snapshot snapshot) -> {
-                var details = Operation.Details.using(snapshot.snapshotId(), false);
-                Operation operation = rows.insert(ticket, workflowId, snapshot.spec().hostId(), null, 0, details);
-                snapshots.drop(snapshot.snapshotId(), operation.operationId());
-                yield operation;
-            }
-        })));
+        return database.write(() -> findByKey(ticket)
+                .orElseGet(() -> rows.reread(
+                        switch (plan) {
+                            case Plan.Make make -> beginMaking(ticket, workflowId, make);
+                            case Plan.Change change ->
+                                transitions.takeTurn(
+                                        pinning(insertFor(change.sandbox(), ticket, workflowId, change.details())));
+                            case Plan.Update update -> {
+                                Operation operation =
+                                        insertFor(update.sandbox(), ticket, workflowId, Operation.Details.NONE);
+                                sandboxes.update(update);
+                                rows.markSucceeded(operation);
+                                yield operation;
+                            }
+                            case Plan.Destroy(Sandbox sandbox) -> {
+                                Operation operation = insertFor(sandbox, ticket, workflowId, Operation.Details.NONE);
+                                sandboxes.markDestroyed(sandbox.sandboxId(), operation.operationId());
+                                yield operation;
+                            }
+                            case Plan.DeleteSnapshot(Snapshot snapshot) -> {
+                                var details = Operation.Details.using(snapshot.snapshotId(), false);
+                                Operation operation = rows.insert(
+                                        ticket, workflowId, snapshot.spec().hostId(), null, 0, details);
+                                snapshots.drop(snapshot.snapshotId(), operation.operationId());
+                                yield operation;
+                            }
+                        })));
     }
 
     /** Records success, and makes all of the operation's new sandboxes running at once. The first outcome stands. */
@@ -170,7 +175,8 @@ public final class Operations {
 
     private Operation beginMaking(Ticket ticket, String workflowId, Plan.Make make) {
         Sandbox.Spec spec = make.spec();
-        Operation operation = rows.insert(ticket, workflowId, spec.hostId(), spec.parentId(), make.count(), make.details());
+        Operation operation =
+                rows.insert(ticket, workflowId, spec.hostId(), spec.parentId(), make.count(), make.details());
         sandboxes.insert(pinning(operation), spec, make.env());
         return operation;
     }

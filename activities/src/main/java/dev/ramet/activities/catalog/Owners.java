@@ -88,7 +88,10 @@ public final class Owners {
                     .stream()
                     .map(operationId -> operations.abort(tenantId, operationId, CLOSED))
                     .toList();
-            ids("SELECT sandbox_id FROM sandboxes WHERE tenant_id = ? AND owner_id = ? AND state <> 'destroyed'", tenantId, ownerId)
+            ids(
+                            "SELECT sandbox_id FROM sandboxes WHERE tenant_id = ? AND owner_id = ? AND state <> 'destroyed'",
+                            tenantId,
+                            ownerId)
                     .forEach(sandboxId -> sandboxes.markDestroyed(sandboxId, ownerId));
             dropSnapshots(tenantId, ownerId, "NOT (listed AND ?)", keepListedSnapshots);
             return underway;
@@ -97,7 +100,8 @@ public final class Owners {
 
     private int dropSnapshots(String tenantId, String ownerId, String condition, Object parameter) {
         List<String> snapshotIds = ids(
-                "SELECT snapshot_id FROM snapshots WHERE tenant_id = ? AND owner_id = ? AND state = 'ready' AND " + condition,
+                "SELECT snapshot_id FROM snapshots WHERE tenant_id = ? AND owner_id = ? AND state = 'ready' AND "
+                        + condition,
                 tenantId,
                 ownerId,
                 parameter);
@@ -106,12 +110,15 @@ public final class Owners {
     }
 
     private void requireOpen(String tenantId, String ownerId) {
-        if (!ids("SELECT owner_id FROM closed_owners WHERE tenant_id = ? AND owner_id = ?", tenantId, ownerId).isEmpty()) {
+        if (!ids("SELECT owner_id FROM closed_owners WHERE tenant_id = ? AND owner_id = ?", tenantId, ownerId)
+                .isEmpty()) {
             throw new ProblemException(CLOSED);
         }
     }
 
     private List<String> ids(String query, Object... parameters) {
-        return database.sql(query, parameters).query((row, _) -> row.getString(1)).list();
+        return database.sql(query, parameters)
+                .query((row, _) -> row.getString(1))
+                .list();
     }
 }

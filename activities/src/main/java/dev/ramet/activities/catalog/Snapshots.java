@@ -92,7 +92,8 @@ public final class Snapshots {
     }
 
     public Map<String, String> envOf(Snapshot snapshot) {
-        return database.sql("SELECT env FROM snapshots WHERE snapshot_id = ? AND env IS NOT NULL", snapshot.snapshotId())
+        return database.sql(
+                        "SELECT env FROM snapshots WHERE snapshot_id = ? AND env IS NOT NULL", snapshot.snapshotId())
                 .query((row, _) -> Columns.pairs(row.getString("env"), snapshot.snapshotId()))
                 .optional()
                 .orElseThrow(snapshot::deleted);
@@ -121,7 +122,13 @@ public final class Snapshots {
 
     /** A snapshot of a running sandbox, which its host is about to save. */
     void beginSaving(Identity identity, Sandbox sandbox) {
-        insert(identity, identity.snapshotId(), "saving", sandbox.spec(), "sandboxes WHERE sandbox_id", sandbox.sandboxId());
+        insert(
+                identity,
+                identity.snapshotId(),
+                "saving",
+                sandbox.spec(),
+                "sandboxes WHERE sandbox_id",
+                sandbox.sandboxId());
     }
 
     /** A snapshot of a paused sandbox, which shares the copy of its pause. */
@@ -158,7 +165,8 @@ public final class Snapshots {
 
     private boolean isWanted(String storedId) {
         return database.sql(
-                        "SELECT 1 FROM snapshots WHERE stored_id = ? AND state IN ('saving', 'ready') LIMIT 1", storedId)
+                        "SELECT 1 FROM snapshots WHERE stored_id = ? AND state IN ('saving', 'ready') LIMIT 1",
+                        storedId)
                 .query(Integer.class)
                 .optional()
                 .isPresent();

@@ -12,7 +12,8 @@ public record Timers(
         @Nullable Boolean autoResume) {
     public static final Timers UNSET = new Timers(null, null, null);
 
-    private static final long DEFAULT_IDLE_TIMEOUT_MILLIS = Duration.ofMinutes(15).toMillis();
+    private static final long DEFAULT_IDLE_TIMEOUT_MILLIS =
+            Duration.ofMinutes(15).toMillis();
 
     /** Zero if it never pauses. */
     public long idleTimeoutOrDefaultMillis() {

@@ -34,7 +34,9 @@ public final class Transitions {
             } else {
                 sandbox.requireAlive();
             }
-            if (!holds(current, sandbox) && !settlesAtOnce(current, sandbox) && sandbox.machine().holderId() == null) {
+            if (!holds(current, sandbox)
+                    && !settlesAtOnce(current, sandbox)
+                    && sandbox.machine().holderId() == null) {
                 hold(current, sandbox);
             }
         });
@@ -75,7 +77,8 @@ public final class Transitions {
     public Operation switchVm(Operation operation) {
         return whileUndecided(operation, current -> {
             Sandbox sandbox = sandboxes.targetOf(current).requireAliveOrFailed();
-            boolean resets = current.kind() == Operation.Kind.ROLLBACK || current.details().diskOnly();
+            boolean resets = current.kind() == Operation.Kind.ROLLBACK
+                    || current.details().diskOnly();
             database.update("""
                     UPDATE sandboxes SET state = 'running', reason = NULL, vm_id = ?, pause_snapshot_id = NULL,
                                          dozing = FALSE, running_since_millis = COALESCE(running_since_millis, ?),
@@ -104,7 +107,9 @@ public final class Transitions {
         return whileUndecided(fork, current -> {
             Sandbox parent = sandboxes.targetOf(current);
             if (isStored(parent) && snapshots.find(current.ownSnapshotId()).isEmpty()) {
-                snapshots.share(Snapshots.Identity.pinOf(current), requireNonNull(parent.machine().pauseSnapshotId()));
+                snapshots.share(
+                        Snapshots.Identity.pinOf(current),
+                        requireNonNull(parent.machine().pauseSnapshotId()));
             }
         });
     }
@@ -127,7 +132,10 @@ public final class Transitions {
         Operation.Kind kind = operation.kind();
         boolean busy = sandbox.machine().holderId() != null;
         if (kind == Operation.Kind.SNAPSHOT && isStored(sandbox)) {
-            snapshots.sharePause(identityOf(operation), sandbox, requireNonNull(sandbox.machine().pauseSnapshotId()));
+            snapshots.sharePause(
+                    identityOf(operation),
+                    sandbox,
+                    requireNonNull(sandbox.machine().pauseSnapshotId()));
             operations.markSucceeded(operation);
         } else if (kind == Operation.Kind.PAUSE && sandbox.state() == Sandbox.State.PAUSED) {
             if (!operation.details().ifIdle()) {

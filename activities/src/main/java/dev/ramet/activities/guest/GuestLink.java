@@ -90,7 +90,8 @@ final class GuestLink {
                 ProblemException explained = refusal.code() == ProblemCode.SANDBOX_PAUSED
                         ? new ProblemException(ProblemCode.UNAVAILABLE, "The sandbox is frozen for now. Try again.")
                         : sandboxes.explain(addressed, refusal);
-                if (explained.code() != ProblemCode.UNAVAILABLE || System.nanoTime() - outageStartNanos > patience.toNanos()) {
+                if (explained.code() != ProblemCode.UNAVAILABLE
+                        || System.nanoTime() - outageStartNanos > patience.toNanos()) {
                     throw explained;
                 }
                 pause();

@@ -29,6 +29,7 @@ public final class Guests {
     }
 
     private GuestLink link(Sandbox sandbox) {
-        return new GuestLink(sandbox.requireAlive(), hosts.byId(sandbox.spec().hostId()), sandboxes, waking, hostdPatience);
+        return new GuestLink(
+                sandbox.requireAlive(), hosts.byId(sandbox.spec().hostId()), sandboxes, waking, hostdPatience);
     }
 }

@@ -1,14 +1,11 @@
 package dev.ramet.activities.hosts;
 
-import dev.ramet.proto.host.ListStoredResponse;
-import dev.ramet.proto.host.ListStoredRequest;
-import dev.ramet.proto.host.DeleteSnapshotRequest;
-import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.host.CallGuestRequest;
 import dev.ramet.proto.host.CaptureRequest;
+import dev.ramet.proto.host.DeleteSnapshotRequest;
 import dev.ramet.proto.host.DescribeRequest;
 import dev.ramet.proto.host.DestroyRequest;
 import dev.ramet.proto.host.HostDescription;
@@ -16,11 +13,14 @@ import dev.ramet.proto.host.HostGrpc;
 import dev.ramet.proto.host.InspectRequest;
 import dev.ramet.proto.host.InspectResponse;
 import dev.ramet.proto.host.ListSandboxesRequest;
+import dev.ramet.proto.host.ListStoredRequest;
+import dev.ramet.proto.host.ListStoredResponse;
 import dev.ramet.proto.host.PrepareTemplateRequest;
 import dev.ramet.proto.host.ReleaseCaptureRequest;
 import dev.ramet.proto.host.ReserveRequest;
 import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.SandboxStatus;
+import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.proto.host.Size;
 import dev.ramet.workflows.ProblemCode;
 import io.grpc.Grpc;
@@ -81,7 +81,9 @@ public final class HostClient implements AutoCloseable {
 
     /** Empty if the host does not have the VM. */
     public Optional<SandboxStatus> statusOf(String vmId) {
-        return listSandboxes().stream().filter(status -> status.getSandboxId().equals(vmId)).findFirst();
+        return listSandboxes().stream()
+                .filter(status -> status.getSandboxId().equals(vmId))
+                .findFirst();
     }
 
     public Response callGuest(String sandboxId, Request request) {
@@ -146,7 +148,9 @@ public final class HostClient implements AutoCloseable {
     public void deleteSnapshot(String storedId) {
         step(
                 STEP_TIMEOUT,
-                host -> host.deleteSnapshot(DeleteSnapshotRequest.newBuilder().setSnapshotId(storedId).build()));
+                host -> host.deleteSnapshot(DeleteSnapshotRequest.newBuilder()
+                        .setSnapshotId(storedId)
+                        .build()));
     }
 
     public ListStoredResponse listStored() {
@@ -209,11 +213,13 @@ public final class HostClient implements AutoCloseable {
             case DATA_LOSS ->
                 new ProblemException(
                         ProblemCode.SNAPSHOT_UNUSABLE,
-                        "The snapshot is damaged (%s). If its disk is whole, disk_only can still boot that.".formatted(detail));
+                        "The snapshot is damaged (%s). If its disk is whole, disk_only can still boot that."
+                                .formatted(detail));
             case UNIMPLEMENTED ->
                 new ProblemException(
                         ProblemCode.SNAPSHOT_UNUSABLE,
-                        "This host cannot restore the snapshot's memory (%s). Use disk_only to boot its disk.".formatted(detail));
+                        "This host cannot restore the snapshot's memory (%s). Use disk_only to boot its disk."
+                                .formatted(detail));
             case RESOURCE_EXHAUSTED -> new ProblemException(ProblemCode.CAPACITY_EXCEEDED, detail);
             case DEADLINE_EXCEEDED ->
                 new ProblemException(whenLate, "The host or the guest did not answer in time: " + detail);

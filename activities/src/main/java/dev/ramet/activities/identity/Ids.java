@@ -2,12 +2,12 @@ package dev.ramet.activities.identity;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.regex.Matcher;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.codec.binary.Base32;
 import org.apache.commons.codec.digest.DigestUtils;

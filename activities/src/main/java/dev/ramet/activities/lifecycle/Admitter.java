@@ -21,7 +21,8 @@ final class Admitter {
 
     /** The proposer is given the workflow's id, which is the default idempotency key. */
     Admitted admit(Function<String, Proposal> proposer) {
-        String workflowId = Objects.requireNonNull(Activity.getExecutionContext().getInfo().getWorkflowId());
+        String workflowId =
+                Objects.requireNonNull(Activity.getExecutionContext().getInfo().getWorkflowId());
         Proposal proposal = proposer.apply(workflowId);
         Operation operation = admission.admit(proposal, workflowId);
         return new Admitted(

@@ -37,10 +37,15 @@ public final class Cleaner {
         if (decided.kind() == Operation.Kind.DESTROY) {
             removeSandbox(catalog.sandboxes().targetOf(decided), decided.operationId());
         } else {
-            removeVms(decided.hostId(), decided.problem() == null ? Stream.ofNullable(decided.oldVmId()).toList() : decided.newVmIds());
+            removeVms(
+                    decided.hostId(),
+                    decided.problem() == null
+                            ? Stream.ofNullable(decided.oldVmId()).toList()
+                            : decided.newVmIds());
             removeCopiesDroppedBy(decided.operationId());
         }
-        Operation operation = decided.finished() ? decided : catalog.operations().commit(decided.tenantId(), decided.operationId());
+        Operation operation =
+                decided.finished() ? decided : catalog.operations().commit(decided.tenantId(), decided.operationId());
         commits.announce(operation.ticket());
         return operation;
     }
@@ -59,7 +64,9 @@ public final class Cleaner {
         Sandbox.Machine machine = destroyed.machine();
         removeVms(
                 destroyed.spec().hostId(),
-                Stream.of(machine.vmId(), machine.nextVmId()).filter(Objects::nonNull).toList());
+                Stream.of(machine.vmId(), machine.nextVmId())
+                        .filter(Objects::nonNull)
+                        .toList());
         removeCopiesDroppedBy(destroyerId);
     }
 
@@ -84,7 +91,8 @@ public final class Cleaner {
         try {
             cleanUp.run();
         } catch (ProblemException refusal) {
-            throw new ProblemException(ProblemCode.UNAVAILABLE, refusal.problem().detail());
+            throw new ProblemException(
+                    ProblemCode.UNAVAILABLE, refusal.problem().detail());
         }
     }
 }

@@ -50,7 +50,8 @@ final class ForkSources {
             host.capture(parent.vmId(), captureId);
             return true;
         } catch (ProblemException refusal) {
-            if (refusal.code() == ProblemCode.SANDBOX_PAUSED || !catalog.sandboxes().reread(parent).runsIn(parent.vmId())) {
+            if (refusal.code() == ProblemCode.SANDBOX_PAUSED
+                    || !catalog.sandboxes().reread(parent).runsIn(parent.vmId())) {
                 return false;
             }
             throw catalog.sandboxes().explain(parent, refusal);

@@ -130,7 +130,8 @@ public final class SandboxLifecycle implements SandboxActivities {
 
     /** Stops a late repeat of a step. Its workflow then aborts, and so learns the outcome that stands. */
     static ProblemException finished(Operation operation) {
-        return new ProblemException(ProblemCode.CONFLICT, "Operation %s has finished.".formatted(operation.operationId()));
+        return new ProblemException(
+                ProblemCode.CONFLICT, "Operation %s has finished.".formatted(operation.operationId()));
     }
 
     private Optional<String> prepareTemplate(Operation operation, boolean build) {

@@ -110,7 +110,8 @@ public final class SnapshotLifecycle implements SnapshotActivities {
             }
             if (!ifIdle) {
                 throw new ProblemException(
-                        ProblemCode.UNAVAILABLE, "The VM has yet to thaw after a failed pause: " + refusal.getMessage());
+                        ProblemCode.UNAVAILABLE,
+                        "The VM has yet to thaw after a failed pause: " + refusal.getMessage());
             }
             catalog.transitions().declinePause(operation);
             return 0;

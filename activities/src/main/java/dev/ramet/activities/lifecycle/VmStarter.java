@@ -52,7 +52,8 @@ final class VmStarter {
                                 .setDiskOnly(operation.details().diskOnly()),
                         () -> common.setCaptureId(sourceId));
         try {
-            RestoreRequest request = common.putAllEnv(catalog.sandboxes().envOf(model)).build();
+            RestoreRequest request =
+                    common.putAllEnv(catalog.sandboxes().envOf(model)).build();
             Calls.forEach(vmIds, vmId -> hostOf(operation).restore(forVm(request, vmId)));
         } catch (ProblemException refusal) {
             requireWanted(operation);
@@ -76,7 +77,8 @@ final class VmStarter {
                         operation,
                         new ProblemException(
                                 ProblemCode.SANDBOX_FAILED,
-                                "%s is not running (%s).".formatted(vmId, ProblemException.abridge(reason, MAX_REASON_CHARS))));
+                                "%s is not running (%s)."
+                                        .formatted(vmId, ProblemException.abridge(reason, MAX_REASON_CHARS))));
             }
         }
     }
@@ -101,7 +103,8 @@ final class VmStarter {
     }
 
     private boolean isLost(Operation operation, String storedId) {
-        return !storedId.isEmpty() && !hostOf(operation).listStored().getSnapshotIdsList().contains(storedId);
+        return !storedId.isEmpty()
+                && !hostOf(operation).listStored().getSnapshotIdsList().contains(storedId);
     }
 
     private HostClient hostOf(Operation operation) {

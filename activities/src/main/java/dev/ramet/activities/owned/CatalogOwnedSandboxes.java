@@ -48,7 +48,10 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
         String source = Limits.requiredText("source", sandboxOrSnapshot, MAX_SOURCE_BYTES);
         // A sandbox's name may look like a snapshot's id.
         boolean isSnapshot = Ids.isSnapshot(source)
-                && (catalog.snapshots().find(source).filter(found -> found.tenantId().equals(tenantId)).isPresent()
+                && (catalog.snapshots()
+                                .find(source)
+                                .filter(found -> found.tenantId().equals(tenantId))
+                                .isPresent()
                         || catalog.sandboxes().findLive(tenantId, source).isEmpty());
         return isSnapshot
                 ? catalog.snapshots().resolve(tenantId, source).requireReady().snapshotId()
@@ -67,7 +70,8 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
                     .share(owner.ownerId(), snapshotOf(owner, sourceId), referenceId(owner, key), listed)
                     .snapshotId();
         }
-        return change(owner, Kind.SNAPSHOT, key, sourceId, () -> Details.saving(null, listed)).ownSnapshotId();
+        return change(owner, Kind.SNAPSHOT, key, sourceId, () -> Details.saving(null, listed))
+                .ownSnapshotId();
     }
 
     @Override
@@ -84,13 +88,19 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
     public void discardCapture(Owner owner, String key) {
         deleteSnapshot(
                 owner,
-                operations.stop(owner, Kind.SNAPSHOT, key).map(Operation::ownSnapshotId).orElse(referenceId(owner, key)));
+                operations
+                        .stop(owner, Kind.SNAPSHOT, key)
+                        .map(Operation::ownSnapshotId)
+                        .orElse(referenceId(owner, key)));
     }
 
     @Override
     public Sandbox restore(Owner owner, String key, String snapshotId, Options options) {
         return sandboxOf(operations.run(
-                owner, Kind.RESTORE, key, () -> planner.restore(snapshotOf(owner, snapshotId), 1, checked(options), false)));
+                owner,
+                Kind.RESTORE,
+                key,
+                () -> planner.restore(snapshotOf(owner, snapshotId), 1, checked(options), false)));
     }
 
     @Override
@@ -102,7 +112,11 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
     @Override
     public Sandbox rollback(Owner owner, String key, String sandboxId, String snapshotId) {
         return sandboxOf(change(
-                owner, Kind.ROLLBACK, key, sandboxId, () -> Details.using(snapshotOf(owner, snapshotId).snapshotId(), false)));
+                owner,
+                Kind.ROLLBACK,
+                key,
+                sandboxId,
+                () -> Details.using(snapshotOf(owner, snapshotId).snapshotId(), false)));
     }
 
     @Override
@@ -115,7 +129,9 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
     public Sandbox awake(Owner owner, String sandboxId) {
         Sandbox sandbox = catalog.sandboxes().resolve(owner.tenantId(), sandboxId);
         return switch (sandbox.state()) {
-            case PAUSING, PAUSED, RESUMING -> changeUnlessDead(owner, Kind.RESUME, requireNonNull(sandbox.machine().pauseSnapshotId()), sandbox);
+            case PAUSING, PAUSED, RESUMING ->
+                changeUnlessDead(
+                        owner, Kind.RESUME, requireNonNull(sandbox.machine().pauseSnapshotId()), sandbox);
             case RUNNING -> confirmed(sandbox);
             case CREATING, FAILED, DESTROYED -> sandbox;
         };
@@ -136,7 +152,9 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
 
     @Override
     public void close(Owner owner, boolean keepListedSnapshots) {
-        catalog.owners().close(owner.tenantId(), owner.ownerId(), keepListedSnapshots).forEach(cleaner::conclude);
+        catalog.owners()
+                .close(owner.tenantId(), owner.ownerId(), keepListedSnapshots)
+                .forEach(cleaner::conclude);
         String hostId = hosts.place().getHostId();
         List<String> vmIds = hosts.byId(hostId).listSandboxes().stream()
                 .map(SandboxStatus::getSandboxId)
@@ -166,20 +184,25 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
         if (status.isPresent() && status.get().getState() != SandboxStatus.State.FAILED) {
             return running;
         }
-        catalog.sandboxes().markFailed(running.vmId(), status.map(SandboxStatus::getReason).orElse(Sandboxes.LOST));
+        catalog.sandboxes()
+                .markFailed(running.vmId(), status.map(SandboxStatus::getReason).orElse(Sandboxes.LOST));
         return catalog.sandboxes().reread(running);
     }
 
     private Operation change(Owner owner, Kind kind, String key, String sandboxId, Supplier<Details> details) {
         return operations.run(
-                owner, kind, key, () -> new Plan.Change(catalog.sandboxes().resolve(owner.tenantId(), sandboxId), details.get()));
+                owner,
+                kind,
+                key,
+                () -> new Plan.Change(catalog.sandboxes().resolve(owner.tenantId(), sandboxId), details.get()));
     }
 
     /** One of the owner's own, or one that users see. */
     private Snapshot snapshotOf(Owner owner, String snapshotId) {
         return catalog.snapshots()
                 .find(snapshotId)
-                .filter(found -> found.tenantId().equals(owner.tenantId()) && owner.ownerId().equals(found.ownerId()))
+                .filter(found -> found.tenantId().equals(owner.tenantId())
+                        && owner.ownerId().equals(found.ownerId()))
                 .orElseGet(() -> catalog.snapshots().resolve(owner.tenantId(), snapshotId));
     }
 

@@ -52,10 +52,12 @@ public final class OwnerOperations {
     /** Returns the operation once it has succeeded. */
     Operation run(Owner owner, Operation.Kind kind, String key, Supplier<Plan> planner) {
         Attempt attempt = currentAttempt(owner, kind, key);
-        Operation operation = attempt.operation().orElseGet(() -> catalog.owners().begin(attempt.ticket(), planner.get()));
+        Operation operation =
+                attempt.operation().orElseGet(() -> catalog.owners().begin(attempt.ticket(), planner.get()));
         if (operation.undecided()) {
             work(operation).ifPresent(shortage -> {
-                throw new ProblemException(ProblemCode.CAPACITY_EXCEEDED, "The host has no room (%s).".formatted(shortage));
+                throw new ProblemException(
+                        ProblemCode.CAPACITY_EXCEEDED, "The host has no room (%s).".formatted(shortage));
             });
         }
         Operation concluded = cleaner.conclude(reread(operation));

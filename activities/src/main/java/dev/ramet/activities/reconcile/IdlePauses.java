@@ -44,7 +44,10 @@ public final class IdlePauses {
             return;
         }
         long room = Math.max(0, MAX_PAUSING - sandboxes.count(Sandbox.State.PAUSING));
-        List<Vms.Running> chosen = due.values().stream().filter(vm -> !wasJustTried(vm)).limit(room).toList();
+        List<Vms.Running> chosen = due.values().stream()
+                .filter(vm -> !wasJustTried(vm))
+                .limit(room)
+                .toList();
         for (Vms.Running vm : chosen) {
             due.remove(vm.vmId());
             String sandboxId = Ids.sandboxOfVm(vm.vmId());

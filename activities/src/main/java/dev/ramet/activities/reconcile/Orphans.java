@@ -29,7 +29,9 @@ public final class Orphans {
     /** Looks at the next few unfinished operations. For one thread only. */
     public void reapSome() {
         List<Operation> unfinished = operations.unfinished(MIN_AGE, lastOperationId, OPERATIONS_A_ROUND);
-        lastOperationId = unfinished.size() < OPERATIONS_A_ROUND ? "" : unfinished.getLast().operationId();
+        lastOperationId = unfinished.size() < OPERATIONS_A_ROUND
+                ? ""
+                : unfinished.getLast().operationId();
         unfinished.forEach(this::reapIfOrphaned);
     }
 

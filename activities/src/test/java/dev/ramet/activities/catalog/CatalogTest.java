@@ -184,9 +184,19 @@ class CatalogTest {
 
     private Operation begin(String key, String name, int count) {
         Sandbox.Spec spec = new Sandbox.Spec(
-                name, "base", null, null, "host1", "qemu", Size.getDefaultInstance(), Map.of("a", "1", "b", "2"), Timers.UNSET);
+                name,
+                "base",
+                null,
+                null,
+                "host1",
+                "qemu",
+                Size.getDefaultInstance(),
+                Map.of("a", "1", "b", "2"),
+                Timers.UNSET);
         return operations.begin(
-                ticket(key, Operation.Kind.CREATE), new Plan.Make(count, spec, Map.of("A", "1"), Operation.Details.NONE), "workflow");
+                ticket(key, Operation.Kind.CREATE),
+                new Plan.Make(count, spec, Map.of("A", "1"), Operation.Details.NONE),
+                "workflow");
     }
 
     private static Ticket ticket(String key, Operation.Kind kind) {

@@ -30,9 +30,12 @@ class TransitionsTest {
         catalog = new Catalog(url, () -> now);
         catalog.tenants().registerApiKey(TENANT, "bootstrap", "key");
         Timers timers = new Timers(null, Duration.ofHours(1).toMillis(), null);
-        var spec = new Sandbox.Spec(null, "base", null, null, "host1", "qemu", Size.getDefaultInstance(), Map.of(), timers);
+        var spec = new Sandbox.Spec(
+                null, "base", null, null, "host1", "qemu", Size.getDefaultInstance(), Map.of(), timers);
         Operation create = begin(Operation.Kind.CREATE, new Plan.Make(1, spec, Map.of(), Operation.Details.NONE));
-        sandbox = catalog.sandboxes().of(catalog.operations().commit(TENANT, create.operationId())).getFirst();
+        sandbox = catalog.sandboxes()
+                .of(catalog.operations().commit(TENANT, create.operationId()))
+                .getFirst();
     }
 
     @AfterEach
@@ -61,7 +64,8 @@ class TransitionsTest {
         Operation resume = catalog.transitions().switchVm(change(Operation.Kind.RESUME));
 
         assertThat(catalog.sandboxes().markFailed(first, "not listed")).isFalse();
-        assertThat(catalog.sandboxes().markFailed(resume.newVmId(), "it panicked")).isTrue();
+        assertThat(catalog.sandboxes().markFailed(resume.newVmId(), "it panicked"))
+                .isTrue();
     }
 
     @Test
@@ -82,7 +86,8 @@ class TransitionsTest {
 
     private List<String> givenUp() {
         return List.of("", "v1", "v2", "v3").stream()
-                .filter(suffix -> catalog.vms().formerUserOf(sandbox.sandboxId() + suffix).isPresent())
+                .filter(suffix ->
+                        catalog.vms().formerUserOf(sandbox.sandboxId() + suffix).isPresent())
                 .toList();
     }
 

@@ -54,11 +54,14 @@ class UpgradeTest {
 
         assertThat(catalog.tenants().ownerOfApiKey("released-key")).contains(TENANT);
         assertThat(catalog.sandboxes().envOf(work)).isEqualTo(Map.of("A", "1"));
-        assertThat(catalog.sandboxes().list(new SandboxQuery(TENANT, List.of(Map.entry("team", "x")), null, null, null, 10)))
+        assertThat(catalog.sandboxes()
+                        .list(new SandboxQuery(TENANT, List.of(Map.entry("team", "x")), null, null, null, 10)))
                 .allSatisfy(sandbox -> assertThat(sandbox.vmId()).isEqualTo(sandbox.sandboxId()))
                 .extracting(sandbox -> sandbox.state().wireName())
                 .containsExactlyInAnyOrder("running", "running", "failed", "creating");
-        assertThat(catalog.vms().running()).extracting(Vms.Running::idleTimeoutMillis).containsExactly(0L, 0L);
+        assertThat(catalog.vms().running())
+                .extracting(Vms.Running::idleTimeoutMillis)
+                .containsExactly(0L, 0L);
         assertThat(catalog.vms().formerUserOf("sbro7sf542l476xmg5a5o4")).isPresent();
         assertThat(catalog.vms().formerUserOf(work.sandboxId())).isEmpty();
     }
@@ -70,7 +73,8 @@ class UpgradeTest {
         var fork = request(ForkSandbox.Request.class, "{\"sandbox\": \"work\", \"count\": 3, \"env\": {\"B\": \"2\"}}");
         var destroy = request(DestroySandbox.Request.class, "{\"sandbox\": \"sbro7sf542l476xmg5a5o4\"}");
         var unfinished = request(ForkSandbox.Request.class, "{\"sandbox\": \"work\", \"name\": \"late\"}");
-        var timed = request(ForkSandbox.Request.class, "{\"sandbox\": \"work\", \"name\": \"late\", \"idle_timeout\": 1}");
+        var timed =
+                request(ForkSandbox.Request.class, "{\"sandbox\": \"work\", \"name\": \"late\", \"idle_timeout\": 1}");
 
         assertThat(List.of(
                         admission.propose(create, "create"),
@@ -79,8 +83,15 @@ class UpgradeTest {
                         admission.propose(unfinished, "unfinished")))
                 .map(proposal -> admission.check(proposal).orElseThrow().workflowId())
                 .containsExactly("w1", "w2", "w3", "w4");
-        assertThatThrownBy(() -> admission.check(admission.propose(timed, "unfinished"))).hasMessageContaining("different request");
-        catalog.operations().commit(TENANT, catalog.operations().unfinished(Duration.ZERO, "", 10).getFirst().operationId());
+        assertThatThrownBy(() -> admission.check(admission.propose(timed, "unfinished")))
+                .hasMessageContaining("different request");
+        catalog.operations()
+                .commit(
+                        TENANT,
+                        catalog.operations()
+                                .unfinished(Duration.ZERO, "", 10)
+                                .getFirst()
+                                .operationId());
         assertThat(catalog.sandboxes().resolve(TENANT, "late").state()).isEqualTo(Sandbox.State.RUNNING);
     }
 

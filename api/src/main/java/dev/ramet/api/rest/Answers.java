@@ -16,14 +16,18 @@ final class Answers {
 
     static Response sandbox(Response.Status status, Progress progress, HttpServletRequest servlet) {
         return answer(
-                progress, servlet, () -> Response.status(status).entity(SandboxDocument.of(progress.sandboxes().getFirst())));
+                progress,
+                servlet,
+                () -> Response.status(status)
+                        .entity(SandboxDocument.of(progress.sandboxes().getFirst())));
     }
 
     static Response newSandboxes(Progress progress, HttpServletRequest servlet) {
         return answer(
                 progress,
                 servlet,
-                () -> Response.status(Response.Status.CREATED).entity(new Forks(SandboxDocument.of(progress.sandboxes()))));
+                () -> Response.status(Response.Status.CREATED)
+                        .entity(new Forks(SandboxDocument.of(progress.sandboxes()))));
     }
 
     static Response newSnapshot(Progress progress, HttpServletRequest servlet) {
@@ -41,9 +45,12 @@ final class Answers {
     private static Response answer(
             Progress progress, HttpServletRequest servlet, Supplier<Response.ResponseBuilder> success) {
         return switch (progress.operation().state()) {
-            case RUNNING -> Response.accepted(OperationDocument.of(progress, servlet)).build();
+            case RUNNING ->
+                Response.accepted(OperationDocument.of(progress, servlet)).build();
             case SUCCEEDED -> success.get().build();
-            case FAILED -> throw new ProblemException(Objects.requireNonNull(progress.operation().problem()));
+            case FAILED ->
+                throw new ProblemException(
+                        Objects.requireNonNull(progress.operation().problem()));
         };
     }
 }

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 @Schema(name = "Operation")
 record OperationDocument(
         String operationId,
-        @Schema(description = "create, fork, destroy, snapshot, restore, pause, resume, rollback or delete_snapshot") String kind,
+
+        @Schema(description = "create, fork, destroy, snapshot, restore, pause, resume, rollback or delete_snapshot")
+        String kind,
 
         @Schema(description = "running, succeeded or failed")
         String state,

@@ -27,8 +27,12 @@ record SandboxDocument(
         int diskMib,
         Map<String, String> labels,
 
-        @Schema(description = "Seconds; null if it never pauses by itself") @Nullable Double idleTimeout,
-        @Schema(description = "Seconds of running; null if there is no limit") @Nullable Double maxLifetime,
+        @Schema(description = "Seconds; null if it never pauses by itself") @Nullable
+        Double idleTimeout,
+
+        @Schema(description = "Seconds of running; null if there is no limit") @Nullable
+        Double maxLifetime,
+
         @Nullable Boolean autoResume,
         String token,
         @Schema(format = "date-time") String createdAt,

@@ -32,9 +32,13 @@ public final class SandboxStateResource {
 
     public record PauseRequest() {}
 
-    public record ResumeRequest(@Nullable Double capacityTimeout, @Nullable Boolean diskOnly) {}
+    public record ResumeRequest(
+            @Nullable Double capacityTimeout, @Nullable Boolean diskOnly) {}
 
-    public record RollbackRequest(@Nullable String snapshotId, @Nullable Double capacityTimeout, @Nullable Boolean diskOnly) {}
+    public record RollbackRequest(
+            @Nullable String snapshotId,
+            @Nullable Double capacityTimeout,
+            @Nullable Boolean diskOnly) {}
 
     SandboxStateResource(Snapshotting snapshotting) {
         this.snapshotting = snapshotting;
@@ -43,58 +47,97 @@ public final class SandboxStateResource {
     @POST
     @Path("{id}/snapshots")
     @Operation(summary = "Store a running or paused sandbox")
-    @ApiResponse(responseCode = "201", description = "Durable", content = @Content(schema = @Schema(implementation = SnapshotDocument.class)))
-    @ApiResponse(responseCode = "202", description = "Still under way", content = @Content(schema = @Schema(implementation = OperationDocument.class)))
+    @ApiResponse(
+            responseCode = "201",
+            description = "Durable",
+            content = @Content(schema = @Schema(implementation = SnapshotDocument.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Still under way",
+            content = @Content(schema = @Schema(implementation = OperationDocument.class)))
     public Response snapshotSandbox(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
-            @QueryParam("wait") @DefaultValue("60") double wait, SnapshotRequest body) {
-        return Answers.newSnapshot(snapshotting.snapshot(callerOf(request), IdempotencyKeys.orNew(key), id, body.name(), wait), servlet);
+            @QueryParam("wait") @DefaultValue("60") double wait,
+            SnapshotRequest body) {
+        return Answers.newSnapshot(
+                snapshotting.snapshot(callerOf(request), IdempotencyKeys.orNew(key), id, body.name(), wait), servlet);
     }
 
     @POST
     @Path("{id}/pause")
     @Operation(summary = "Store a sandbox and end its VM")
-    @ApiResponse(responseCode = "200", description = "Paused", content = @Content(schema = @Schema(implementation = SandboxDocument.class)))
-    @ApiResponse(responseCode = "202", description = "Still under way", content = @Content(schema = @Schema(implementation = OperationDocument.class)))
+    @ApiResponse(
+            responseCode = "200",
+            description = "Paused",
+            content = @Content(schema = @Schema(implementation = SandboxDocument.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Still under way",
+            content = @Content(schema = @Schema(implementation = OperationDocument.class)))
     public Response pauseSandbox(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
-            @QueryParam("wait") @DefaultValue("60") double wait, PauseRequest body) {
-        return Answers.sandbox(Response.Status.OK, snapshotting.pause(callerOf(request), IdempotencyKeys.orNew(key), id, wait), servlet);
+            @QueryParam("wait") @DefaultValue("60") double wait,
+            PauseRequest body) {
+        return Answers.sandbox(
+                Response.Status.OK,
+                snapshotting.pause(callerOf(request), IdempotencyKeys.orNew(key), id, wait),
+                servlet);
     }
 
     @POST
     @Path("{id}/resume")
     @Operation(summary = "Give a paused sandbox a VM again")
-    @ApiResponse(responseCode = "200", description = "Running", content = @Content(schema = @Schema(implementation = SandboxDocument.class)))
-    @ApiResponse(responseCode = "202", description = "Still under way", content = @Content(schema = @Schema(implementation = OperationDocument.class)))
+    @ApiResponse(
+            responseCode = "200",
+            description = "Running",
+            content = @Content(schema = @Schema(implementation = SandboxDocument.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Still under way",
+            content = @Content(schema = @Schema(implementation = OperationDocument.class)))
     public Response resumeSandbox(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
-            @QueryParam("wait") @DefaultValue("60") double wait, ResumeRequest body) {
+            @QueryParam("wait") @DefaultValue("60") double wait,
+            ResumeRequest body) {
         var start = new Snapshotting.Start(body.capacityTimeout(), body.diskOnly());
-        return Answers.sandbox(Response.Status.OK, snapshotting.resume(callerOf(request), IdempotencyKeys.orNew(key), id, start, wait), servlet);
+        return Answers.sandbox(
+                Response.Status.OK,
+                snapshotting.resume(callerOf(request), IdempotencyKeys.orNew(key), id, start, wait),
+                servlet);
     }
 
     @POST
     @Path("{id}/rollback")
     @Operation(summary = "Put a running, paused or failed sandbox back to a snapshot")
-    @ApiResponse(responseCode = "200", description = "Running", content = @Content(schema = @Schema(implementation = SandboxDocument.class)))
-    @ApiResponse(responseCode = "202", description = "Still under way", content = @Content(schema = @Schema(implementation = OperationDocument.class)))
+    @ApiResponse(
+            responseCode = "200",
+            description = "Running",
+            content = @Content(schema = @Schema(implementation = SandboxDocument.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Still under way",
+            content = @Content(schema = @Schema(implementation = OperationDocument.class)))
     public Response rollbackSandbox(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
-            @QueryParam("wait") @DefaultValue("60") double wait, RollbackRequest body) {
+            @QueryParam("wait") @DefaultValue("60") double wait,
+            RollbackRequest body) {
         var start = new Snapshotting.Start(body.capacityTimeout(), body.diskOnly());
-        return Answers.sandbox(Response.Status.OK, snapshotting.rollback(callerOf(request), IdempotencyKeys.orNew(key), id, body.snapshotId(), start, wait), servlet);
+        return Answers.sandbox(
+                Response.Status.OK,
+                snapshotting.rollback(
+                        callerOf(request), IdempotencyKeys.orNew(key), id, body.snapshotId(), start, wait),
+                servlet);
     }
 }

@@ -2,7 +2,6 @@ package dev.ramet.api.rest;
 
 import static dev.ramet.api.http.Authentication.callerOf;
 
-import jakarta.ws.rs.PATCH;
 import dev.ramet.api.sandboxes.Inventory;
 import dev.ramet.api.sandboxes.Lifecycle;
 import io.swagger.v3.oas.annotations.Operation;
@@ -14,6 +13,7 @@ import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.DefaultValue;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.HeaderParam;
+import jakarta.ws.rs.PATCH;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.PathParam;
@@ -43,16 +43,23 @@ public final class SandboxesResource {
             @Nullable String name,
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
-            @Nullable Double capacityTimeout, @Nullable Double idleTimeout, @Nullable Double maxLifetime, @Nullable Boolean autoResume) {}
+            @Nullable Double capacityTimeout,
+            @Nullable Double idleTimeout,
+            @Nullable Double maxLifetime,
+            @Nullable Boolean autoResume) {}
 
     public record ForkRequest(
             @Nullable Integer count,
             @Nullable String name,
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
-            @Nullable Double capacityTimeout, @Nullable Double idleTimeout, @Nullable Double maxLifetime, @Nullable Boolean autoResume) {}
+            @Nullable Double capacityTimeout,
+            @Nullable Double idleTimeout,
+            @Nullable Double maxLifetime,
+            @Nullable Boolean autoResume) {}
 
-    public record UpdateRequest(@Nullable Map<String, String> labels, @Nullable Double idleTimeout) {}
+    public record UpdateRequest(
+            @Nullable Map<String, String> labels, @Nullable Double idleTimeout) {}
 
     record SandboxPage(
             List<SandboxDocument> sandboxes, @Nullable String nextCursor) {}
@@ -79,8 +86,17 @@ public final class SandboxesResource {
             @QueryParam("wait") @DefaultValue("60") double wait,
             CreateRequest body) {
         var shape = new Lifecycle.Shape(body.template(), body.vcpus(), body.memoryMib(), body.diskMib());
-        var options = new Lifecycle.Options(body.name(), body.env(), body.labels(), body.capacityTimeout(), body.idleTimeout(), body.maxLifetime(), body.autoResume());
-        return Answers.sandbox(Response.Status.CREATED, lifecycle.create(callerOf(request), IdempotencyKeys.orNew(key), shape, options, wait),
+        var options = new Lifecycle.Options(
+                body.name(),
+                body.env(),
+                body.labels(),
+                body.capacityTimeout(),
+                body.idleTimeout(),
+                body.maxLifetime(),
+                body.autoResume());
+        return Answers.sandbox(
+                Response.Status.CREATED,
+                lifecycle.create(callerOf(request), IdempotencyKeys.orNew(key), shape, options, wait),
                 servlet);
     }
 
@@ -102,8 +118,16 @@ public final class SandboxesResource {
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
             @QueryParam("wait") @DefaultValue("60") double wait,
             ForkRequest body) {
-        var options = new Lifecycle.Options(body.name(), body.env(), body.labels(), body.capacityTimeout(), body.idleTimeout(), body.maxLifetime(), body.autoResume());
-        return Answers.newSandboxes(lifecycle.fork(callerOf(request), IdempotencyKeys.orNew(key), id, body.count(), options, wait),
+        var options = new Lifecycle.Options(
+                body.name(),
+                body.env(),
+                body.labels(),
+                body.capacityTimeout(),
+                body.idleTimeout(),
+                body.maxLifetime(),
+                body.autoResume());
+        return Answers.newSandboxes(
+                lifecycle.fork(callerOf(request), IdempotencyKeys.orNew(key), id, body.count(), options, wait),
                 servlet);
     }
 
@@ -116,7 +140,8 @@ public final class SandboxesResource {
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
             UpdateRequest body) {
-        return SandboxDocument.of(lifecycle.update(callerOf(request), IdempotencyKeys.orNew(key), id, body.labels(), body.idleTimeout()));
+        return SandboxDocument.of(
+                lifecycle.update(callerOf(request), IdempotencyKeys.orNew(key), id, body.labels(), body.idleTimeout()));
     }
 
     @DELETE
@@ -133,8 +158,7 @@ public final class SandboxesResource {
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
             @QueryParam("wait") @DefaultValue("60") double wait) {
-        return Answers.nothing(lifecycle.destroy(callerOf(request), IdempotencyKeys.orNew(key), id, wait),
-                servlet);
+        return Answers.nothing(lifecycle.destroy(callerOf(request), IdempotencyKeys.orNew(key), id, wait), servlet);
     }
 
     @GET

@@ -35,9 +35,19 @@ public final class SnapshotsResource {
     private final Snapshotting snapshotting;
     private final SnapshotInventory inventory;
 
-    public record RestoreRequest(@Nullable Integer count, @Nullable String name, @Nullable Map<String, String> env, @Nullable Map<String, String> labels, @Nullable Double capacityTimeout, @Nullable Double idleTimeout, @Nullable Double maxLifetime, @Nullable Boolean autoResume, @Nullable Boolean diskOnly) {}
+    public record RestoreRequest(
+            @Nullable Integer count,
+            @Nullable String name,
+            @Nullable Map<String, String> env,
+            @Nullable Map<String, String> labels,
+            @Nullable Double capacityTimeout,
+            @Nullable Double idleTimeout,
+            @Nullable Double maxLifetime,
+            @Nullable Boolean autoResume,
+            @Nullable Boolean diskOnly) {}
 
-    record SnapshotPage(List<SnapshotDocument> snapshots, @Nullable String nextCursor) {}
+    record SnapshotPage(
+            List<SnapshotDocument> snapshots, @Nullable String nextCursor) {}
 
     SnapshotsResource(Snapshotting snapshotting, SnapshotInventory inventory) {
         this.snapshotting = snapshotting;
@@ -47,23 +57,49 @@ public final class SnapshotsResource {
     @POST
     @Path("{id}/restores")
     @Operation(summary = "Start sandboxes from a snapshot, all or nothing")
-    @ApiResponse(responseCode = "201", description = "All running", content = @Content(schema = @Schema(implementation = Answers.Forks.class)))
-    @ApiResponse(responseCode = "202", description = "Still under way", content = @Content(schema = @Schema(implementation = OperationDocument.class)))
+    @ApiResponse(
+            responseCode = "201",
+            description = "All running",
+            content = @Content(schema = @Schema(implementation = Answers.Forks.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Still under way",
+            content = @Content(schema = @Schema(implementation = OperationDocument.class)))
     public Response restoreSnapshot(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
-            @QueryParam("wait") @DefaultValue("60") double wait, RestoreRequest body) {
-        var options = new Lifecycle.Options(body.name(), body.env(), body.labels(), body.capacityTimeout(), body.idleTimeout(), body.maxLifetime(), body.autoResume());
-        return Answers.newSandboxes(snapshotting.restore(callerOf(request), IdempotencyKeys.orNew(key), id, body.count(), body.diskOnly(), options, wait), servlet);
+            @QueryParam("wait") @DefaultValue("60") double wait,
+            RestoreRequest body) {
+        var options = new Lifecycle.Options(
+                body.name(),
+                body.env(),
+                body.labels(),
+                body.capacityTimeout(),
+                body.idleTimeout(),
+                body.maxLifetime(),
+                body.autoResume());
+        return Answers.newSandboxes(
+                snapshotting.restore(
+                        callerOf(request),
+                        IdempotencyKeys.orNew(key),
+                        id,
+                        body.count(),
+                        body.diskOnly(),
+                        options,
+                        wait),
+                servlet);
     }
 
     @DELETE
     @Path("{id}")
     @Operation(summary = "Delete a snapshot")
     @ApiResponse(responseCode = "204", description = "Deleted")
-    @ApiResponse(responseCode = "202", description = "Still under way", content = @Content(schema = @Schema(implementation = OperationDocument.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Still under way",
+            content = @Content(schema = @Schema(implementation = OperationDocument.class)))
     public Response deleteSnapshot(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
@@ -91,6 +127,7 @@ public final class SnapshotsResource {
             @QueryParam("limit") @DefaultValue("100") int limit,
             @QueryParam("cursor") @Nullable String cursor) {
         SnapshotInventory.Page page = inventory.list(callerOf(request), sandboxId, name, limit, cursor);
-        return new SnapshotPage(page.snapshots().stream().map(SnapshotDocument::of).toList(), page.nextCursor());
+        return new SnapshotPage(
+                page.snapshots().stream().map(SnapshotDocument::of).toList(), page.nextCursor());
     }
 }

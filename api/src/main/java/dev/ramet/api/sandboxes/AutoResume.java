@@ -21,9 +21,15 @@ public final class AutoResume {
 
     public void resume(Sandbox paused) {
         // Each try takes a VM id. So the calls that saw this state share a key, and a later try has a new one.
-        String key = "auto-resume/%s/%d".formatted(paused.machine().pauseSnapshotId(), paused.machine().laterVmCount());
+        String key = "auto-resume/%s/%d"
+                .formatted(paused.machine().pauseSnapshotId(), paused.machine().laterVmCount());
         Operation operation = snapshotting
-                .resume(new Caller(paused.tenantId(), null), key, paused.sandboxId(), new Snapshotting.Start(null, null), WAIT_SECONDS)
+                .resume(
+                        new Caller(paused.tenantId(), null),
+                        key,
+                        paused.sandboxId(),
+                        new Snapshotting.Start(null, null),
+                        WAIT_SECONDS)
                 .operation();
         Problem problem = operation.problem();
         if (problem != null && problem.code() != ProblemCode.CAPACITY_EXCEEDED) {
@@ -34,7 +40,8 @@ public final class AutoResume {
             throw new ProblemException(
                     ProblemCode.UNAVAILABLE,
                     "Sandbox %s has not resumed. %s Try again with the same idempotency key."
-                            .formatted(paused.sandboxId(), problem == null ? "It is still starting." : problem.detail()));
+                            .formatted(
+                                    paused.sandboxId(), problem == null ? "It is still starting." : problem.detail()));
         }
     }
 }

@@ -2,14 +2,14 @@ package dev.ramet.api.sandboxes;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
-import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.catalog.Position;
 import java.util.Base64;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A place in a listing, as opaque text. */
 final class Cursors {

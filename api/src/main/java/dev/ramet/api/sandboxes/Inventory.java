@@ -1,9 +1,9 @@
 package dev.ramet.api.sandboxes;
 
-import dev.ramet.activities.catalog.Position;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Position;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.SandboxQuery;
 import dev.ramet.activities.hosts.Hosts;
@@ -51,8 +51,7 @@ public final class Inventory {
         }
         if (inspected.getStatus().getState() == SandboxStatus.State.FAILED) {
             // Ahead of the reconciler: whoever has just been told "failed" must not read "running".
-            catalog.sandboxes()
-                    .markFailed(sandbox.vmId(), inspected.getStatus().getReason());
+            catalog.sandboxes().markFailed(sandbox.vmId(), inspected.getStatus().getReason());
             return new SandboxInfo(access.resolve(caller, sandbox.sandboxId()), token, null);
         }
         return new SandboxInfo(
@@ -72,13 +71,17 @@ public final class Inventory {
                         caller.tenantId(),
                         filter.labels().stream().map(Inventory::parseLabel).toList(),
                         filter.state() == null ? null : parseState(filter.state()),
-checkedSandboxId("parent_id", filter.parentId()),
+                        checkedSandboxId("parent_id", filter.parentId()),
                         Cursors.parse(cursor, Ids::isSandbox),
                         Cursors.rowsToRead(limit)));
         List<Sandbox> page = found.subList(0, Math.min(limit, found.size()));
         return new Page(
                 SandboxInfo.of(page, catalog.tenants().signingKeyOf(caller.tenantId())),
-                found.size() > limit ? Cursors.after(new Position(page.getLast().createdAt().toEpochMilli(), page.getLast().sandboxId())) : null);
+                found.size() > limit
+                        ? Cursors.after(new Position(
+                                page.getLast().createdAt().toEpochMilli(),
+                                page.getLast().sandboxId()))
+                        : null);
     }
 
     public List<Template> templates(Caller caller) {

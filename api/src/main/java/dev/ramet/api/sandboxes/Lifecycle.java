@@ -29,7 +29,10 @@ public final class Lifecycle {
             @Nullable String name,
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
-            @Nullable Double capacityTimeout, @Nullable Double idleTimeout, @Nullable Double maxLifetime, @Nullable Boolean autoResume) {}
+            @Nullable Double capacityTimeout,
+            @Nullable Double idleTimeout,
+            @Nullable Double maxLifetime,
+            @Nullable Boolean autoResume) {}
 
     public record Shape(
             @Nullable String template,
@@ -57,7 +60,9 @@ public final class Lifecycle {
                 options.env(),
                 options.labels(),
                 options.capacityTimeout(),
- options.idleTimeout(), options.maxLifetime(), options.autoResume(),
+                options.idleTimeout(),
+                options.maxLifetime(),
+                options.autoResume(),
                 Map.of());
         return runner.run(admission.propose(request, key), CreateSandbox.TYPE, request, waitSeconds);
     }
@@ -75,7 +80,9 @@ public final class Lifecycle {
                 options.env(),
                 options.labels(),
                 options.capacityTimeout(),
- options.idleTimeout(), options.maxLifetime(), options.autoResume(),
+                options.idleTimeout(),
+                options.maxLifetime(),
+                options.autoResume(),
                 selfRequested,
                 Map.of());
         return runner.run(admission.propose(request, key), ForkSandbox.TYPE, request, waitSeconds);
@@ -88,9 +95,15 @@ public final class Lifecycle {
     }
 
     /** Null leaves a setting as it is. */
-    public SandboxInfo update(Caller caller, String key, String idOrName, @Nullable Map<String, String> labels, @Nullable Double idleTimeout) {
+    public SandboxInfo update(
+            Caller caller,
+            String key,
+            String idOrName,
+            @Nullable Map<String, String> labels,
+            @Nullable Double idleTimeout) {
         caller.requireApiKey();
-        Operation operation = admission.admit(admission.proposeUpdate(caller.tenantId(), key, idOrName, labels, idleTimeout), NO_WORKFLOW);
+        Operation operation = admission.admit(
+                admission.proposeUpdate(caller.tenantId(), key, idOrName, labels, idleTimeout), NO_WORKFLOW);
         return Progress.of(operation, catalog).sandboxes().getFirst();
     }
 
@@ -98,7 +111,8 @@ public final class Lifecycle {
         Duration patience = OperationRunner.patience(waitSeconds);
         Operation operation = catalog.operations().get(caller.tenantId(), operationId);
         if (operation.ticket().ownerId() != null
-                || (caller.sandboxId() != null && !caller.sandboxId().equals(operation.ticket().requesterId()))) {
+                || (caller.sandboxId() != null
+                        && !caller.sandboxId().equals(operation.ticket().requesterId()))) {
             throw Operations.unknown(operationId);
         }
         return Progress.of(runner.follow(operation, patience), catalog);

@@ -1,9 +1,9 @@
 package dev.ramet.api.sandboxes;
 
-import dev.ramet.activities.admission.Limits;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.admission.Admission;
+import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.admission.Proposal;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
@@ -42,8 +42,7 @@ final class OperationRunner {
     private final TemporalWorker temporal;
     private final Orphans orphans;
 
-    OperationRunner(
-            Catalog catalog, Admission admission, Commits commits, TemporalWorker temporal, Orphans orphans) {
+    OperationRunner(Catalog catalog, Admission admission, Commits commits, TemporalWorker temporal, Orphans orphans) {
         this.catalog = catalog;
         this.operations = catalog.operations();
         this.admission = admission;
@@ -84,7 +83,9 @@ final class OperationRunner {
         try {
             // An orphan's clean-up may have ended just before the watch began.
             Operation watched = operations.get(operation.tenantId(), operation.operationId());
-            return watched.finished() ? watched : awaitOutcome(operation.ticket(), temporal.join(operation.workflowId()), committed, patience);
+            return watched.finished()
+                    ? watched
+                    : awaitOutcome(operation.ticket(), temporal.join(operation.workflowId()), committed, patience);
         } finally {
             committed.cancel(false);
         }

@@ -17,7 +17,10 @@ public record Progress(
             return new Progress(operation, List.of(), null);
         }
         if (operation.kind() == Operation.Kind.SNAPSHOT) {
-            return new Progress(operation, List.of(), catalog.snapshots().find(operation.ownSnapshotId()).orElseThrow());
+            return new Progress(
+                    operation,
+                    List.of(),
+                    catalog.snapshots().find(operation.ownSnapshotId()).orElseThrow());
         }
         SigningKey key = catalog.tenants().signingKeyOf(operation.tenantId());
         return new Progress(operation, SandboxInfo.of(catalog.sandboxes().of(operation), key), null);

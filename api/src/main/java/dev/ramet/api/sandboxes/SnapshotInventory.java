@@ -27,7 +27,8 @@ public final class SnapshotInventory {
         return snapshots.resolve(caller.tenantId(), snapshotId).requireReady();
     }
 
-    public Page list(Caller caller, @Nullable String sandboxId, @Nullable String name, int limit, @Nullable String cursor) {
+    public Page list(
+            Caller caller, @Nullable String sandboxId, @Nullable String name, int limit, @Nullable String cursor) {
         caller.requireApiKey();
         List<Snapshot> found = snapshots.list(new Snapshots.Query(
                 caller.tenantId(),
@@ -39,6 +40,8 @@ public final class SnapshotInventory {
             return new Page(found, null);
         }
         Snapshot last = found.get(limit - 1);
-        return new Page(found.subList(0, limit), Cursors.after(new Position(last.createdAt().toEpochMilli(), last.snapshotId())));
+        return new Page(
+                found.subList(0, limit),
+                Cursors.after(new Position(last.createdAt().toEpochMilli(), last.snapshotId())));
     }
 }
