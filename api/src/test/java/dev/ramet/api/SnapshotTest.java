@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ramet.proto.host.CallGuestRequest;
+import dev.ramet.proto.host.CaptureRequest;
 import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.SandboxStatus;
 import io.grpc.Status;
@@ -209,6 +210,21 @@ class SnapshotTest {
         }
 
         exec.join().expectProblem(409, "conflict", "rolled back");
+    }
+
+    @Test
+    void aForkWhoseParentIsRolledBackToAnotherSizeIsAConflict() {
+        String snapshot = client.snapshot(client.create("{\"memory_mib\": 256}"));
+        String id = client.create("{}");
+        String fork;
+        try (Gate gate = new Gate(host, CaptureRequest.class::isInstance)) {
+            fork = client.begin("/v1/sandboxes/" + id + "/forks", "");
+            gate.awaitArrival();
+            client.act(id, "rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot))
+                    .expect(200);
+        }
+
+        assertThat(client.outcomeOf(fork).at("/error/detail").asText()).contains("another template or size");
     }
 
     @Test

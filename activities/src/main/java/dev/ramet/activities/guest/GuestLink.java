@@ -77,10 +77,12 @@ final class GuestLink {
                             "A newer request with this idempotency key took over the wait. The command is unaffected.");
                 }
                 if (!follow(sandboxes.reread(addressed)).runsIn(addressed.vmId())) {
+                    outageStartNanos = null;
                     continue;
                 }
                 if (refusal.code() == ProblemCode.SANDBOX_PAUSED && sandbox.state() == Sandbox.State.PAUSING) {
                     follow(waking.afterPausing(sandbox));
+                    outageStartNanos = null;
                     continue;
                 }
                 if (outageStartNanos == null) {

@@ -24,12 +24,13 @@ final class ForkSources {
     }
 
     /** Returns the id of a capture, or of a pin on the parent's pause. A repeat returns the same, as children may run. */
-    String capture(Operation fork) {
+    String capture(Operation fork, Sandbox.Spec child) {
         HostClient host = hosts.byId(fork.hostId());
         String captureId = Ids.capture(fork.tenantId(), fork.operationId());
         long startNanos = System.nanoTime();
         while (catalog.snapshots().find(fork.ownSnapshotId()).isEmpty()) {
             Sandbox parent = catalog.sandboxes().targetOf(fork).requireAlive();
+            requireSameShape(parent, child);
             if (parent.runsIn(parent.vmId())) {
                 if (tryCapture(host, parent, captureId)) {
                     return captureId;
@@ -42,6 +43,16 @@ final class ForkSources {
             }
         }
         return fork.ownSnapshotId();
+    }
+
+    private static void requireSameShape(Sandbox parent, Sandbox.Spec child) {
+        if (!parent.spec().template().equals(child.template())
+                || !parent.spec().size().equals(child.size())) {
+            throw new ProblemException(
+                    ProblemCode.CONFLICT,
+                    "Sandbox %s was rolled back to another template or size during the fork."
+                            .formatted(parent.sandboxId()));
+        }
     }
 
     /** False if the VM is frozen, or is no longer the parent's. */

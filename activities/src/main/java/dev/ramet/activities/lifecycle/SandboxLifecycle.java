@@ -83,7 +83,8 @@ public final class SandboxLifecycle implements SandboxActivities {
 
     @Override
     public String captureParent(OperationRef reference) {
-        String sourceId = forkSources.capture(underway(reference));
+        Operation fork = underway(reference);
+        String sourceId = forkSources.capture(fork, firstOf(fork).spec());
         Phase.FORK_CAPTURED.reach();
         return sourceId;
     }

@@ -100,7 +100,7 @@ public final class SnapshotLifecycle implements SnapshotActivities {
                             .setSandboxId(sandbox.vmId())
                             .setSnapshotId(operation.ownSnapshotId())
                             .setFreeze(pause)
-                            .setMinIdleMillis(ifIdle ? sandbox.timers().idleTimeoutOrDefaultMillis() : 0)
+                            .setMinIdleMillis(ifIdle ? minIdleMillisOf(sandbox) : 0)
                             .build());
             (pause ? Phase.PAUSE_SAVED : Phase.SNAPSHOT_SAVED).reach();
             return addedBytes;
@@ -159,6 +159,12 @@ public final class SnapshotLifecycle implements SnapshotActivities {
             case CREATE, FORK, RESTORE, PAUSE, RESUME, ROLLBACK, UPDATE, DESTROY -> operation.targetId();
         };
         return new Conclusion(requireNonNull(subjectId), operation.problem());
+    }
+
+    /** Its idle timeout may have been turned off since the pause took its turn. */
+    private static long minIdleMillisOf(Sandbox sandbox) {
+        long timeoutMillis = sandbox.timers().idleTimeoutOrDefaultMillis();
+        return timeoutMillis == 0 ? Long.MAX_VALUE : timeoutMillis;
     }
 
     private boolean isHolder(Operation operation) {
