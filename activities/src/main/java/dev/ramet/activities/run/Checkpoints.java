@@ -59,14 +59,10 @@ public final class Checkpoints {
                 appliedCount,
                 saved.ofFailure());
         if (run.policy().keepCheckpoints() > 0) {
-            database.sql(
-                            """
+            database.sql("""
                             SELECT sequence FROM run_checkpoints WHERE owner_id = ? AND of_failure = ?
                             ORDER BY sequence DESC LIMIT 1 OFFSET ?
-                            """,
-                            ownerId,
-                            saved.ofFailure(),
-                            run.policy().keepCheckpoints())
+                            """, ownerId, saved.ofFailure(), run.policy().keepCheckpoints())
                     .query((row, _) -> row.getInt(1))
                     .optional()
                     .ifPresent(sequence -> drop(run, sequence));
@@ -75,21 +71,14 @@ public final class Checkpoints {
 
     void drop(Run run, int sequence) {
         String ownerId = run.owner().ownerId();
-        database.update(
-                """
+        database.update("""
                 UPDATE run_steps SET snapshot_id = NULL WHERE owner_id = ? AND (step_index, snapshot_id) = (
                     SELECT applied_count - 1, snapshot_id FROM run_checkpoints WHERE owner_id = ? AND sequence = ?)
-                """,
-                ownerId,
-                ownerId,
-                sequence);
-        database.update(
-                """
+                """, ownerId, ownerId, sequence);
+        database.update("""
                 INSERT INTO run_discards SELECT owner_id, capture_key, tenant_id FROM run_checkpoints
                 WHERE owner_id = ? AND sequence = ? ON CONFLICT DO NOTHING
-                """,
-                ownerId,
-                sequence);
+                """, ownerId, sequence);
         database.update("DELETE FROM run_checkpoints WHERE owner_id = ? AND sequence = ?", ownerId, sequence);
     }
 
@@ -104,17 +93,11 @@ public final class Checkpoints {
     /** Has whatever was or will be made under the key deleted, unless it is a checkpoint. */
     void discard(Run run, String key) {
         String ownerId = run.owner().ownerId();
-        database.update(
-                """
+        database.update("""
                 INSERT INTO run_discards SELECT ?, ?, ?
                 WHERE NOT EXISTS (SELECT 1 FROM run_checkpoints WHERE owner_id = ? AND capture_key = ?)
                 ON CONFLICT DO NOTHING
-                """,
-                ownerId,
-                key,
-                run.owner().tenantId(),
-                ownerId,
-                key);
+                """, ownerId, key, run.owner().tenantId(), ownerId, key);
     }
 
     /** For when the snapshots are gone. */

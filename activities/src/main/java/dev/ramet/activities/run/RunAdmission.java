@@ -43,10 +43,20 @@ public final class RunAdmission {
     public record Admitted(Run run, boolean reattached) {}
 
     private record Proposal(
-            Runs.Ticket ticket, @Nullable String runId, Run.Policy policy, Setup setup, List<Submission> steps, boolean finish) {}
+            Runs.Ticket ticket,
+            @Nullable String runId,
+            Run.Policy policy,
+            Setup setup,
+            List<Submission> steps,
+            boolean finish) {}
 
     public RunAdmission(
-            Catalog catalog, Runs runs, RunSteps steps, RunJournal journal, OwnedSandboxes owned, InputFiles inputFiles) {
+            Catalog catalog,
+            Runs runs,
+            RunSteps steps,
+            RunJournal journal,
+            OwnedSandboxes owned,
+            InputFiles inputFiles) {
         this.catalog = catalog;
         this.runs = runs;
         this.steps = steps;
@@ -65,7 +75,8 @@ public final class RunAdmission {
             if (workflowId != null && !run.ended() && !run.workflowId().equals(workflowId)) {
                 throw new ProblemException(
                         ProblemCode.CONFLICT,
-                        "Run '%s' belongs to workflow %s. Send its steps there.".formatted(run.runId(), run.workflowId()));
+                        "Run '%s' belongs to workflow %s. Send its steps there."
+                                .formatted(run.runId(), run.workflowId()));
             }
             queue(run, proposal.steps());
             if (proposal.finish()) {
@@ -117,7 +128,12 @@ public final class RunAdmission {
             throw new ProblemException(
                     ProblemCode.CONFLICT,
                     "Run '%s' %s, and takes no new steps.%s"
-                            .formatted(run.runId(), fate, run.problem() == null ? "" : " " + run.problem().detail()));
+                            .formatted(
+                                    run.runId(),
+                                    fate,
+                                    run.problem() == null
+                                            ? ""
+                                            : " " + run.problem().detail()));
         }
     }
 
@@ -138,7 +154,8 @@ public final class RunAdmission {
                 proposal.ticket(),
                 ownerId,
                 runId,
-                requireNonNullElse(workflowId, RunWorkflows.idOf(proposal.ticket().tenantId(), ownerId)),
+                requireNonNullElse(
+                        workflowId, RunWorkflows.idOf(proposal.ticket().tenantId(), ownerId)),
                 proposal.policy(),
                 setup.withLabels(Limits.labels(labels)));
         return new Admitted(run, false);
@@ -164,7 +181,10 @@ public final class RunAdmission {
                 Limits.between(
                         "checkpoint_every", requireNonNullElse(request.checkpointEvery(), 1), 1, MAX_CHECKPOINT_EVERY),
                 Limits.between(
-                        "keep_checkpoints", requireNonNullElse(request.keepCheckpoints(), 100), 0, MAX_KEEP_CHECKPOINTS));
+                        "keep_checkpoints",
+                        requireNonNullElse(request.keepCheckpoints(), 100),
+                        0,
+                        MAX_KEEP_CHECKPOINTS));
         Setup setup = setupOf(request);
         List<Submission> submissions =
                 Submission.ofAll(tenantId, requireNonNullElse(request.steps(), List.of()), inputFiles);
@@ -203,7 +223,8 @@ public final class RunAdmission {
         try {
             return Limits.name(runId);
         } catch (ProblemException refusal) {
-            throw new ProblemException(refusal.code(), refusal.problem().detail().replaceFirst("^name", "run_id"));
+            throw new ProblemException(
+                    refusal.code(), refusal.problem().detail().replaceFirst("^name", "run_id"));
         }
     }
 }

@@ -17,12 +17,7 @@ public final class RunCloser {
     private final RunJournal journal;
     private final OwnedSandboxes owned;
 
-    public RunCloser(
-            Runs runs,
-            RunSteps steps,
-            Checkpoints checkpoints,
-            RunJournal journal,
-            OwnedSandboxes owned) {
+    public RunCloser(Runs runs, RunSteps steps, Checkpoints checkpoints, RunJournal journal, OwnedSandboxes owned) {
         this.runs = runs;
         this.steps = steps;
         this.checkpoints = checkpoints;
@@ -54,8 +49,8 @@ public final class RunCloser {
         Run run = runs.reread(asked);
         while (!run.ended()) {
             Run.Ending ending = requireNonNull(run.ending());
-            owned.close(run.owner(), ending != Run.Ending.CANCEL);
             checkpoints.deleteDiscarded(run.owner().ownerId());
+            owned.close(run.owner(), ending != Run.Ending.CANCEL);
             journal.change(run, now -> {
                 if (!now.ended() && now.ending() == ending) {
                     recordEnd(now, ending);
@@ -84,6 +79,10 @@ public final class RunCloser {
             checkpoints.forgetAll(run);
         }
         steps.close(run, whyUnfinished(run));
-        runs.set(run, "state = ?, finished_at_millis = ?, setup = NULL", RunColumns.wordOf(state), System.currentTimeMillis());
+        runs.set(
+                run,
+                "state = ?, finished_at_millis = ?, setup = NULL",
+                RunColumns.wordOf(state),
+                System.currentTimeMillis());
     }
 }

@@ -29,13 +29,15 @@ public final class RunSandboxes {
      * the work cannot reach a VM that a later recovery has started.
      */
     void claim(Run run, BiConsumer<Sandbox, String> work) {
-        awake(run).ifPresent(sandbox -> journal.claim(run, sandbox.machine().resetCount()).ifPresent(key -> {
-            try {
-                work.accept(sandbox, key);
-            } catch (ProblemException failure) {
-                workFailed(run, sandbox, failure);
-            }
-        }));
+        awake(run)
+                .ifPresent(sandbox -> journal.claim(run, sandbox.machine().resetCount())
+                        .ifPresent(key -> {
+                            try {
+                                work.accept(sandbox, key);
+                            } catch (ProblemException failure) {
+                                workFailed(run, sandbox, failure);
+                            }
+                        }));
     }
 
     /** A snapshot that holds the work: one of a sandbox that was rolled back meanwhile would not. */

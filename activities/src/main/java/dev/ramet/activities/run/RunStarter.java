@@ -29,8 +29,9 @@ public final class RunStarter {
                         || runs.waitedForRoom(run).toMillis() < setup.capacityTimeoutMillis()) {
                     throw failure;
                 }
-                String detail = "The host has no room (%s). Destroy some sandboxes, ask for less, or raise capacity_timeout."
-                        .formatted(failure.getMessage());
+                String detail =
+                        "The host has no room (%s). Destroy some sandboxes, ask for less, or raise capacity_timeout."
+                                .formatted(failure.getMessage());
                 journal.fail(run, new Problem(ProblemCode.CAPACITY_EXCEEDED, detail));
             }
         });

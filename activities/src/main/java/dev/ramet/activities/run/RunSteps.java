@@ -27,8 +27,9 @@ public final class RunSteps {
     private static final int MAX_PAGE_CHARS = 4 * 1024 * 1024;
 
     private static final String SELECT = """
-            SELECT step_key, step_index, command, metadata, state, result, problem_code, problem_detail, snapshot_id,
-                attempts
+            SELECT step_key, step_index, command, metadata, state, result, problem_code, problem_detail, attempts, (
+                SELECT snapshot_id FROM snapshots
+                WHERE snapshots.snapshot_id = run_steps.snapshot_id AND snapshots.state = 'ready') AS snapshot_id
             FROM run_steps WHERE owner_id = ? AND
             """;
 
@@ -57,12 +58,16 @@ public final class RunSteps {
             int chars = 0;
             while (chars < MAX_PAGE_CHARS && rows.next()) {
                 page.add(stepOf(rows));
-                chars += page.getLast().command().length() + page.getLast().metadata().length();
+                chars += page.getLast().command().length()
+                        + page.getLast().metadata().length();
             }
             return page;
         };
         return database.sql(
-                        SELECT + "step_index >= ? ORDER BY step_index LIMIT ?", run.owner().ownerId(), firstIndex, limit)
+                        SELECT + "step_index >= ? ORDER BY step_index LIMIT ?",
+                        run.owner().ownerId(),
+                        firstIndex,
+                        limit)
                 .query(gather);
     }
 

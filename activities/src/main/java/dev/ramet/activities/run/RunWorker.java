@@ -44,7 +44,8 @@ public final class RunWorker implements RunActivities {
 
     @Override
     public RunRef admitRun(CheckpointedRun.Request request) {
-        String workflowId = requireNonNull(Activity.getExecutionContext().getInfo().getWorkflowId());
+        String workflowId =
+                requireNonNull(Activity.getExecutionContext().getInfo().getWorkflowId());
         return admission.admit(request, workflowId).run().reference();
     }
 

@@ -19,7 +19,7 @@ public final class RunWorkflows {
     private static final Logger LOG = LoggerFactory.getLogger(RunWorkflows.class);
 
     /** How long a recorded run may be without a workflow: time for its request to be sent again. */
-    private static final Duration START_PATIENCE = Duration.ofSeconds(20);
+    private static final Duration START_PATIENCE = Duration.ofSeconds(15);
 
     private final Runs runs;
     private final RunJournal journal;
@@ -42,7 +42,8 @@ public final class RunWorkflows {
     /** Unless it has started, or is a Temporal client's own. */
     public void start(Run run) {
         if (run.state() == Run.State.STARTING && isOurs(run)) {
-            temporal.startOrJoin(CheckpointedRun.TYPE, run.workflowId(), new CheckpointedRun.Continuation(run.reference()));
+            temporal.startOrJoin(
+                    CheckpointedRun.TYPE, run.workflowId(), new CheckpointedRun.Continuation(run.reference()));
         }
     }
 

@@ -79,8 +79,7 @@ public final class Runs {
 
     /** Refuses a key that was used for another request, or whose run has been deleted. */
     Optional<Run> findByKey(Ticket ticket) {
-        return database.sql(
-                        SELECT + "runs.tenant_id = ? AND key_digest = ?", ticket.tenantId(), ticket.keyDigest())
+        return database.sql(SELECT + "runs.tenant_id = ? AND key_digest = ?", ticket.tenantId(), ticket.keyDigest())
                 .query((row, _) -> {
                     if (!row.getString("request_digest").equals(ticket.requestDigest())) {
                         throw new ProblemException(
@@ -165,7 +164,8 @@ public final class Runs {
     }
 
     static ProblemException unknown(String runId) {
-        return new ProblemException(ProblemCode.NOT_FOUND, "There is no run %s.".formatted(ProblemException.quote(runId)));
+        return new ProblemException(
+                ProblemCode.NOT_FOUND, "There is no run %s.".formatted(ProblemException.quote(runId)));
     }
 
     private List<Run> select(String condition, @Nullable Object... parameters) {

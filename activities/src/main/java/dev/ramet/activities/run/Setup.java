@@ -18,6 +18,10 @@ record Setup(
 
     Setup withLabels(Map<String, String> labels) {
         return new Setup(
-                formatVersion, source, template, new OwnedSandboxes.Options(options.env(), labels), capacityTimeoutMillis);
+                formatVersion,
+                source,
+                template,
+                new OwnedSandboxes.Options(options.env(), labels),
+                capacityTimeoutMillis);
     }
 }

@@ -26,8 +26,8 @@ public final class StepRunner implements AutoCloseable {
     private final RunJournal journal;
     private final RunSandboxes sandboxes;
     private final StepExecution execution;
-    private final ScheduledExecutorService deadlines =
-            Executors.newSingleThreadScheduledExecutor(Thread.ofVirtual().name("step-deadlines").factory());
+    private final ScheduledExecutorService deadlines = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofVirtual().name("step-deadlines").factory());
 
     public StepRunner(RunSteps steps, RunJournal journal, RunSandboxes sandboxes, StepExecution execution) {
         this.steps = steps;
@@ -54,10 +54,7 @@ public final class StepRunner implements AutoCloseable {
 
     /** Always a new snapshot, which also holds what was done to the sandbox outside the steps. */
     void seal(Run run) {
-        sandboxes.claim(
-                run,
-                (sandbox, key) ->
-                        journal.sealed(run, sandboxes.save(run, sandbox, key, false)));
+        sandboxes.claim(run, (sandbox, key) -> journal.sealed(run, sandboxes.save(run, sandbox, key, false)));
     }
 
     @Override
@@ -76,13 +73,15 @@ public final class StepRunner implements AutoCloseable {
     }
 
     private static boolean checkpointIsDue(Run run) {
-        int unsaved = run.steps().applied() + 1 - requireNonNull(run.checkpoint()).appliedCount();
+        int unsaved =
+                run.steps().applied() + 1 - requireNonNull(run.checkpoint()).appliedCount();
         return unsaved >= run.policy().checkpointEvery();
     }
 
     /** The deadline cuts off the calls to the guest. The command runs on. */
     private Optional<StepEnd> briefly(Supplier<StepEnd> execute) {
-        Context.CancellableContext limited = Context.current().withDeadlineAfter(BRIEF_WAIT.toMillis(), TimeUnit.MILLISECONDS, deadlines);
+        Context.CancellableContext limited =
+                Context.current().withDeadlineAfter(BRIEF_WAIT.toMillis(), TimeUnit.MILLISECONDS, deadlines);
         Context outer = limited.attach();
         try {
             return Optional.of(execute.get());

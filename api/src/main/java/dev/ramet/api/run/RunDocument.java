@@ -10,9 +10,15 @@ import org.jspecify.annotations.Nullable;
 @Schema(name = "Run")
 record RunDocument(
         String runId,
-        @Schema(description = "starting, running, finished, cancelled or failed") String state,
+
+        @Schema(description = "starting, running, finished, cancelled or failed")
+        String state,
+
         @Nullable String sandboxId,
-        @Schema(description = "The latest checkpoint") @Nullable String snapshotId,
+
+        @Schema(description = "The latest checkpoint") @Nullable
+        String snapshotId,
+
         int stepCount,
         int recoveries,
         int checkpointEvery,

@@ -39,9 +39,11 @@ final class RunParameters {
     }
 
     static Run.@Nullable State state(@Nullable String word) {
-        List<String> words = Arrays.stream(Run.State.values()).map(RunColumns::wordOf).toList();
+        List<String> words =
+                Arrays.stream(Run.State.values()).map(RunColumns::wordOf).toList();
         if (word != null && !words.contains(word)) {
-            throw ProblemException.invalid("state", "must be one of %s, not %s".formatted(words, ProblemException.quote(word)));
+            throw ProblemException.invalid(
+                    "state", "must be one of %s, not %s".formatted(words, ProblemException.quote(word)));
         }
         return word == null ? null : Run.State.values()[words.indexOf(word)];
     }

@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 
 public record RunRequest(
         @Nullable String runId,
-        @Schema(description = "A sandbox's id or name, or a snapshot's id") @Nullable String source,
+
+        @Schema(description = "A sandbox's id or name, or a snapshot's id") @Nullable
+        String source,
+
         @Nullable String template,
         @Nullable Integer vcpus,
         @Nullable Integer memoryMib,

@@ -54,8 +54,14 @@ public final class RunStepsResource {
     @POST
     @Path("{id}/steps")
     @Operation(summary = "Run a step, or replay the one with this key")
-    @ApiResponse(responseCode = "200", description = "Ended", content = @Content(schema = @Schema(implementation = StepDocument.class)))
-    @ApiResponse(responseCode = "202", description = "Queued or running", content = @Content(schema = @Schema(implementation = StepDocument.class)))
+    @ApiResponse(
+            responseCode = "200",
+            description = "Ended",
+            content = @Content(schema = @Schema(implementation = StepDocument.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Queued or running",
+            content = @Content(schema = @Schema(implementation = StepDocument.class)))
     public Response runStep(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
@@ -76,7 +82,10 @@ public final class RunStepsResource {
     @POST
     @Path("{id}/step-batches")
     @Operation(summary = "Queue a list of steps, all or none")
-    @ApiResponse(responseCode = "202", description = "Queued", content = @Content(schema = @Schema(implementation = RunDocument.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Queued",
+            content = @Content(schema = @Schema(implementation = RunDocument.class)))
     public Response queueSteps(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,

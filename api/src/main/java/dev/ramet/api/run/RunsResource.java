@@ -64,9 +64,18 @@ public final class RunsResource {
 
     @POST
     @Operation(summary = "Start a checkpointed run, or reattach to the one with this run_id")
-    @ApiResponse(responseCode = "201", description = "Started", content = @Content(schema = @Schema(implementation = RunDocument.class)))
-    @ApiResponse(responseCode = "200", description = "Reattached", content = @Content(schema = @Schema(implementation = RunDocument.class)))
-    @ApiResponse(responseCode = "202", description = "Still starting", content = @Content(schema = @Schema(implementation = RunDocument.class)))
+    @ApiResponse(
+            responseCode = "201",
+            description = "Started",
+            content = @Content(schema = @Schema(implementation = RunDocument.class)))
+    @ApiResponse(
+            responseCode = "200",
+            description = "Reattached",
+            content = @Content(schema = @Schema(implementation = RunDocument.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Still starting",
+            content = @Content(schema = @Schema(implementation = RunDocument.class)))
     public Response startRun(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
@@ -78,6 +87,9 @@ public final class RunsResource {
         RunAdmission.Admitted admitted =
                 admission.admit(body.toWorkflowInput(tenantId, IdempotencyKeys.orNew(key)), null);
         workflows.start(admitted.run());
+        if (admitted.reattached() && (body.steps() != null || body.finish() != null)) {
+            workflows.wakeSoon(admitted.run());
+        }
         Run run = await(admitted.run(), patience, RunsResource::started);
         if (admitted.reattached()) {
             return Response.ok(RunDocument.of(run, servlet)).build();
@@ -125,15 +137,24 @@ public final class RunsResource {
                 RunParameters.pageSize(limit) + 1);
         Run last = found.size() > limit ? found.get(limit - 1) : null;
         return new RunPage(
-                found.stream().limit(limit).map(run -> RunDocument.of(run, servlet)).toList(),
+                found.stream()
+                        .limit(limit)
+                        .map(run -> RunDocument.of(run, servlet))
+                        .toList(),
                 last == null ? null : RunParameters.cursor(last.createdAt().toEpochMilli(), last));
     }
 
     @POST
     @Path("{id}/finish")
     @Operation(summary = "Run the queued steps, make the last checkpoint and destroy the sandbox")
-    @ApiResponse(responseCode = "200", description = "Ended", content = @Content(schema = @Schema(implementation = RunDocument.class)))
-    @ApiResponse(responseCode = "202", description = "Not ended yet", content = @Content(schema = @Schema(implementation = RunDocument.class)))
+    @ApiResponse(
+            responseCode = "200",
+            description = "Ended",
+            content = @Content(schema = @Schema(implementation = RunDocument.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Not ended yet",
+            content = @Content(schema = @Schema(implementation = RunDocument.class)))
     public Response finishRun(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
@@ -145,8 +166,14 @@ public final class RunsResource {
     @POST
     @Path("{id}/cancel")
     @Operation(summary = "Stop a run, and remove its sandbox and its checkpoints")
-    @ApiResponse(responseCode = "200", description = "Ended", content = @Content(schema = @Schema(implementation = RunDocument.class)))
-    @ApiResponse(responseCode = "202", description = "Not ended yet", content = @Content(schema = @Schema(implementation = RunDocument.class)))
+    @ApiResponse(
+            responseCode = "200",
+            description = "Ended",
+            content = @Content(schema = @Schema(implementation = RunDocument.class)))
+    @ApiResponse(
+            responseCode = "202",
+            description = "Not ended yet",
+            content = @Content(schema = @Schema(implementation = RunDocument.class)))
     public Response cancelRun(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,

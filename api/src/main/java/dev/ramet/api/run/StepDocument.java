@@ -12,12 +12,21 @@ import org.jspecify.annotations.Nullable;
 record StepDocument(
         String key,
         int index,
-        @Schema(description = "A string or a list of arguments, as it was given") Object command,
+
+        @Schema(description = "A string or a list of arguments, as it was given")
+        Object command,
+
         Object metadata,
-        @Schema(description = "queued, running, done, cancelled or error") String state,
+
+        @Schema(description = "queued, running, done, cancelled or error")
+        String state,
+
         @Nullable CommandResult result,
         @Nullable ProblemDocument error,
-        @Schema(description = "Its checkpoint, if it had one and retention has kept it") @Nullable String snapshotId,
+
+        @Schema(description = "Its checkpoint, if it had one and retention has kept it") @Nullable
+        String snapshotId,
+
         int attempts) {
     static StepDocument of(RunStep step, HttpServletRequest request) {
         return new StepDocument(

@@ -11,8 +11,13 @@ import org.jspecify.annotations.Nullable;
         requiredProperties = {"key", "command"})
 public record StepRequest(
         @Nullable String key,
-        @Schema(description = "A string for sh -c, or a list of arguments") @Nullable Object command,
-        @Schema(description = "By path: text, or an object with base64 or artifact_id") @Nullable Map<String, Object> files,
+
+        @Schema(description = "A string for sh -c, or a list of arguments") @Nullable
+        Object command,
+
+        @Schema(description = "By path: text, or an object with base64 or artifact_id") @Nullable
+        Map<String, Object> files,
+
         @Schema(description = "Any JSON object") @Nullable Object metadata,
         @Nullable String cwd,
         @Nullable Map<String, String> env,
@@ -21,7 +26,9 @@ public record StepRequest(
         @Nullable String stdinBase64,
         @Nullable Double timeout) {
     static List<CheckpointedRun.StepInput> toInputs(@Nullable List<StepRequest> steps) {
-        return steps == null ? List.of() : steps.stream().map(StepRequest::toInput).toList();
+        return steps == null
+                ? List.of()
+                : steps.stream().map(StepRequest::toInput).toList();
     }
 
     CheckpointedRun.StepInput toInput() {

@@ -55,7 +55,8 @@ class RunRecoveryTest {
     void aSparseRunRepeatsItsStepsInOrderThroughASecondDeath() {
         TestRun run = TestRun.start(stack, "{\"checkpoint_every\": 10}");
         run.stepAll("a", "fail");
-        run.post("/steps", "{\"key\": \"b\", \"command\": \"b\", \"files\": {\"f\": \"text\"}}").expect(200);
+        run.post("/steps", "{\"key\": \"b\", \"command\": \"b\", \"files\": {\"f\": \"text\"}}")
+                .expect(200);
         run.step("c");
         guests.onStart = (script, vmId) -> {
             if (script.equals("c") && Collections.frequency(guests.started, "c") == 2) {
@@ -92,7 +93,8 @@ class RunRecoveryTest {
     void aStepThatCannotStartIsAnErrorAndTheRunGoesOn() {
         TestRun run = TestRun.start(stack, "{}");
 
-        JsonNode refused = run.post("/steps", "{\"key\": \"k\", \"command\": \"k\", \"cwd\": \"/missing\"}").expect(200);
+        JsonNode refused = run.post("/steps", "{\"key\": \"k\", \"command\": \"k\", \"cwd\": \"/missing\"}")
+                .expect(200);
 
         assertThat(refused.path("state").asText()).isEqualTo("error");
         assertThat(refused.at("/error/detail").asText()).contains("/missing");
@@ -105,6 +107,7 @@ class RunRecoveryTest {
         run.stepAll("a", "b", "c");
         List<String> checkpoints = run.column("snapshot_id");
         stack.client.delete("/v1/snapshots/" + checkpoints.get(2)).expect(204);
+        assertThat(run.column("snapshot_id")).endsWith("null");
         damage(checkpoints.get(1)::equals);
 
         guests.kill(run.vmId());
@@ -149,7 +152,9 @@ class RunRecoveryTest {
 
         assertThat(run.logAt(run.step("a"))).containsExactly("a");
         assertThat(guests.started).containsExactly("a");
-        stack.client.post("/v1/runs", "{\"capacity_timeout\": 0.2}").expectProblem(503, "capacity_exceeded", "it is full");
+        stack.client
+                .post("/v1/runs", "{\"capacity_timeout\": 0.2}")
+                .expectProblem(503, "capacity_exceeded", "it is full");
     }
 
     @Test
@@ -175,7 +180,11 @@ class RunRecoveryTest {
         run.step("a");
         run.begin("hold");
 
-        stack.client.post("/v1/sandboxes/%s/rollback".formatted(run.sandboxId()), "{\"snapshot_id\": \"%s\"}".formatted(start)).expect(200);
+        stack.client
+                .post(
+                        "/v1/sandboxes/%s/rollback".formatted(run.sandboxId()),
+                        "{\"snapshot_id\": \"%s\"}".formatted(start))
+                .expect(200);
         guests.released = true;
 
         assertThat(run.logAt(run.step("hold"))).containsExactly("hold");
@@ -197,17 +206,21 @@ class RunRecoveryTest {
     @Test
     void aLateRepeatOfAnActivityChangesNothing() {
         TestRun run = TestRun.start(stack, "{}");
-        RunRef reference = new RunRef("default", stack.bean(Runs.class).get("default", run.runId()).owner().ownerId());
+        RunRef reference = new RunRef(
+                "default",
+                stack.bean(Runs.class).get("default", run.runId()).owner().ownerId());
         run.begin("hold");
         CompletableFuture<Void> held = new CompletableFuture<>();
         CompletableFuture<Void> overtaken = new CompletableFuture<>();
-        Predicate<Object> startsAProcess = request -> request instanceof CallGuestRequest call && call.getRequest().hasStartProcess();
+        Predicate<Object> startsAProcess = request ->
+                request instanceof CallGuestRequest call && call.getRequest().hasStartProcess();
         guests.before = request -> {
             if (startsAProcess.test(request) && held.complete(null)) {
                 overtaken.join();
             }
         };
-        CompletableFuture<?> late = CompletableFuture.runAsync(() -> stack.bean(RunWorker.class).awaitRunStep(reference));
+        CompletableFuture<?> late =
+                CompletableFuture.runAsync(() -> stack.bean(RunWorker.class).awaitRunStep(reference));
         held.join();
 
         guests.kill(run.vmId());

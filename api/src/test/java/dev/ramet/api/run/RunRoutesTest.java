@@ -36,7 +36,8 @@ class RunRoutesTest {
     @Test
     void eachStepIsCheckpointedAndFinishLeavesOnlyTheCheckpoints() {
         TestRun run = TestRun.start(stack, "{\"labels\": {\"team\": \"a\"}}");
-        assertThat(stack.client.listIds("label=ramet.run=" + run.runId() + "&label=team=a")).containsExactly(run.sandboxId());
+        assertThat(stack.client.listIds("label=ramet.run=" + run.runId() + "&label=team=a"))
+                .containsExactly(run.sandboxId());
 
         JsonNode first = run.step("one");
         JsonNode second = run.step("fail");
@@ -56,11 +57,13 @@ class RunRoutesTest {
     @Test
     void aKeyRunsOnceHoweverOftenItIsSent() {
         TestRun run = TestRun.start(stack, "{}");
-        String input = "{\"key\": \"k\", \"command\": \"once\", \"metadata\": {\"b\": null, \"a\": [1.5, {\"c\": null}]}}";
+        String input =
+                "{\"key\": \"k\", \"command\": \"once\", \"metadata\": {\"b\": null, \"a\": [1.5, {\"c\": null}]}}";
 
         List<JsonNode> answers = IntStream.range(0, 10)
                 .boxed()
-                .gather(Gatherers.mapConcurrent(10, _ -> run.post("/steps", input).expect(200)))
+                .gather(Gatherers.mapConcurrent(
+                        10, _ -> run.post("/steps", input).expect(200)))
                 .toList();
 
         assertThat(Set.copyOf(answers)).hasSize(1);
@@ -79,19 +82,28 @@ class RunRoutesTest {
 
         stack.client.post("/v1/runs", body, "Idempotency-Key", "again").expect(201);
         stack.client.post("/v1/runs", body).expect(200);
-        stack.client.post("/v1/runs", "{}", "Idempotency-Key", "again").expectProblem(409, "conflict", "another request");
+        stack.client
+                .post("/v1/runs", "{}", "Idempotency-Key", "again")
+                .expectProblem(409, "conflict", "another request");
         assertThat(stack.host.guest(new TestRun(stack, "again").vmId()).files).containsKey("inherited");
     }
 
     @Test
     void aBatchIsQueuedWholeOrNotAtAllAndListsInPages() {
         TestRun run = TestRun.start(stack, "{\"steps\": " + TestRun.inputs("a", "b") + "}");
-        run.post("/step-batches", "{\"steps\": [%s, {\"key\": \"a\", \"command\": \"x\"}]}".formatted(TestRun.input("x")))
+        run.post(
+                        "/step-batches",
+                        "{\"steps\": [%s, {\"key\": \"a\", \"command\": \"x\"}]}".formatted(TestRun.input("x")))
                 .expectProblem(409, "conflict", "'a'");
-        run.post("/step-batches", "{\"steps\": " + TestRun.inputs("b", "c") + "}").expect(202);
+        run.post("/step-batches", "{\"steps\": " + TestRun.inputs("b", "c") + "}")
+                .expect(202);
 
         assertThat(run.logAt(run.post("/finish", "").expect(200))).containsExactly("a", "b", "c");
-        String cursor = stack.client.get(run.path() + "/steps?limit=2").expect(200).path("next_cursor").asText();
+        String cursor = stack.client
+                .get(run.path() + "/steps?limit=2")
+                .expect(200)
+                .path("next_cursor")
+                .asText();
         JsonNode rest = stack.client.get(run.path() + "/steps?cursor=" + cursor).expect(200);
         assertThat(rest.findValuesAsText("key")).containsExactly("c");
         assertThat(rest.path("next_cursor").isNull()).isTrue();
@@ -99,17 +111,23 @@ class RunRoutesTest {
 
     @Test
     void runsAreListedInPagesAndByState() {
-        List<String> ids = Stream.generate(() -> TestRun.start(stack, "{}").runId()).limit(2).toList();
+        List<String> ids = Stream.generate(() -> TestRun.start(stack, "{}").runId())
+                .limit(2)
+                .toList();
 
         List<String> listed = new ArrayList<>();
         for (String query = ""; query != null; ) {
-            JsonNode page = stack.client.get("/v1/runs?state=running&limit=1" + query).expect(200);
+            JsonNode page =
+                    stack.client.get("/v1/runs?state=running&limit=1" + query).expect(200);
             listed.addAll(page.findValuesAsText("run_id"));
-            query = page.path("next_cursor").isNull() ? null : "&cursor=" + page.path("next_cursor").asText();
+            query = page.path("next_cursor").isNull()
+                    ? null
+                    : "&cursor=" + page.path("next_cursor").asText();
         }
 
         assertThat(listed).doesNotHaveDuplicates().endsWith(ids.getFirst(), ids.getLast());
-        assertThat(stack.client.get("/v1/runs?state=failed").expect(200).findValuesAsText("run_id")).doesNotContainAnyElementsOf(ids);
+        assertThat(stack.client.get("/v1/runs?state=failed").expect(200).findValuesAsText("run_id"))
+                .doesNotContainAnyElementsOf(ids);
     }
 
     @Test
@@ -128,7 +146,9 @@ class RunRoutesTest {
         stack.client.delete(run.path()).expect(204);
         stack.client.get(run.path()).expectProblem(404, "not_found", run.runId());
         await().atMost(Stack.PATIENCE).until(() -> Collections.disjoint(stack.host.snapshots.keySet(), ofSteps));
-        assertThat(TestRun.start(stack, "{\"run_id\": \"%s\"}".formatted(run.runId())).column("key")).isEmpty();
+        assertThat(TestRun.start(stack, "{\"run_id\": \"%s\"}".formatted(run.runId()))
+                        .column("key"))
+                .isEmpty();
     }
 
     @Test
@@ -138,7 +158,8 @@ class RunRoutesTest {
                 .post("/steps", "{\"key\": \"k\", \"command\": [\"cat\"], \"stdin\": \"%s\"}".formatted(stdin))
                 .expect(200);
 
-        Reply output = stack.client.get("/v1/artifacts/" + step.at("/result/stdout/artifact_id").asText());
+        Reply output = stack.client.get(
+                "/v1/artifacts/" + step.at("/result/stdout/artifact_id").asText());
         assertThat(output.body().toStringUtf8()).isEqualTo("cat" + stdin);
         assertThat(step.path("command")).hasToString("[\"cat\"]");
     }
@@ -169,7 +190,8 @@ class RunRoutesTest {
             stack.client.post("/v1/runs?wait=0", "{\"run_id\": \"cut-short\"}").expect(202);
             gate.awaitArrival();
 
-            assertThat(run.post("/cancel", "").expect(200).path("state").asText()).isEqualTo("cancelled");
+            assertThat(run.post("/cancel", "").expect(200).path("state").asText())
+                    .isEqualTo("cancelled");
         }
         assertThat(stack.host.sandboxes.keySet()).isSubsetOf(before);
         assertThat(stack.client.listIds("label=ramet.run=cut-short")).isEmpty();
@@ -186,14 +208,21 @@ class RunRoutesTest {
                         "{\"template\": \"nothing\"}", "template:",
                         "{\"admitted\": {}}", "admitted: unknown field",
                         "{\"steps\": [{\"key\": \"a\"}]}", "steps.0.command:")
-                .forEach((body, cause) -> stack.client.post("/v1/runs", body).expectProblem(400, "invalid_request", cause));
+                .forEach((body, cause) ->
+                        stack.client.post("/v1/runs", body).expectProblem(400, "invalid_request", cause));
         Map.of(
-                        "\"key\": \"\"", "key:",
-                        "\"key\": \"k\", \"metadata\": 1", "metadata:",
-                        "\"key\": \"k\", \"metadata\": {\"a\": \"%s\"}".formatted("x".repeat(70_000)), "metadata:",
-                        "\"key\": \"k\", \"timeout\": 0", "timeout:",
-                        "\"key\": \"k\", \"files\": {\"a\": {\"artifact_id\": \"x\"}}", "files 'a':")
-                .forEach((fields, cause) -> run.post("/steps", "{\"command\": \"a\", " + fields + "}").expectProblem(400, "invalid_request", cause));
+                        "\"key\": \"\"",
+                        "key:",
+                        "\"key\": \"k\", \"metadata\": 1",
+                        "metadata:",
+                        "\"key\": \"k\", \"metadata\": {\"a\": \"%s\"}".formatted("x".repeat(70_000)),
+                        "metadata:",
+                        "\"key\": \"k\", \"timeout\": 0",
+                        "timeout:",
+                        "\"key\": \"k\", \"files\": {\"a\": {\"artifact_id\": \"x\"}}",
+                        "files 'a':")
+                .forEach((fields, cause) -> run.post("/steps", "{\"command\": \"a\", " + fields + "}")
+                        .expectProblem(400, "invalid_request", cause));
         stack.client.get(run.path() + "/steps?cursor=x").expectProblem(400, "invalid_request", "cursor:");
         stack.client.get(run.path() + "/step?key=k").expectProblem(404, "not_found", "no step 'k'");
 
@@ -208,6 +237,8 @@ class RunRoutesTest {
 
         stack.as(stranger).post(run.path() + "/cancel", "").expectProblem(404, "not_found", run.runId());
         assertThat(stack.as(stranger).get("/v1/runs").expect(200).path("runs")).isEmpty();
-        stack.as(stack.client.sandbox(run.sandboxId()).path("token").asText()).get(run.path()).expect(403);
+        stack.as(stack.client.sandbox(run.sandboxId()).path("token").asText())
+                .get(run.path())
+                .expect(403);
     }
 }

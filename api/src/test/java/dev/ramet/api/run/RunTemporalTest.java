@@ -1,9 +1,11 @@
 package dev.ramet.api.run;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.ramet.activities.json.StrictJson;
 import dev.ramet.activities.run.Run;
 import dev.ramet.activities.run.RunAdmission;
 import dev.ramet.activities.run.Runs;
@@ -40,12 +42,26 @@ class RunTemporalTest {
         JsonNode result = workflow.getResult(JsonNode.class);
 
         TestRun run = new TestRun(stack, "direct");
-        assertThat(answer.fieldNames()).toIterable()
-                .containsExactly("run_id", "key", "index", "state", "exit_code", "timed_out", "out_of_memory", "duration", "snapshot_id", "attempts");
+        assertThat(answer.fieldNames())
+                .toIterable()
+                .containsExactly(
+                        "run_id",
+                        "key",
+                        "index",
+                        "state",
+                        "exit_code",
+                        "timed_out",
+                        "out_of_memory",
+                        "duration",
+                        "snapshot_id",
+                        "attempts");
         assertThat(answer.path("exit_code").asInt()).isEqualTo(1);
-        assertThat(result.fieldNames()).toIterable().containsExactly("run_id", "snapshot_id", "step_count", "recoveries");
+        assertThat(result.fieldNames())
+                .toIterable()
+                .containsExactly("run_id", "snapshot_id", "step_count", "recoveries");
         assertThat(run.logAt(result)).containsExactly("a", "fail");
-        assertThat(start("later", Map.of("run_id", "direct")).getResult(JsonNode.class)).isEqualTo(result);
+        assertThat(start("later", Map.of("run_id", "direct")).getResult(JsonNode.class))
+                .isEqualTo(result);
     }
 
     @Test
@@ -89,12 +105,32 @@ class RunTemporalTest {
     void aStepThatWasRecordedButNotSignalledStillRuns() {
         TestRun run = TestRun.start(stack, "{}");
         run.step("first");
-        var input = new CheckpointedRun.StepInput("stranded", "stranded", null, null, null, null, null, null, null, null, Map.of());
+        var input = new CheckpointedRun.StepInput(
+                "stranded", "stranded", null, null, null, null, null, null, null, null, Map.of());
 
         stack.bean(RunAdmission.class).submit(recordOf(run), input);
 
-        assertThat(run.logAt(stack.client.get(run.path() + "/step?key=stranded&wait=90").expect(200)))
+        assertThat(run.logAt(stack.client
+                        .get(run.path() + "/step?key=stranded&wait=90")
+                        .expect(200)))
                 .containsExactly("first", "stranded");
+    }
+
+    @Test
+    void aRunWhoseWorkflowNeverStartedIsStartedByARepeatOrElseFails() {
+        for (String runId : List.of("repeated", "forgotten")) {
+            byte[] body = "{\"run_id\": \"%s\"}".formatted(runId).getBytes(UTF_8);
+            stack.bean(RunAdmission.class)
+                    .admit(StrictJson.readObject(body, RunRequest.class).toWorkflowInput("default", runId), null);
+        }
+
+        JsonNode repeated = stack.client
+                .post("/v1/runs", "{\"run_id\": \"repeated\"}", "Idempotency-Key", "repeated")
+                .expect(201);
+
+        assertThat(repeated.path("state").asText()).isEqualTo("running");
+        assertThat(new TestRun(stack, "forgotten").ended().at("/error/detail").asText())
+                .contains("never started");
     }
 
     private Run recordOf(TestRun run) {

@@ -49,7 +49,11 @@ final class ScriptedGuests {
     }
 
     static List<String> logOf(FakeGuest guest) {
-        return guest.files.getOrDefault(LOG, ByteString.EMPTY).toStringUtf8().lines().toList();
+        return guest.files
+                .getOrDefault(LOG, ByteString.EMPTY)
+                .toStringUtf8()
+                .lines()
+                .toList();
     }
 
     void kill(String vmId) {

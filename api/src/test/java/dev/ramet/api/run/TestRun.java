@@ -12,7 +12,9 @@ import java.util.stream.Stream;
 /** One run, as a REST client sees it and as the fake host has it. A step's script is its key. */
 record TestRun(Stack stack, String runId) {
     static TestRun start(Stack stack, String json) {
-        return new TestRun(stack, stack.client.post("/v1/runs", json).expect(201).path("run_id").asText());
+        return new TestRun(
+                stack,
+                stack.client.post("/v1/runs", json).expect(201).path("run_id").asText());
     }
 
     static String input(String key) {
@@ -55,7 +57,13 @@ record TestRun(Stack stack, String runId) {
 
     /** One field of each step. */
     List<String> column(String field) {
-        return stack.client.get(path() + "/steps").expect(200).path("steps").valueStream().map(step -> step.path(field).asText()).toList();
+        return stack.client
+                .get(path() + "/steps")
+                .expect(200)
+                .path("steps")
+                .valueStream()
+                .map(step -> step.path(field).asText())
+                .toList();
     }
 
     String sandboxId() {
@@ -71,10 +79,14 @@ record TestRun(Stack stack, String runId) {
     }
 
     List<String> logAt(JsonNode stepOrRun) {
-        return ScriptedGuests.logOf(stack.host.snapshots.get(stepOrRun.path("snapshot_id").asText()));
+        return ScriptedGuests.logOf(
+                stack.host.snapshots.get(stepOrRun.path("snapshot_id").asText()));
     }
 
     List<String> snapshotIds() {
-        return stack.client.get("/v1/snapshots?sandbox_id=" + sandboxId()).expect(200).findValuesAsText("snapshot_id");
+        return stack.client
+                .get("/v1/snapshots?sandbox_id=" + sandboxId())
+                .expect(200)
+                .findValuesAsText("snapshot_id");
     }
 }

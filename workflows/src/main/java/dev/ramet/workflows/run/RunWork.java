@@ -29,7 +29,8 @@ final class RunWork {
             LocalActivityOptions.newBuilder()
                     .setStartToCloseTimeout(Duration.ofMinutes(5))
                     .setDoNotIncludeArgumentsIntoMarker(true)
-                    .setRetryOptions(RetryOptions.newBuilder().setMaximumAttempts(1).build())
+                    .setRetryOptions(
+                            RetryOptions.newBuilder().setMaximumAttempts(1).build())
                     .build());
 
     // A step that outlasts the timeout is only attached to again.

@@ -45,7 +45,9 @@ class CheckpointedRunWorkflowTest {
     void startWorker() {
         Worker worker = temporal.newWorker(
                 RametWorkflows.TASK_QUEUE,
-                WorkerOptions.newBuilder().setDefaultDeadlockDetectionTimeout(PATIENCE.toMillis()).build());
+                WorkerOptions.newBuilder()
+                        .setDefaultDeadlockDetectionTimeout(PATIENCE.toMillis())
+                        .build());
         RunWorkflowTypes.register(worker);
         worker.registerActivitiesImplementations(fake);
         temporal.start();
@@ -68,36 +70,61 @@ class CheckpointedRunWorkflowTest {
 
     @Test
     void aLongListIsCutIntoSmallHistoriesAndAdmittedOnce() {
-        assertThat(startList(600).getResult(CheckpointedRun.Result.class).stepCount()).isEqualTo(600);
+        assertThat(startList(260).getResult(CheckpointedRun.Result.class).stepCount())
+                .isEqualTo(260);
 
         assertThat(fake.calls).containsOnlyOnce("admit", "start", "seal");
-        assertThat(latestHistory().getEvents()).hasSizeLessThan(200);
+        assertThat(latestHistory().getEvents()).hasSizeLessThan(100);
     }
 
     @Test
     void noWakeUpIsLostAcrossHistories() {
         WorkflowStub run = start(Map.of());
 
-        for (int index = 0; index < 300; index++) {
+        for (int index = 0; index < 260; index++) {
             String key = "step" + index;
             fake.queue(key);
             run.signal(CheckpointedRun.WAKE);
-            await().atMost(PATIENCE).pollInSameThread().pollInterval(Duration.ofMillis(1)).until(() -> fake.doneKeys().contains(key));
+            await().atMost(PATIENCE)
+                    .pollInSameThread()
+                    .pollInterval(Duration.ofMillis(1))
+                    .until(() -> fake.doneKeys().contains(key));
         }
 
-        assertThat(latestHistory().getEvents().getFirst().getWorkflowExecutionStartedEventAttributes().getContinuedExecutionRunId())
+        assertThat(latestHistory()
+                        .getEvents()
+                        .getFirst()
+                        .getWorkflowExecutionStartedEventAttributes()
+                        .getContinuedExecutionRunId())
                 .isNotEmpty();
     }
 
     @Test
     void updatesAreQueuedInOrderAndBeforeAFinishThatFollowsThem() {
         WorkflowStub run = start(Map.of());
-        List<WorkflowUpdateHandle<StepOutcome>> updates = Stream.of("a", "b", "c", "a").map(key -> send(run, key)).toList();
+        List<WorkflowUpdateHandle<StepOutcome>> updates =
+                Stream.of("a", "b", "c", "a").map(key -> send(run, key)).toList();
         run.signal(CheckpointedRun.FINISH);
 
         assertThat(updates).map(update -> update.getResult().exitCode()).containsExactly(0, 1, 2, 0);
         assertThat(run.getResult(CheckpointedRun.Result.class).stepCount()).isEqualTo(3);
         assertThat(fake.calls.indexOf("finish")).isGreaterThan(fake.calls.lastIndexOf("submit"));
+    }
+
+    @Test
+    void anUpdateBehindALongQueueIsAnsweredSoThatTheHistoryCanEnd() {
+        fake.before = call -> {
+            if (call.equals("start")) {
+                released.join();
+            }
+        };
+        WorkflowStub run = start(Map.of("steps", steps(1010)));
+        WorkflowUpdateHandle<StepOutcome> update = send(run, "last");
+        await().atMost(PATIENCE).until(() -> fake.calls.contains("submit"));
+        released.complete(null);
+
+        assertThat(update.getResult().state()).isEqualTo("queued");
+        assertThat(send(run, "last").getResult().exitCode()).isEqualTo(1010);
     }
 
     @Test
@@ -107,7 +134,9 @@ class CheckpointedRunWorkflowTest {
 
         assertThatThrownBy(() -> send(run, "a").getResult())
                 .cause()
-                .isInstanceOfSatisfying(ApplicationFailure.class, cause -> assertThat(cause.getType()).isEqualTo("conflict"));
+                .isInstanceOfSatisfying(
+                        ApplicationFailure.class,
+                        cause -> assertThat(cause.getType()).isEqualTo("conflict"));
         assertThat(send(run, "b").getResult().state()).isEqualTo("done");
     }
 
@@ -116,7 +145,8 @@ class CheckpointedRunWorkflowTest {
         fake.stepsAreLong = true;
         fake.before = failing("await", ProblemCode.UNAVAILABLE, 100);
 
-        assertThat(startList(1).getResult(CheckpointedRun.Result.class).stepCount()).isEqualTo(1);
+        assertThat(startList(1).getResult(CheckpointedRun.Result.class).stepCount())
+                .isEqualTo(1);
         assertThat(Collections.frequency(fake.calls, "await")).isEqualTo(101);
         assertThat(latestHistory().getEvents()).hasSizeLessThan(40);
     }
@@ -146,7 +176,9 @@ class CheckpointedRunWorkflowTest {
 
         assertThatThrownBy(() -> startList(1).getResult(Object.class))
                 .cause()
-                .isInstanceOfSatisfying(ApplicationFailure.class, cause -> assertThat(cause.getType()).isEqualTo("invalid_request"));
+                .isInstanceOfSatisfying(
+                        ApplicationFailure.class,
+                        cause -> assertThat(cause.getType()).isEqualTo("invalid_request"));
         assertThat(fake.calls).containsExactly("admit");
     }
 
@@ -180,19 +212,28 @@ class CheckpointedRunWorkflowTest {
     }
 
     private static WorkflowUpdateHandle<StepOutcome> send(WorkflowStub run, String key) {
-        return run.startUpdate(CheckpointedRun.STEP, WorkflowUpdateStage.ACCEPTED, StepOutcome.class, Map.of("key", key));
+        return run.startUpdate(
+                CheckpointedRun.STEP, WorkflowUpdateStage.ACCEPTED, StepOutcome.class, Map.of("key", key));
     }
 
     private WorkflowStub startList(int count) {
-        return start(Map.of(
-                "finish", true, "steps", IntStream.range(0, count).mapToObj(index -> Map.of("key", "step" + index)).toList()));
+        return start(Map.of("finish", true, "steps", steps(count)));
+    }
+
+    private static List<Map<String, String>> steps(int count) {
+        return IntStream.range(0, count)
+                .mapToObj(index -> Map.of("key", "step" + index))
+                .toList();
     }
 
     private WorkflowStub start(Map<String, Object> input) {
         WorkflowStub run = temporal.getWorkflowClient()
                 .newUntypedWorkflowStub(
                         CheckpointedRun.TYPE,
-                        WorkflowOptions.newBuilder().setWorkflowId("run").setTaskQueue(RametWorkflows.TASK_QUEUE).build());
+                        WorkflowOptions.newBuilder()
+                                .setWorkflowId("run")
+                                .setTaskQueue(RametWorkflows.TASK_QUEUE)
+                                .build());
         run.start(input);
         return run;
     }

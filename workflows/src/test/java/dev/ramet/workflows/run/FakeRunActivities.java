@@ -64,7 +64,8 @@ final class FakeRunActivities implements RunActivities {
     public synchronized StepOutcome readRunStep(RunRef run, int index) {
         boolean done = index < doneCount;
         String state = done ? "done" : problem == null ? "queued" : "cancelled";
-        return new StepOutcome("run", keys.get(index), index, state, done ? index : null, null, null, null, null, 1, null);
+        return new StepOutcome(
+                "run", keys.get(index), index, state, done ? index : null, null, null, null, null, 1, null);
     }
 
     @Override
