@@ -30,7 +30,7 @@ public final class RunColumns {
         }
     }
 
-    static <E extends Enum<E>> E stateOf(Class<E> type, String word) {
+    public static <E extends Enum<E>> E stateOf(Class<E> type, String word) {
         return Enum.valueOf(type, word.toUpperCase(Locale.ROOT));
     }
 

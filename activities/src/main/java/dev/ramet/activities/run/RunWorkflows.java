@@ -21,6 +21,9 @@ public final class RunWorkflows {
     /** How long a recorded run may be without a workflow: time for its request to be sent again. */
     private static final Duration START_PATIENCE = Duration.ofSeconds(15);
 
+    /** One look is not enough: if it races with continue-as-new, it finds the history that has just closed. */
+    private static final Duration SECOND_LOOK = Duration.ofSeconds(1);
+
     private final Runs runs;
     private final RunJournal journal;
     private final RunCloser closer;
@@ -76,14 +79,13 @@ public final class RunWorkflows {
         Map<String, Instant> earlier = missingSince;
         missingSince = new HashMap<>();
         for (Run run : runs.live()) {
-            // Twice, because a look that races with continue-as-new can find the history that has just closed.
-            if (temporal.isRunning(run.workflowId()) || temporal.isRunning(run.workflowId())) {
+            if (temporal.isRunning(run.workflowId())) {
                 continue;
             }
             Instant since = earlier.getOrDefault(run.owner().ownerId(), Instant.now());
             missingSince.put(run.owner().ownerId(), since);
             boolean mayYetStart = run.state() == Run.State.STARTING && run.ending() != Run.Ending.CANCEL && isOurs(run);
-            if (!mayYetStart || Instant.now().isAfter(since.plus(START_PATIENCE))) {
+            if (Instant.now().isAfter(since.plus(mayYetStart ? START_PATIENCE : SECOND_LOOK))) {
                 String detail = "The run's workflow was terminated, or never started. Its checkpoints stay.";
                 journal.requestFailure(run, new Problem(ProblemCode.INTERNAL, detail));
                 closer.close(run);

@@ -45,7 +45,7 @@ final class RunParameters {
             throw ProblemException.invalid(
                     "state", "must be one of %s, not %s".formatted(words, ProblemException.quote(word)));
         }
-        return word == null ? null : Run.State.values()[words.indexOf(word)];
+        return word == null ? null : RunColumns.stateOf(Run.State.class, word);
     }
 
     /** {@code place} is the run's time of creation in a list of runs, and the next index in a list of its steps. */
