@@ -38,14 +38,22 @@ class KilledPagerTest {
             GuestMemory memory = new GuestMemory(ram, stack, stack.directory(), Remapper.DIRECT);
             // Whatever the last kill left, this would punch a page that was wrongly taken for unseen.
             stacks.reclaim();
+            announceAndWait("reclaimed");
             memory.capture(_ -> {});
             pushCleanPages(memory, 1);
-            System.out.println("capturing");
+            announceAndWait("capturing");
             for (int round = 0; round < 100_000; round++) {
                 memory.capture(_ -> {});
                 stacks.reclaim();
                 memory.mapStack();
                 pushCleanPages(memory, round);
+            }
+        }
+
+        private static void announceAndWait(String step) throws IOException {
+            System.out.println(step);
+            if (System.in.read() < 0) {
+                throw new IOException("the test has ended");
             }
         }
 
@@ -67,14 +75,27 @@ class KilledPagerTest {
                 vmm.fill(round, PAGES, 3, round);
                 String before = vmm.digest();
                 Process capturer = startCapturer(vmm.memory());
+                assertThat(capturer.inputReader().readLine()).isEqualTo("reclaimed");
+                // Before the capture, whose remap would hide a wrong punch.
+                assertThat(vmm.digest()).isEqualTo(before);
+                letContinue(capturer);
                 assertThat(capturer.inputReader().readLine()).isEqualTo("capturing");
-                // Picks the moment of the kill; nothing depends on its length.
-                LockSupport.parkNanos(random.nextInt(30_000_000));
+                // A kill at random seldom falls between a push and its remap, so every third capturer is kept there.
+                if (round % 3 != 0) {
+                    letContinue(capturer);
+                    // Picks the moment of the kill; nothing depends on its length.
+                    LockSupport.parkNanos(random.nextInt(30_000_000));
+                }
                 assertThat(capturer.destroyForcibly().waitFor()).isEqualTo(137);
 
                 assertThat(vmm.digest()).isEqualTo(before);
             }
         }
+    }
+
+    private static void letContinue(Process capturer) throws IOException {
+        capturer.getOutputStream().write(1);
+        capturer.getOutputStream().flush();
     }
 
     private static Process startCapturer(GuestMemory memory) throws IOException {
