@@ -34,6 +34,7 @@ final class QemuLauncher {
     private static final Pattern PID = Pattern.compile("\"child-pid\": (\\d+)");
     private static final Pattern EXIT_CODE = Pattern.compile("\"exit-code\": (\\d+)");
     private static final int SIGNALLED = 128;
+    private static final int SIGSEGV = 11;
     private static final String UNPLUGGED_WARNING =
             "qemu-system-x86_64: warning: hub 0 is not connected to host network";
 
@@ -121,6 +122,8 @@ final class QemuLauncher {
         String cause;
         if (exitCode == 0) {
             cause = "the guest shut down, or its kernel crashed";
+        } else if (exitCode == SIGNALLED + SIGSEGV) {
+            cause = "QEMU crashed with signal " + SIGSEGV + ", as it can when its guest shuts down";
         } else if (exitCode > SIGNALLED) {
             cause = "QEMU was killed by signal " + (exitCode - SIGNALLED);
         } else {
