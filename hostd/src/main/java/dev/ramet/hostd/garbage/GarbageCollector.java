@@ -20,6 +20,7 @@ public final class GarbageCollector {
     /** A collection costs more as the store grows, and gets no more than this share of the time. */
     private static final int COLLECT_TIME_DIVISOR = 20;
 
+    private static final long FULL_BYTES = MachineSize.MIB;
     private static final long NEARLY_FULL_BYTES = 64 * MachineSize.MIB;
 
     private final BlockStore blocks;
@@ -56,6 +57,10 @@ public final class GarbageCollector {
             collecting.requestWithin(
                     Comparators.max(COLLECT_DELAY, collecting.lastTook().multipliedBy(COLLECT_TIME_DIVISOR)));
         }
+    }
+
+    public boolean isDiskFull() {
+        return freeDiskBytes.getAsLong() < FULL_BYTES;
     }
 
     public void noteDiskFull() {

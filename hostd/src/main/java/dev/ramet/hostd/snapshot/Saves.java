@@ -3,6 +3,7 @@ package dev.ramet.hostd.snapshot;
 import com.google.common.base.Throwables;
 import dev.ramet.hostd.capture.Captures;
 import dev.ramet.hostd.failure.HostException;
+import dev.ramet.hostd.failure.NoRoomException;
 import dev.ramet.hostd.garbage.GarbageCollector;
 import dev.ramet.proto.phase.Phase;
 import java.io.IOException;
@@ -102,6 +103,10 @@ public final class Saves {
             OptionalLong stored = snapshots.addedBytes(id);
             if (stored.isPresent()) {
                 return stored.getAsLong();
+            }
+            // A VMM that flushes its disk as it stops would wait for room, with its guest paused.
+            if (garbage.isDiskFull() && !captures.exists(captureId)) {
+                throw new NoRoomException("the host's disk is full");
             }
             long startNanos = System.nanoTime();
             source.capture(captureId);

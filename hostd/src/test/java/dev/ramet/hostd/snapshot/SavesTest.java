@@ -43,6 +43,7 @@ class SavesTest {
     Path directory;
 
     private final List<String> thawed = new CopyOnWriteArrayList<>();
+    private long freeDiskBytes = Long.MAX_VALUE;
     private BlockStore blocks;
     private HostMemory memory;
     private Captures captures;
@@ -58,7 +59,7 @@ class SavesTest {
             memory.drop(files.layers());
             blocks.deleteImage(id);
         });
-        GarbageCollector garbage = new GarbageCollector(blocks, memory, () -> Long.MAX_VALUE);
+        GarbageCollector garbage = new GarbageCollector(blocks, memory, () -> freeDiskBytes);
         snapshots = new Snapshots(directory.resolve("snapshots"), blocks, memory, garbage, new HostCpu("cpu", List.of()));
         snapshots.finishRecovery();
         saves = new Saves(snapshots, captures, garbage, thawed::add);
@@ -91,6 +92,15 @@ class SavesTest {
         assertNothingIsLeft();
         saves.save("one", filledWith(2));
         assertHolds("one", 2);
+    }
+
+    @Test
+    void aFullDiskRefusesANewSnapshotButAnswersForAStoredOne() throws IOException {
+        long addedBytes = saves.save("one", filledWith(1));
+        freeDiskBytes = 0;
+
+        assertThatThrownBy(() -> saves.save("two", filledWith(2))).hasMessage("the host's disk is full");
+        assertThat(saves.save("one", filledWith(1))).isEqualTo(addedBytes);
     }
 
     @Test
