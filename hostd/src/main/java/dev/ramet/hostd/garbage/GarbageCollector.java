@@ -16,6 +16,7 @@ public final class GarbageCollector {
     private static final Logger LOG = LoggerFactory.getLogger(GarbageCollector.class);
     private static final Duration RECLAIM_DELAY = Duration.ofMillis(200);
     private static final Duration COLLECT_DELAY = Duration.ofSeconds(5);
+    private static final Duration MERGE_DELAY = Duration.ofMinutes(1);
 
     /** A collection costs more as the store grows, and gets no more than this share of the time. */
     private static final int COLLECT_TIME_DIVISOR = 20;
@@ -45,7 +46,12 @@ public final class GarbageCollector {
         collecting.start();
     }
 
-    /** After a capture, which hides pages, and after a stack is dropped. */
+    /** A capture hides pages, and leaves an overlay or a small pack that a collection merges. */
+    public void noteCapture() {
+        noteMemoryFreed();
+        collectWithin(MERGE_DELAY);
+    }
+
     public void noteMemoryFreed() {
         reclaiming.requestWithin(RECLAIM_DELAY);
     }
@@ -54,9 +60,12 @@ public final class GarbageCollector {
         if (freeDiskBytes.getAsLong() < NEARLY_FULL_BYTES) {
             noteDiskFull();
         } else {
-            collecting.requestWithin(
-                    Comparators.max(COLLECT_DELAY, collecting.lastTook().multipliedBy(COLLECT_TIME_DIVISOR)));
+            collectWithin(COLLECT_DELAY);
         }
+    }
+
+    private void collectWithin(Duration delay) {
+        collecting.requestWithin(Comparators.max(delay, collecting.lastTook().multipliedBy(COLLECT_TIME_DIVISOR)));
     }
 
     public boolean isDiskFull() {

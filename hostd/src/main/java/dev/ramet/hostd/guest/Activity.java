@@ -2,9 +2,9 @@ package dev.ramet.hostd.guest;
 
 import dev.ramet.hostd.failure.HostException;
 import java.time.Duration;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 public final class Activity {
     private final Supplier<CompletableFuture<?>> awaitCommands;
     private final LongSupplier clockNanos;
-    private final Set<CompletableFuture<?>> calls = new HashSet<>();
+    private final Map<Long, CompletableFuture<?>> calls = new HashMap<>();
+    private long lastCallNumber;
     private int captures;
     private boolean awaitingCommands;
     private boolean startedSinceAsking;
@@ -34,13 +35,14 @@ public final class Activity {
             return CompletableFuture.failedFuture(refusal);
         }
         CompletableFuture<T> call = start.get();
-        calls.add(call);
-        var _ = call.whenComplete((_, _) -> endCall(call, startsCommand));
+        long number = ++lastCallNumber;
+        calls.put(number, call);
+        var _ = call.whenComplete((_, _) -> endCall(number, startsCommand));
         return call;
     }
 
-    private synchronized void endCall(CompletableFuture<?> call, boolean startsCommand) {
-        calls.remove(call);
+    private synchronized void endCall(long number, boolean startsCommand) {
+        var _ = calls.remove(number);
         lastEndNanos = clockNanos.getAsLong();
         if (startsCommand) {
             watchCommands();
@@ -90,7 +92,7 @@ public final class Activity {
                 return false;
             }
             refusal = reason;
-            open = List.copyOf(calls);
+            open = List.copyOf(calls.values());
         }
         open.forEach(call -> call.completeExceptionally(reason));
         return true;

@@ -77,10 +77,6 @@ final class GuestDisk implements BlockDevice {
         disk.seal(imageId);
     }
 
-    void makeDurable() throws IOException {
-        disk.flush();
-    }
-
     private void access(Access access) throws IOException {
         if (hadRoom(access)) {
             return;

@@ -169,11 +169,6 @@ public final class Machine {
         });
     }
 
-    /** Makes the disk, and the images sealed from it, survive a restart of the host. */
-    public void flushDisk() throws IOException {
-        disk.makeDurable();
-    }
-
     public GuestMemory.Usage memoryUsage() throws IOException {
         return vm.memory().usage();
     }

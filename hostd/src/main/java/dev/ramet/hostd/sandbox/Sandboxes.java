@@ -145,7 +145,7 @@ public final class Sandboxes {
             try (MemoryBudget.Claim room = budget.newClaim()) {
                 find(id).capture(captures, captureId, room);
             }
-            garbage.noteMemoryFreed();
+            garbage.noteCapture();
         }
         if (releasedCaptures.contains(captureId)) {
             captures.delete(captureId);

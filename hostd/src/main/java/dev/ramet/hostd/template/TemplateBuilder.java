@@ -52,7 +52,6 @@ record TemplateBuilder(
             try (MemoryBudget.Claim room = budget.newClaim()) {
                 machine.capture(capture, room);
             }
-            machine.flushDisk();
             store.save(template, capture);
         } catch (HostException e) {
             throw new IOException(e.getMessage(), e);

@@ -1,7 +1,9 @@
 package dev.ramet.hostd.template;
 
+import static dev.ramet.hostd.capture.CaptureRecord.SYSTEM_TENANT;
 
 import dev.ramet.blockstore.BlockStore;
+import dev.ramet.blockstore.ImageBatch;
 import dev.ramet.hostd.capture.CaptureFiles;
 import dev.ramet.hostd.storage.Folders;
 import dev.ramet.hostd.storage.RecordFiles;
@@ -68,8 +70,13 @@ final class TemplateStore {
         }
     }
 
-    /** The capture's disk image already has the template's id, and is durable. */
+    /** The capture's disk image already has the template's id. */
     void save(TemplateRecord template, CaptureFiles capture) throws IOException {
+        // As chunks, which every tenant's snapshots then refer to.
+        try (ImageBatch batch = blocks.newBatch(SYSTEM_TENANT)) {
+            batch.addSealed(template.id(), template.id());
+            batch.commit();
+        }
         Path home = Files.createDirectories(directory.resolve(template.id()));
         LayerStack stack = memory.open(capture.layers());
         memory.saveTemplate(stack, memoryImageId(template.id()));

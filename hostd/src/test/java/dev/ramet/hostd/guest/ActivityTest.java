@@ -10,8 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class ActivityTest {
-    private static final HostException FROZEN = new HostException(HostException.Kind.FROZEN, "frozen");
-
+    private final HostException frozen = new HostException(HostException.Kind.FROZEN, "frozen");
     private final List<CompletableFuture<String>> questions = new ArrayList<>();
     private long nowNanos;
     private final Activity activity = new Activity(this::ask, () -> nowNanos);
@@ -62,10 +61,10 @@ class ActivityTest {
     void aSuspensionFailsOpenAndLaterCallsUntilItEnds() {
         CompletableFuture<String> open = activity.admit(CompletableFuture::new, false);
 
-        assertThat(activity.suspend(Duration.ZERO, FROZEN)).isTrue();
+        assertThat(activity.suspend(Duration.ZERO, frozen)).isTrue();
 
-        assertThat(open.exceptionNow()).isSameAs(FROZEN);
-        assertThat(activity.admit(CompletableFuture::new, false).exceptionNow()).isSameAs(FROZEN);
+        assertThat(open.exceptionNow()).isSameAs(frozen);
+        assertThat(activity.admit(CompletableFuture::new, false).exceptionNow()).isSameAs(frozen);
         activity.admitAgain();
         assertThat(activity.admit(CompletableFuture::new, false)).isNotDone();
     }
@@ -75,7 +74,7 @@ class ActivityTest {
         startCommand();
         idleAfterASecond();
 
-        assertThat(activity.suspend(Duration.ofMillis(1), FROZEN)).isFalse();
+        assertThat(activity.suspend(Duration.ofMillis(1), frozen)).isFalse();
         assertThat(activity.admit(CompletableFuture::new, false)).isNotDone();
     }
 }

@@ -59,7 +59,9 @@ class LoadedSnapshotsTest {
 
     @Test
     void anUnusedSnapshotLeavesMemoryByItself() throws IOException {
-        new LoadedSnapshots(captures, Duration.ofMillis(1)).hold("one", this::load).close();
+        new LoadedSnapshots(captures, Duration.ofMillis(1))
+                .hold("one", this::load)
+                .close();
 
         await().untilAsserted(() -> assertThat(directory).isEmptyDirectory());
     }

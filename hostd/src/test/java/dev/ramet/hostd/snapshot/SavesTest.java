@@ -60,7 +60,8 @@ class SavesTest {
             blocks.deleteImage(id);
         });
         GarbageCollector garbage = new GarbageCollector(blocks, memory, () -> freeDiskBytes);
-        snapshots = new Snapshots(directory.resolve("snapshots"), blocks, memory, garbage, new HostCpu("cpu", List.of()));
+        snapshots =
+                new Snapshots(directory.resolve("snapshots"), blocks, memory, garbage, new HostCpu("cpu", List.of()));
         snapshots.finishRecovery();
         saves = new Saves(snapshots, captures, garbage, thawed::add);
     }
@@ -181,7 +182,8 @@ class SavesTest {
         assertThat(saves.ids()).containsExactly("empty", "flipped", "good");
         for (String id : List.of("flipped", "empty")) {
             assertThatThrownBy(() -> snapshots.hold(id, "acme"))
-                    .isInstanceOfSatisfying(HostException.class, e -> assertThat(e.kind()).isEqualTo(HostException.Kind.DAMAGED));
+                    .isInstanceOfSatisfying(
+                            HostException.class, e -> assertThat(e.kind()).isEqualTo(HostException.Kind.DAMAGED));
             saves.delete(id);
         }
         assertHolds("good", 3);
@@ -246,7 +248,9 @@ class SavesTest {
         blocks.image(SnapshotNames.stored(held.id())).read(0, ByteBuffer.wrap(onDisk));
         assertThat(onDisk).isEqualTo(page(fill));
         LayerStack stack = memory.load(held.snapshot().memory(), directory.resolve("loaded"), _ -> {});
-        assertThat(Files.readAllBytes(stack.file(stack.map().extents().getFirst().layer()))).startsWith(page(fill));
+        assertThat(Files.readAllBytes(
+                        stack.file(stack.map().extents().getFirst().layer())))
+                .startsWith(page(fill));
         memory.drop(stack.directory());
     }
 

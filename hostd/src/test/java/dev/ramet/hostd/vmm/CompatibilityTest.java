@@ -15,7 +15,8 @@ class CompatibilityTest {
 
     @Test
     void anEmulatedGuestDependsOnNeitherProcessorNorKernel() throws IncompatibleException {
-        Compatibility moved = new Compatibility(EMULATED, new VmmIdentity("qemu", "7.2", "emulated-1", "EPYC, Linux 7"));
+        Compatibility moved =
+                new Compatibility(EMULATED, new VmmIdentity("qemu", "7.2", "emulated-1", "EPYC, Linux 7"));
 
         moved.requireSameMachine();
         moved.requireProcessor(XEON, EPYC);
