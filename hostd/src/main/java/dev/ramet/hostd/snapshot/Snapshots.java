@@ -127,11 +127,15 @@ public final class Snapshots {
         // A batch keeps an image that exists, and an earlier attempt's is of another instant.
         blocks.deleteImage(imageId);
         SavedMemory saved = null;
-        try (ImageBatch batch = blocks.newBatch(scope)) {
-            saved = memory.save(memory.open(capture.files().layers()), batch, scope);
-            requireNotDeleted(id);
-            batch.addSealed(imageId, capture.files().diskImageId());
-            long chunkBytes = batch.commit() + saved.addedBytes();
+        try {
+            long chunkBytes;
+            // Closed before the record is written: closing can fail, and a failure takes the images away.
+            try (ImageBatch batch = blocks.newBatch(scope)) {
+                saved = memory.save(memory.open(capture.files().layers()), batch, scope);
+                requireNotDeleted(id);
+                batch.addSealed(imageId, capture.files().diskImageId());
+                chunkBytes = batch.commit() + saved.addedBytes();
+            }
             Phase.SAVE_STORED.reach();
             byte[] record = new SnapshotRecord(
                             new SnapshotHeader(capture.record(), cpu, chunkBytes),
@@ -164,7 +168,9 @@ public final class Snapshots {
             }
         } catch (IOException | RuntimeException e) {
             folder.deleteDraft(id);
-            folder.delete(id);
+            if (folder.delete(id)) {
+                folder.sync();
+            }
             throw e;
         }
     }
@@ -207,13 +213,11 @@ public final class Snapshots {
                 deletedButHeld.put(id, snapshot);
             }
         }
-        try {
-            if (hadRecord) {
-                folder.sync();
-            }
-        } finally {
-            letGo(id);
+        // If this fails the record may come back, so its images stay held until the next start-up.
+        if (hadRecord) {
+            folder.sync();
         }
+        letGo(id);
     }
 
     private void letGo(String id) throws IOException {
