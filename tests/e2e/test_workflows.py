@@ -98,8 +98,8 @@ def test_terminated_workflows_are_reaped_with_nobody_polling(stack, client, host
         assert len(host.vm_ids()) == 4
         for name in ("ForkSandbox", "BestOfN", "CheckpointedRun"):
             apply(stack, "terminate", running_workflow(stack, f"ramet.{name}"))
-
-    wait_until(lambda: host.vm_ids() == {sandbox.sandbox_id}, "the reconciler to reap the VMs")
+        # Still held: a worker that has yet to hear of the termination would commit the fork.
+        wait_until(lambda: host.vm_ids() == {sandbox.sandbox_id}, "the reconciler to reap the VMs")
 
     for each in (evaluation, run):
         wait_for_state(each, "failed")

@@ -19,14 +19,22 @@ class ArtifactRoutesTest {
 
         assertThat(again).isEqualTo(stored);
         assertThat(stored.path("size_bytes").asInt()).isEqualTo(content.length);
-        assertThat(stack.client.get("/v1/artifacts/" + stored.path("artifact_id").asText()).body().toByteArray())
+        assertThat(stack.client
+                        .get("/v1/artifacts/" + stored.path("artifact_id").asText())
+                        .body()
+                        .toByteArray())
                 .isEqualTo(content);
     }
 
     @Test
     void aSandboxTokenCanNeitherStoreNorRead(Stack stack) {
-        String id = stack.client.send("POST", "/v1/artifacts", new byte[1]).expect(201).path("artifact_id").asText();
-        Client token = stack.as(stack.client.sandbox(stack.client.create("{}")).path("token").asText());
+        String id = stack.client
+                .send("POST", "/v1/artifacts", new byte[1])
+                .expect(201)
+                .path("artifact_id")
+                .asText();
+        Client token = stack.as(
+                stack.client.sandbox(stack.client.create("{}")).path("token").asText());
 
         assertThat(token.send("POST", "/v1/artifacts", new byte[1]).status()).isEqualTo(403);
         assertThat(token.get("/v1/artifacts/" + id).status()).isEqualTo(403);
