@@ -104,7 +104,7 @@ def finished_once(
         yield from same(f"the finished {outcome.name}", outcome, by_name.get(outcome.name))
     finished: set[str | None] = set()
     for event in events:
-        if event.candidate is not None and event.candidate in finished:
+        if event.type.startswith("candidate_") and event.candidate in finished:
             yield f"{event.candidate} has {event.type} after it had finished"
         if event.type == "candidate_finished":
             finished.add(event.candidate)

@@ -64,7 +64,7 @@ def _kill(world: World, fault: Fault, dice: random.Random) -> bool:
         wait_until(lambda: not is_alive(pid), f"{fault.kind} to die")
         return _record(world, fault, f"pid {pid}")
     if fault.phase is None:
-        wait_until(world.host.sandbox_ids, "a VM to kill")
+        wait_until(lambda: vmms.running_on(world.host), "a VM to kill")
     return _record(world, fault, vmms.kill(world, dice, fault.phase))
 
 

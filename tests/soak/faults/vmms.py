@@ -27,7 +27,7 @@ def kill(world: World, dice: random.Random, phase: str | None) -> str | None:
     A phase does not say whose it is. After a VM's start that is the newest VM. At the others
     every VMM dies, as when a host is lost, so that the one concerned is among them.
     """
-    running = sorted(_running(world.host))
+    running = sorted(running_on(world.host))
     if not running:
         return None
     if phase is None:
@@ -37,7 +37,7 @@ def kill(world: World, dice: random.Random, phase: str | None) -> str | None:
     return " ".join(each.vm_id for each in victims if _kill(world, each)) or None
 
 
-def _running(host: Host) -> list[_Vmm]:
+def running_on(host: Host) -> list[_Vmm]:
     """From the cgroups, since a VM that is being restored has no record yet."""
     found = []
     for members in host.cgroup("pids").glob("sb*/cgroup.procs"):
@@ -57,7 +57,7 @@ def _kill(world: World, vmm: _Vmm) -> bool:
         return False
     try:
         # With the descriptor open, the pid cannot come to mean another process.
-        if vmm not in _running(world.host) or not is_alive(vmm.pid):
+        if vmm not in running_on(world.host) or not is_alive(vmm.pid):
             return False
         world.journal.killing(sandbox_of(vmm.vm_id))
         signal.pidfd_send_signal(descriptor, signal.SIGKILL)

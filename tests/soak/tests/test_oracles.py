@@ -19,7 +19,7 @@ EVENTS = [
     Event(1, "started", None),
     Event(2, "candidate_finished", "a"),
     Event(3, "candidate_finished", "b"),
-    Event(4, "finished", None),
+    Event(4, "finished", "a"),
 ]
 CLEAN_STORE = {
     "snapshot_ids": [],
