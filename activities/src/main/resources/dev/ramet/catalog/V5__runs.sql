@@ -22,9 +22,10 @@ CREATE TABLE runs (
     epoch                INTEGER NOT NULL DEFAULT 0,
     recoveries           INTEGER NOT NULL DEFAULT 0,
     recovering           BOOLEAN NOT NULL DEFAULT FALSE,
-    -- The work under way: the key under which it may make a snapshot, and the sandbox's reset_count for it.
+    -- The work under way: the key under which it may make a snapshot, the sandbox's reset_count for it, and its start.
     claim_key            TEXT,
     claim_reset_count    INTEGER,
+    claimed_at_millis    BIGINT,
     no_room_since_millis BIGINT,
     created_at_millis    BIGINT  NOT NULL,
     finished_at_millis   BIGINT,

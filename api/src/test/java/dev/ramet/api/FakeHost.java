@@ -65,6 +65,8 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
 
     public final AtomicInteger listings = new AtomicInteger();
 
+    public volatile boolean lacksDisk;
+
     /** Sees each request first, and may block or throw. */
     public volatile Consumer<Object> before = _ -> {};
 
@@ -125,6 +127,14 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
                 (_, status) -> status.toBuilder().setIdleMillis(idle.toMillis()).build());
     }
 
+    /** Zero says that a write is waiting for room now. */
+    public void setDiskStallAge(String vmId, Duration age) {
+        sandboxes.computeIfPresent(
+                vmId,
+                (_, status) ->
+                        status.toBuilder().setDiskStallAgeMillis(age.toMillis()).build());
+    }
+
     public void set(String sandboxId, SandboxStatus.State state, String reason) {
         sandboxes.put(
                 sandboxId,
@@ -148,10 +158,14 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
 
     @Override
     public void describe(DescribeRequest request, StreamObserver<HostDescription> reply) {
+        HostDescription.Builder description = HostDescription.newBuilder();
+        if (lacksDisk) {
+            description.setDiskShortageAgeMillis(0);
+        }
         answer(
                 request,
                 reply,
-                () -> HostDescription.newBuilder()
+                () -> description
                         .setHostId("host1")
                         .setVmm("qemu")
                         .addTemplates(Template.newBuilder().setName("base").setMinDiskMib(1024))

@@ -40,14 +40,15 @@ public final class Contest {
             OwnedSandboxes owned,
             Sandboxes sandboxes,
             Workspaces workspaces,
-            Artifacts artifacts) {
+            Artifacts artifacts,
+            Room room) {
         this.ledger = ledger;
         this.standings = standings;
         this.owned = owned;
         this.sandboxes = sandboxes;
         this.workspaces = workspaces;
         this.artifacts = artifacts;
-        this.room = new Room(ledger, standings, owned);
+        this.room = room;
     }
 
     /** Throws as unavailable whenever it has to wait, or to start over in another sandbox. */
@@ -125,7 +126,7 @@ public final class Contest {
         if (wasDestroyed(candidate)) {
             giveUp(reference, candidate, "its sandbox was destroyed while it ran");
         } else if (failure.code() == ProblemCode.CAPACITY_EXCEEDED) {
-            room.make(reference, cause);
+            room.make(reference);
             throw again(cause);
         } else if (failure.code() == ProblemCode.UNAVAILABLE || failure.code() == ProblemCode.SANDBOX_PAUSED) {
             throw again(cause);

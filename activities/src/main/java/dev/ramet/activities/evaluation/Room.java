@@ -1,43 +1,71 @@
 package dev.ramet.activities.evaluation;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toSet;
 
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.activities.evaluation.records.Candidate;
 import dev.ramet.activities.evaluation.records.CandidateLedger;
 import dev.ramet.activities.evaluation.records.Definition;
 import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Ledger;
+import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.owned.OwnedSandboxes;
+import dev.ramet.proto.host.HostDescription;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.evaluation.EvaluationActivities.EvaluationRef;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What an evaluation gives up when the host is full, so that it never waits for room that it holds itself. */
-final class Room {
+public final class Room {
     /** A shortage that passes by itself should not cost the user a kept sandbox. */
     private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+    /** A shortage of disk that is no older than this is taken for the cause of a refusal. */
+    private static final Duration JUST_NOW = Duration.ofSeconds(10);
 
     private final Ledger ledger;
     private final CandidateLedger standings;
     private final OwnedSandboxes owned;
+    private final Sandboxes sandboxes;
+    private final Hosts hosts;
 
-    Room(Ledger ledger, CandidateLedger standings, OwnedSandboxes owned) {
+    public Room(Ledger ledger, CandidateLedger standings, OwnedSandboxes owned, Sandboxes sandboxes, Hosts hosts) {
         this.ledger = ledger;
         this.standings = standings;
         this.owned = owned;
+        this.sandboxes = sandboxes;
+        this.hosts = hosts;
+    }
+
+    /** A guest whose writes wait for room is refused nothing, so nobody calls {@link #make} for it. */
+    public void relieveStalled() {
+        for (Evaluation evaluation : ledger.evaluations().unfinished()) {
+            if (evaluation.definition().keep() == Definition.Keep.ALL
+                    && !evaluation.stopped()
+                    && hasWaitedEnough(evaluation)
+                    && anyWaitsForDisk(evaluation)) {
+                releaseLoser(evaluation);
+            }
+        }
     }
 
     /** Frees at most one sandbox. The caller then tries again. */
-    void make(EvaluationRef reference, String shortage) {
+    void make(EvaluationRef reference) {
         Evaluation evaluation = ledger.evaluations().get(reference);
         Evaluation.Leader leader = evaluation.leader();
         try {
             if (evaluation.definition().keep() == Definition.Keep.ALL) {
-                shrinkKept(evaluation, shortage);
+                shrinkKept(evaluation);
             } else if (leader != null && !ledger.candidates().anyIsRunning(evaluation.evaluationId())) {
                 // It comes back from its snapshot, if it wins.
                 release(evaluation, ledger.candidates().get(evaluation.evaluationId(), leader.index()), null);
@@ -47,21 +75,45 @@ final class Room {
         }
     }
 
-    private void shrinkKept(Evaluation evaluation, String shortage) {
-        List<Candidate> kept = ledger.candidates().holding(evaluation.evaluationId());
-        Optional<Candidate> live = kept.stream()
+    private void shrinkKept(Evaluation evaluation) {
+        Optional<Candidate> live = ledger.candidates().holding(evaluation.evaluationId()).stream()
                 .filter(candidate -> candidate.holding() == Candidate.Holding.LIVE)
                 .filter(candidate -> !evaluation.stopped() || !evaluation.isLedBy(candidate.index()))
                 .findFirst();
-        // A paused sandbox holds only disk, and the host's reason is all that says what it lacks.
-        boolean diskIsFull = live.isPresent() ? !pause(evaluation, live.get()) : shortage.contains("disk");
-        if (diskIsFull && ledger.events().silence(evaluation).compareTo(PATIENCE) >= 0) {
-            kept.stream()
-                    .filter(candidate -> !evaluation.isLedBy(candidate.index()))
-                    .findFirst()
-                    .ifPresent(
-                            loser -> release(evaluation, loser, "its sandbox was not kept: the host's disk was full"));
+        // A paused sandbox holds only disk, so giving one up cures no other shortage.
+        boolean diskIsFull = live.isPresent() ? !pause(evaluation, live.get()) : hostLacksDisk();
+        if (diskIsFull && hasWaitedEnough(evaluation)) {
+            releaseLoser(evaluation);
         }
+    }
+
+    private boolean hostLacksDisk() {
+        HostDescription host = hosts.place();
+        return host.hasDiskShortageAgeMillis() && host.getDiskShortageAgeMillis() <= JUST_NOW.toMillis();
+    }
+
+    private boolean anyWaitsForDisk(Evaluation evaluation) {
+        Map<String, Set<String>> vmIdsByHost = ledger.candidates().running(evaluation.evaluationId()).stream()
+                .flatMap(candidate -> sandboxes.find(requireNonNull(candidate.sandboxId())).stream())
+                .collect(groupingBy(sandbox -> sandbox.spec().hostId(), mapping(Sandbox::vmId, toSet())));
+        return vmIdsByHost.entrySet().stream()
+                .flatMap(onHost -> hosts.byId(onHost.getKey()).listSandboxes().stream()
+                        .filter(status -> onHost.getValue().contains(status.getSandboxId())))
+                .anyMatch(status -> status.hasDiskStallAgeMillis() && status.getDiskStallAgeMillis() == 0);
+    }
+
+    private boolean hasWaitedEnough(Evaluation evaluation) {
+        return ledger.events().silence(evaluation).compareTo(PATIENCE) >= 0;
+    }
+
+    private void releaseLoser(Evaluation evaluation) {
+        List<Candidate> kept = ledger.candidates().holding(evaluation.evaluationId());
+        // The leader is read second: a candidate that has finished by then and does not lead afterwards never will.
+        Evaluation now = ledger.evaluations().get(evaluation.reference());
+        kept.stream()
+                .filter(candidate -> !now.isLedBy(candidate.index()))
+                .findFirst()
+                .ifPresent(loser -> release(now, loser, "its sandbox was not kept: the host's disk was full"));
     }
 
     /** False if there is no room for that either. */

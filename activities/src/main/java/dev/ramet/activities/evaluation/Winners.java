@@ -27,11 +27,11 @@ public final class Winners {
     private final OwnedSandboxes owned;
     private final Room room;
 
-    public Winners(Ledger ledger, CandidateLedger standings, OwnedSandboxes owned) {
+    public Winners(Ledger ledger, CandidateLedger standings, OwnedSandboxes owned, Room room) {
         this.ledger = ledger;
         this.standings = standings;
         this.owned = owned;
-        this.room = new Room(ledger, standings, owned);
+        this.room = room;
     }
 
     /** For an evaluation that has stopped. Throws as unavailable until it is to be called no more. */
@@ -81,7 +81,7 @@ public final class Winners {
         }
         if (failure.code() == ProblemCode.CAPACITY_EXCEEDED
                 && ledger.events().silence(evaluation).compareTo(ROOM_PATIENCE) < 0) {
-            room.make(evaluation.reference(), cause);
+            room.make(evaluation.reference());
             throw Contest.again(cause);
         }
         standings.lose(evaluation.reference(), winner, "only its snapshot is kept. " + cause);

@@ -7,9 +7,11 @@ import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.proto.guest.Failure;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.workflows.ProblemCode;
 import io.grpc.Context;
 import java.time.Duration;
+import java.util.Optional;
 
 /**
  * Requests to one sandbox's agent. Each is safe to repeat, and is repeated while hostd restarts. A link follows its
@@ -53,6 +55,13 @@ final class GuestLink {
                     ProblemCode.SANDBOX_FAILED,
                     "The agent in sandbox %s sent %s. Destroy the sandbox.".formatted(sandboxId(), breach));
         }
+    }
+
+    /** How long ago the VM's disk last kept the guest waiting, if it ever has. */
+    Optional<Duration> diskStallAge() {
+        return host.statusOf(sandbox.vmId())
+                .filter(SandboxStatus::hasDiskStallAgeMillis)
+                .map(status -> Duration.ofMillis(status.getDiskStallAgeMillis()));
     }
 
     static void pause() {

@@ -12,6 +12,7 @@ import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.workflows.ProblemCode;
 import java.time.Duration;
+import java.time.Instant;
 
 /** One sandbox's processes. An id derives from the caller's key, so a retry attaches and never reruns. */
 public final class GuestProcesses {
@@ -40,30 +41,66 @@ public final class GuestProcesses {
 
     public Finished exec(String idempotencyKey, Command command, OutputBudget.Share share) {
         String processId = start(idempotencyKey, command);
-        return waiters.takeOver(processId, () -> gather(processId, share));
+        return waiters.takeOver(processId, () -> gather(processId, readOn(processId, 0), share));
     }
 
-    private Finished gather(String processId, OutputBudget.Share share) {
-        HeadAndTail kept = new HeadAndTail(KEPT_BYTES_AT_EACH_END);
+    /** As {@link #exec}, but the output stays in the guest until the exit, so the share is held only briefly. */
+    public Finished execThenGather(String idempotencyKey, Command command, OutputBudget.Share share) {
+        String processId = start(idempotencyKey, command);
+        return waiters.takeOver(processId, () -> gather(processId, firstAfterExit(processId), share));
+    }
+
+    /**
+     * For a command that has run out of time. The guest's clock runs on while the host holds up its disk, so such a
+     * timeout says nothing of the command, whose effect is half done: the VM is as good as lost.
+     */
+    public void requireNoDiskStallSince(Instant since) {
+        if (link.diskStallAge()
+                .filter(age -> !Instant.now().minus(age).isBefore(since))
+                .isPresent()) {
+            throw new ProblemException(
+                    ProblemCode.SANDBOX_FAILED,
+                    "A command in sandbox %s ran out of time, but the host had held up its disk: the host's disk was full, or hostd was down."
+                            .formatted(link.sandboxId()));
+        }
+    }
+
+    /** The agent reports an exit only at the end of the log, so what comes before is read and dropped. */
+    private Output firstAfterExit(String processId) {
         long offset = 0;
+        Output output = readOn(processId, offset);
+        while (!output.hasExit()) {
+            offset = output.getNextOffset();
+            output = readOn(processId, offset);
+        }
+        return offset == 0 ? output : readOn(processId, 0);
+    }
+
+    private Finished gather(String processId, Output first, OutputBudget.Share share) {
+        HeadAndTail kept = new HeadAndTail(KEPT_BYTES_AT_EACH_END);
+        Output output = first;
         while (true) {
-            Output output = read(processId, offset, EXEC_WAIT, true);
             output.getChunksList().forEach(chunk -> kept.add(chunk.getStream(), chunk.getData()));
             share.resize(kept.size());
-            offset = output.getNextOffset();
             if (output.hasExit()) {
                 return new Finished(
                         processId,
                         output.getExit(),
                         kept.of(OutputChunk.Stream.STDOUT),
                         kept.of(OutputChunk.Stream.STDERR),
-                        kept.size() < offset);
+                        kept.size() < output.getNextOffset());
             }
-            if (output.getChunksCount() == 0) {
-                // A guest that answers at once with nothing must not spin a core here.
-                GuestLink.pause();
-            }
+            output = readOn(processId, output.getNextOffset());
         }
+    }
+
+    private Output readOn(String processId, long offset) {
+        Output output = read(processId, offset, EXEC_WAIT, true);
+        if (!output.hasExit() && output.getChunksCount() == 0) {
+            // A guest that answers at once with nothing must not spin a core here.
+            GuestLink.pause();
+        }
+        return output;
     }
 
     public Output output(String processId, long offset, double waitSeconds) {

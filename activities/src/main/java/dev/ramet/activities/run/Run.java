@@ -52,7 +52,7 @@ public record Run(
     public record Counts(int submitted, int done, int applied) {}
 
     /** The work under way, which may make one snapshot under {@code key} until the sandbox is next rolled back. */
-    public record Claim(String key, int resetCount) {}
+    public record Claim(String key, int resetCount, Instant madeAt) {}
 
     public record Checkpoint(int sequence, String snapshotId, int appliedCount) {}
 

@@ -99,7 +99,12 @@ public final class RunJournal {
             }
             abandonClaim(now);
             String key = Ids.derive("checkpoint/", Ids.newSecret());
-            runs.set(now, "claim_key = ?, claim_reset_count = ?", key, resetCount);
+            runs.set(
+                    now,
+                    "claim_key = ?, claim_reset_count = ?, claimed_at_millis = ?",
+                    key,
+                    resetCount,
+                    System.currentTimeMillis());
             return Optional.of(key);
         });
     }

@@ -191,7 +191,12 @@ public final class Runs {
                 row.getInt("epoch"),
                 row.getInt("recoveries"),
                 row.getBoolean("recovering"),
-                claimKey == null ? null : new Run.Claim(claimKey, row.getInt("claim_reset_count")),
+                claimKey == null
+                        ? null
+                        : new Run.Claim(
+                                claimKey,
+                                row.getInt("claim_reset_count"),
+                                Instant.ofEpochMilli(row.getLong("claimed_at_millis"))),
                 snapshotId == null
                         ? null
                         : new Run.Checkpoint(row.getInt("sequence"), snapshotId, row.getInt("checkpointed_count")),

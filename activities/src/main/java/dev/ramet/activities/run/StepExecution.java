@@ -10,6 +10,7 @@ import dev.ramet.activities.guest.Guests;
 import dev.ramet.activities.guest.OutputBudget;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.workflows.ProblemCode;
+import java.time.Instant;
 import java.util.Set;
 
 /** One step in one VM. Its ids follow from the step's index, so a repeat attaches to what the first try began. */
@@ -33,6 +34,8 @@ public final class StepExecution {
         String tenantId = run.owner().tenantId();
         // No idempotency key of a user's own exec has a line break.
         String key = run.owner().ownerId() + "\n" + step.index();
+        // The run was read before this try's claim, so it has one only if an earlier try may have started the command.
+        Instant began = run.claim() == null ? Instant.now() : run.claim().madeAt();
         GuestProcesses processes = guests.processesOf(sandbox);
         try (OutputBudget.Share share = outputBudget.newShare()) {
             inputFiles.writeInto(guests.filesOf(sandbox), tenantId, key, plan.files());
@@ -40,8 +43,11 @@ public final class StepExecution {
                 // The record says that the command never started, so a rerun must not start it either.
                 return new StepEnd.Refused(step.problem());
             }
-            return new StepEnd.Exited(
-                    CommandResult.store(artifacts, tenantId, processes.exec(key, plan.toCommand(), share)));
+            GuestProcesses.Finished finished = processes.execThenGather(key, plan.toCommand(), share);
+            if (finished.exit().getTimedOut()) {
+                processes.requireNoDiskStallSince(began);
+            }
+            return new StepEnd.Exited(CommandResult.store(artifacts, tenantId, finished));
         } catch (ProblemException refusal) {
             if (!REFUSALS.contains(refusal.code())) {
                 throw refusal;

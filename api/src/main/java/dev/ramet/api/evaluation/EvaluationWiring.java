@@ -8,6 +8,7 @@ import dev.ramet.activities.evaluation.Endings;
 import dev.ramet.activities.evaluation.EvaluationAdmission;
 import dev.ramet.activities.evaluation.EvaluationSteps;
 import dev.ramet.activities.evaluation.Orphans;
+import dev.ramet.activities.evaluation.Room;
 import dev.ramet.activities.evaluation.Winners;
 import dev.ramet.activities.evaluation.records.CandidateLedger;
 import dev.ramet.activities.evaluation.records.Changes;
@@ -15,6 +16,7 @@ import dev.ramet.activities.evaluation.records.Ledger;
 import dev.ramet.activities.evaluation.trial.Workspaces;
 import dev.ramet.activities.guest.Guests;
 import dev.ramet.activities.guest.OutputBudget;
+import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.owned.OwnedSandboxes;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.activities.worker.WorkerPart;
@@ -57,19 +59,31 @@ class EvaluationWiring {
     }
 
     @Bean
+    Room evaluationRoom(Catalog catalog, Ledger ledger, CandidateLedger standings, OwnedSandboxes owned, Hosts hosts) {
+        return new Room(ledger, standings, owned, catalog.sandboxes(), hosts);
+    }
+
+    @Bean
+    UpkeepJob stalledEvaluations(Room room) {
+        // Long enough for the host to collect what one sandbox has freed before the next goes.
+        return new UpkeepJob("Making room for stalled evaluations", Duration.ofSeconds(10), room::relieveStalled);
+    }
+
+    @Bean
     Contest evaluationContest(
             Catalog catalog,
             Ledger ledger,
             CandidateLedger standings,
             OwnedSandboxes owned,
             Workspaces workspaces,
-            Artifacts artifacts) {
-        return new Contest(ledger, standings, owned, catalog.sandboxes(), workspaces, artifacts);
+            Artifacts artifacts,
+            Room room) {
+        return new Contest(ledger, standings, owned, catalog.sandboxes(), workspaces, artifacts, room);
     }
 
     @Bean
-    Winners evaluationWinners(Ledger ledger, CandidateLedger standings, OwnedSandboxes owned) {
-        return new Winners(ledger, standings, owned);
+    Winners evaluationWinners(Ledger ledger, CandidateLedger standings, OwnedSandboxes owned, Room room) {
+        return new Winners(ledger, standings, owned, room);
     }
 
     @Bean

@@ -35,6 +35,9 @@ final class Arena {
     final String source;
     final Set<String> held = ConcurrentHashMap.newKeySet();
 
+    /** The VMs in which the command times out. */
+    final Set<String> late = ConcurrentHashMap.newKeySet();
+
     /** Sees each request to the host first, and may block or throw. */
     volatile Consumer<Object> before = _ -> {};
 
@@ -57,7 +60,7 @@ final class Arena {
                 FakeGuest guest = stack.host.guest(call.getSandboxId());
                 Map<String, String> env =
                         stack.host.restores.get(call.getSandboxId()).getEnvMap();
-                guest.override = asked -> asked.hasReadOutput() ? output(guest, env, asked) : null;
+                guest.override = asked -> asked.hasReadOutput() ? output(call.getSandboxId(), env, asked) : null;
                 if (call.getRequest().getStartProcess().getArgvList().contains("act")) {
                     acting.add(call.getSandboxId());
                 }
@@ -146,8 +149,12 @@ final class Arena {
         return status == null || status.getState() == SandboxStatus.State.FAILED;
     }
 
-    private Response output(FakeGuest guest, Map<String, String> env, Request call) {
-        String script = guest.processes.get(call.getReadOutput().getProcessId()).getArgv(2);
+    private Response output(String vm, Map<String, String> env, Request call) {
+        String script = stack.host
+                .guest(vm)
+                .processes
+                .get(call.getReadOutput().getProcessId())
+                .getArgv(2);
         if (script.equals("act") && held.contains(env.get("NAME"))) {
             return Response.newBuilder().setOutput(Output.getDefaultInstance()).build();
         }
@@ -164,6 +171,7 @@ final class Arena {
                                 .setData(stdout))
                         .setNextOffset(stdout.size())
                         .setExit(Exit.newBuilder()
+                                .setTimedOut(script.equals("act") && late.contains(vm))
                                 .setExitCode(script.equals("act") ? Integer.parseInt(env.get("EXIT")) : 0)))
                 .build();
     }

@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.ramet.activities.evaluation.Room;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.api.Stack;
 import dev.ramet.proto.host.CallGuestRequest;
 import dev.ramet.proto.host.ReserveRequest;
 import dev.ramet.proto.host.SandboxStatus;
 import io.grpc.Status;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -128,6 +130,74 @@ class FaultsTest extends InArena {
         assertThat(arena.candidates(id).findValuesAsText("sandbox_id"))
                 .map(sandboxId -> client.sandbox(sandboxId).path("state").asText())
                 .containsExactly("running", "paused", "paused");
+    }
+
+    @Test
+    void aTimeoutIsNotBlamedOnACandidateWhoseDiskStalled() {
+        arena.held.addAll(Set.of("a", "b"));
+        String id = arena.start("\"candidate_timeout\": 60,", "a:9", "b:1");
+        String stalled = arena.awaitVmOf("a");
+        stack.host.setDiskStallAge(stalled, Duration.ofSeconds(5));
+        arena.late.addAll(Set.of(stalled, arena.awaitVmOf("b")));
+
+        arena.held.clear();
+
+        assertThat(assertOnlyTheWinnerIsLeft(id, "a")).isNotEqualTo(stalled);
+        assertThat(arena.ranking(id)).containsExactly("a:passed", "b:timed_out");
+        assertThat(arena.candidates(id).findValuesAsText("attempts")).containsExactly("2", "1");
+    }
+
+    @Test
+    void keptLosersGoOnlyWhileACandidateWaitsForDisk() {
+        arena.held.add("c");
+        String id = arena.start("\"concurrency\": 1, \"keep\": \"all\",", "a:9", "b:1", "c:2");
+        String running = arena.awaitVmOf("c");
+        Room room = stack.bean(Room.class);
+        stack.host.setDiskStallAge(running, Duration.ZERO);
+        room.relieveStalled();
+        stack.host.setDiskStallAge(running, Duration.ofSeconds(5));
+        backdateEvents(id);
+        room.relieveStalled();
+        assertThat(arena.vms()).hasSize(3);
+
+        stack.host.setDiskStallAge(running, Duration.ZERO);
+        room.relieveStalled();
+        room.relieveStalled();
+        arena.held.clear();
+
+        arena.awaitEnd(id);
+        assertThat(arena.vms()).containsExactlyInAnyOrder(arena.awaitVmOf("a"), running);
+        assertThat(arena.candidates(id).at("/2/reason").asText()).contains("disk was full");
+    }
+
+    @Test
+    void aPausedLoserGoesOnlyIfTheHostSaysThatItLacksDisk() {
+        arena.held.add("b");
+        String id = arena.start("\"concurrency\": 1, \"keep\": \"all\",", "a:9", "b:1", "c:2");
+        String loser = arena.awaitVmOf("b");
+        AtomicInteger refusals = new AtomicInteger();
+        arena.before = request -> {
+            if (request instanceof ReserveRequest && arena.sandboxesOf(id).contains(loser)) {
+                backdateEvents(id);
+                // Two refusals pause the kept sandboxes, and the third must cost nothing.
+                stack.host.lacksDisk = refusals.incrementAndGet() > 3;
+                throw Status.RESOURCE_EXHAUSTED.withDescription("no room").asRuntimeException();
+            }
+        };
+
+        arena.held.clear();
+
+        arena.awaitEnd(id);
+        stack.host.lacksDisk = false;
+        assertThat(refusals).hasValue(4);
+        assertThat(arena.ranking(id)).containsExactly("a:passed", "c:passed", "b:passed");
+        assertThat(arena.candidates(id).at("/2/reason").asText()).contains("disk was full");
+    }
+
+    private void backdateEvents(String id) {
+        stack.catalog()
+                .database()
+                .update("UPDATE evaluation_events SET at_millis = at_millis - 60000 WHERE evaluation_id = ?", id);
     }
 
     @Test

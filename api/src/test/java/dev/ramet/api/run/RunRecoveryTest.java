@@ -15,11 +15,13 @@ import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.workflows.run.RunActivities.RunRef;
 import io.grpc.Status;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.BeforeEach;
@@ -87,6 +89,31 @@ class RunRecoveryTest {
         assertThat(killer.at("/error/code").asText()).isEqualTo("sandbox_failed");
         assertThat(killer.path("attempts").asInt()).isEqualTo(10);
         assertThat(run.logAt(run.step("after"))).containsExactly("after");
+    }
+
+    @Test
+    void aTimeoutStandsUnlessTheDiskStalledDuringItsStep() {
+        TestRun run = TestRun.start(stack, "{}");
+        String vmId = run.vmId();
+        stack.host.setDiskStallAge(vmId, Duration.ofHours(1));
+        assertThat(run.step("late").at("/result/timed_out").asBoolean()).isTrue();
+
+        // The stall is over before the try that sees the exit begins.
+        AtomicInteger tries = new AtomicInteger();
+        AtomicLong stallNanos = new AtomicLong();
+        guests.before = request -> {
+            if (request instanceof CallGuestRequest call && call.getRequest().hasStartProcess()) {
+                stallNanos.compareAndSet(0, System.nanoTime());
+                if (tries.incrementAndGet() == 2) {
+                    stack.host.setDiskStallAge(vmId, Duration.ofNanos(System.nanoTime() - stallNanos.get()));
+                    guests.released = true;
+                }
+            }
+        };
+
+        assertThat(run.logAt(run.step("hold-late"))).containsExactly("late", "hold-late");
+        assertThat(run.column("attempts")).containsExactly("1", "2");
+        assertThat(stack.host.vmsOf(run.sandboxId())).hasSize(1).doesNotContain(vmId);
     }
 
     @Test

@@ -19,7 +19,8 @@ import java.util.function.Consumer;
 
 /**
  * Gives the fake host's guests commands with an effect: each appends its script to a log in its own guest, which
- * snapshots copy. A script that starts with "fail" exits with 1, and one with "hold" runs until it is released.
+ * snapshots copy. A script that starts with "fail" exits with 1, and one with "hold" runs until it is released. One
+ * that ends with "late" times out.
  */
 final class ScriptedGuests {
     private static final String LOG = "log";
@@ -82,7 +83,10 @@ final class ScriptedGuests {
             ByteString stdout = ByteString.copyFromUtf8(script).concat(process.getStdin());
             output.addChunks(FakeGuest.chunk(OutputChunk.Stream.STDOUT, 0, stdout))
                     .setNextOffset(stdout.size())
-                    .setExit(Exit.newBuilder().setExitCode(script.startsWith("fail") ? 1 : 0));
+                    .setExit(
+                            script.endsWith("late")
+                                    ? Exit.newBuilder().setExitCode(124).setTimedOut(true)
+                                    : Exit.newBuilder().setExitCode(script.startsWith("fail") ? 1 : 0));
         }
         return Response.newBuilder().setOutput(output).build();
     }

@@ -111,7 +111,8 @@ final class Assembly implements Captures.Parts {
                 sandboxes,
                 templates,
                 captures,
-                snapshotCalls);
+                snapshotCalls,
+                garbage);
     }
 
     /** The pager must know of a capture before it frees pages, so one that it cannot open has to go. */

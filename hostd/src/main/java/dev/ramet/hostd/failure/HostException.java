@@ -42,11 +42,16 @@ public final class HostException extends RuntimeException {
         return kind;
     }
 
-    /** The JDK reports ENOSPC only as text. */
+    /** In memory or on disk. */
     public static boolean isOutOfSpace(IOException failure) {
+        return isOutOfDisk(failure)
+                || Throwables.getCausalChain(failure).stream().anyMatch(NoRoomException.class::isInstance);
+    }
+
+    /** Whether a write found the disk full. The JDK reports ENOSPC only as text. */
+    public static boolean isOutOfDisk(IOException failure) {
         return Throwables.getCausalChain(failure).stream()
-                .anyMatch(cause -> cause instanceof NoRoomException
-                        || cause instanceof StorageFullException
+                .anyMatch(cause -> cause instanceof StorageFullException
                         || String.valueOf(cause.getMessage()).contains("No space left on device"));
     }
 }

@@ -2,10 +2,12 @@ package dev.ramet.hostd.garbage;
 
 import com.google.common.collect.Comparators;
 import dev.ramet.blockstore.BlockStore;
+import dev.ramet.hostd.failure.LastSeen;
 import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.pager.HostMemory;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongSupplier;
 import org.slf4j.Logger;
@@ -30,6 +32,7 @@ public final class GarbageCollector {
     private final Chore reclaiming;
     private final Chore collecting = new Chore("collect chunks", this::collectInBackground);
     private final AtomicBoolean diskWasFull = new AtomicBoolean();
+    private final LastSeen shortage = new LastSeen();
 
     public GarbageCollector(BlockStore blocks, HostMemory memory, LongSupplier freeDiskBytes) {
         this.blocks = blocks;
@@ -72,7 +75,12 @@ public final class GarbageCollector {
         return freeDiskBytes.getAsLong() < FULL_BYTES;
     }
 
+    public Optional<Duration> diskShortageAge() {
+        return shortage.age();
+    }
+
     public void noteDiskFull() {
+        shortage.note();
         diskWasFull.set(true);
         collecting.requestWithin(collecting.lastTook());
     }

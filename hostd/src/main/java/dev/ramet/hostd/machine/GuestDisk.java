@@ -3,9 +3,11 @@ package dev.ramet.hostd.machine;
 import dev.ramet.blockstore.BlockDevice;
 import dev.ramet.blockstore.Disk;
 import dev.ramet.blockstore.StorageFullException;
+import dev.ramet.hostd.failure.LastSeen;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -27,6 +29,7 @@ final class GuestDisk implements BlockDevice {
     private final Runnable onFull;
     private final AtomicInteger waitingForRoom = new AtomicInteger();
     private final AtomicLong flushes = new AtomicLong();
+    private final LastSeen stall = new LastSeen();
 
     /** {@code ended} is the VM's end, which this both watches and brings about. */
     GuestDisk(Disk disk, CompletableFuture<String> ended, Runnable onFull) {
@@ -73,6 +76,15 @@ final class GuestDisk implements BlockDevice {
         return waitingForRoom.get() > 0;
     }
 
+    /** Notes that the guest may have been waiting for its disk until now. */
+    void noteStall() {
+        stall.note();
+    }
+
+    Optional<Duration> stallAge() {
+        return isWaitingForRoom() ? Optional.of(Duration.ZERO) : stall.age();
+    }
+
     void seal(String imageId) throws IOException {
         disk.seal(imageId);
     }
@@ -89,6 +101,7 @@ final class GuestDisk implements BlockDevice {
                 LockSupport.parkNanos(RETRY_INTERVAL.toNanos());
             } while (!hadRoom(access));
         } finally {
+            noteStall();
             waitingForRoom.decrementAndGet();
         }
     }

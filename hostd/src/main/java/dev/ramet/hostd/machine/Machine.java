@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
@@ -78,6 +79,11 @@ public final class Machine {
 
     public Activity activity() {
         return activity;
+    }
+
+    /** How long ago its disk last kept the guest waiting, if it ever has. */
+    public Optional<Duration> diskStallAge() {
+        return disk.stallAge();
     }
 
     /** Passes on a user's request. Cancelling the future gives it up. */

@@ -211,6 +211,10 @@ public final class Machines {
             throw home.cgroup().members().isEmpty() ? new IOException(explainExit(home), e) : e;
         }
         onStop(home.id(), vm);
+        if (adopted) {
+            // Nobody served its disk while hostd was down.
+            served.noteStall();
+        }
         VmmRam ram = vm.memory().ram();
         MachineRecord record = new MachineRecord(
                 tenantId,

@@ -3,6 +3,7 @@ package dev.ramet.hostd.rpc;
 import static dev.ramet.hostd.rpc.Replies.answer;
 
 import dev.ramet.hostd.capture.Captures;
+import dev.ramet.hostd.garbage.GarbageCollector;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.sandbox.Sandboxes;
 import dev.ramet.hostd.sandbox.Status;
@@ -53,6 +54,7 @@ public final class HostService extends HostGrpc.HostImplBase {
     private final Templates templates;
     private final Captures captures;
     private final SnapshotCalls snapshots;
+    private final GarbageCollector garbage;
 
     public HostService(
             String hostId,
@@ -61,7 +63,8 @@ public final class HostService extends HostGrpc.HostImplBase {
             Sandboxes sandboxes,
             Templates templates,
             Captures captures,
-            SnapshotCalls snapshots) {
+            SnapshotCalls snapshots,
+            GarbageCollector garbage) {
         this.description = HostDescription.newBuilder()
                 .setHostId(hostId)
                 .setVmm(vmmName)
@@ -77,11 +80,14 @@ public final class HostService extends HostGrpc.HostImplBase {
         this.templates = templates;
         this.captures = captures;
         this.snapshots = snapshots;
+        this.garbage = garbage;
     }
 
     @Override
     public void describe(DescribeRequest request, StreamObserver<HostDescription> reply) {
-        Replies.succeed(reply, description);
+        HostDescription.Builder now = description.toBuilder();
+        garbage.diskShortageAge().ifPresent(age -> now.setDiskShortageAgeMillis(age.toMillis()));
+        Replies.succeed(reply, now.build());
     }
 
     @Override
@@ -217,6 +223,9 @@ public final class HostService extends HostGrpc.HostImplBase {
 
     private static SandboxStatus toProto(String id, Status status) {
         SandboxStatus.Builder proto = SandboxStatus.newBuilder().setSandboxId(id);
+        if (status instanceof Status.Live live) {
+            live.machine().diskStallAge().ifPresent(age -> proto.setDiskStallAgeMillis(age.toMillis()));
+        }
         return switch (status) {
             case Status.Starting _ ->
                 proto.setState(SandboxStatus.State.STARTING).build();

@@ -81,6 +81,7 @@ public final class Restores {
     }
 
     private void restoreWhole(Request request, Snapshots.Held held) throws IOException {
+        snapshots.requireIntactDisk(held.id());
         SnapshotHeader header = held.record().header();
         host.machines().requireRestorable(header.capture().vmm()).requireProcessor(header.cpu(), host.cpu());
         // Before the load, which would be wasted on a sandbox that is then refused.

@@ -85,7 +85,7 @@ public final class Saves {
             underWay.remove(id);
             outcome.complete(addedBytes);
         } catch (IOException | RuntimeException e) {
-            if (e instanceof IOException failure && HostException.isOutOfSpace(failure)) {
+            if (garbage.isDiskFull() || (e instanceof IOException failure && HostException.isOutOfDisk(failure))) {
                 garbage.noteDiskFull();
             }
             // Only now that the capture has gone: the next hostd would store it, and take the sandbox for frozen.

@@ -197,6 +197,13 @@ public final class Snapshots {
         return SnapshotRecord.read(folder.file(id));
     }
 
+    /** A VM would start well on such a disk, and die later as if by its own fault. */
+    void requireIntactDisk(String id) {
+        if (hasDamagedDisk(id)) {
+            throw damaged(id, "a chunk of its disk is missing or corrupt");
+        }
+    }
+
     boolean hasDamagedDisk(String id) {
         return !blocks.isIntact(SnapshotNames.stored(id));
     }

@@ -2,13 +2,16 @@ package dev.ramet.hostd.machine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.ramet.blockstore.Disk;
 import dev.ramet.blockstore.StorageFullException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -52,8 +55,10 @@ class GuestDiskTest {
     private final CompletableFuture<String> ended = new CompletableFuture<>();
     private final GuestDisk disk = new GuestDisk(below, ended, this::noteFull);
     private final List<Boolean> waitingWhenFull = new ArrayList<>();
+    private final List<Optional<Duration>> stallAgesWhenFull = new ArrayList<>();
 
     private void noteFull() {
+        stallAgesWhenFull.add(disk.stallAge());
         waitingWhenFull.add(disk.isWaitingForRoom());
     }
 
@@ -65,6 +70,16 @@ class GuestDiskTest {
         assertThat(ended).isNotDone();
         assertThat(waitingWhenFull).containsExactly(true);
         assertThat(disk.isWaitingForRoom()).isFalse();
+    }
+
+    @Test
+    void aStallHasNoAgeWhileItLastsAndIsRememberedAfterwards() throws IOException {
+        assertThat(disk.stallAge()).isEmpty();
+
+        disk.write(0, ByteBuffer.allocate(3));
+
+        assertThat(stallAgesWhenFull).containsExactly(Optional.of(Duration.ZERO));
+        await().until(() -> disk.stallAge().orElseThrow().isPositive());
     }
 
     @Test

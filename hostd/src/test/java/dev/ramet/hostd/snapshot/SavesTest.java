@@ -4,12 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.primitives.Bytes;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.ramet.blockstore.BlockStore;
+import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.blockstore.Disk;
+import dev.ramet.hostd.capture.CaptureFiles;
 import dev.ramet.hostd.capture.CaptureRecord;
 import dev.ramet.hostd.capture.Captures;
 import dev.ramet.hostd.failure.HostException;
+import dev.ramet.hostd.failure.NoRoomException;
 import dev.ramet.hostd.garbage.GarbageCollector;
 import dev.ramet.hostd.vmm.HostCpu;
 import dev.ramet.hostd.vmm.MachineSize;
@@ -21,10 +25,12 @@ import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.layout.PageSet;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
@@ -32,6 +38,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** On a real block store and pager. A capture's memory, disk and device state are all filled with one byte. */
 class SavesTest {
@@ -49,6 +57,7 @@ class SavesTest {
     private Captures captures;
     private Snapshots snapshots;
     private Saves saves;
+    private GarbageCollector garbage;
 
     @BeforeEach
     void open() throws IOException {
@@ -59,7 +68,7 @@ class SavesTest {
             memory.drop(files.layers());
             blocks.deleteImage(id);
         });
-        GarbageCollector garbage = new GarbageCollector(blocks, memory, () -> freeDiskBytes);
+        garbage = new GarbageCollector(blocks, memory, () -> freeDiskBytes);
         snapshots =
                 new Snapshots(directory.resolve("snapshots"), blocks, memory, garbage, new HostCpu("cpu", List.of()));
         snapshots.finishRecovery();
@@ -206,6 +215,63 @@ class SavesTest {
         assertHolds("one", 1);
     }
 
+    @Test
+    void onlyAShortageOfDiskIsReportedAsOne() {
+        assertThatThrownBy(() -> saves.save("one", _ -> {
+                    throw new NoRoomException("its pages need more host memory");
+                }))
+                .isInstanceOf(NoRoomException.class);
+        assertThat(garbage.diskShortageAge()).isEmpty();
+
+        assertThatThrownBy(() -> saves.save("two", _ -> {
+                    throw new IOException("No space left on device");
+                }))
+                .isInstanceOf(IOException.class);
+        assertThat(garbage.diskShortageAge()).isPresent();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"source", "restored"})
+    void aDiskThatMeetsACorruptChunkHasItsSnapshotRefusedAndNoOther(String readerId) throws IOException {
+        // Random bytes are stored as they are.
+        byte[] data = new byte[PAGE_BYTES];
+        new Random(1).nextBytes(data);
+        saves.save("elder", filledWith(1));
+        Disk source = blocks.createDisk(
+                "source", SnapshotNames.stored("elder"), OWNER.size().diskBytes());
+        source.write(0, ByteBuffer.wrap(data));
+        saves.save(
+                "one",
+                captureId -> captures.create(captureId, OWNER, into -> {
+                    fillMemory(into, 2);
+                    source.seal(into.diskImageId());
+                }));
+        blocks.createDisk("restored", SnapshotNames.stored("one"), OWNER.size().diskBytes());
+        corruptInPacks(Arrays.copyOf(data, 64));
+        snapshots.requireIntactDisk("one");
+
+        assertThatThrownBy(() -> blocks.disk(readerId).orElseThrow().read(0, ByteBuffer.allocate(PAGE_BYTES)))
+                .isInstanceOf(DamagedDataException.class);
+
+        assertThatThrownBy(() -> snapshots.requireIntactDisk("one"))
+                .isInstanceOfSatisfying(
+                        HostException.class, e -> assertThat(e.kind()).isEqualTo(HostException.Kind.DAMAGED));
+        snapshots.requireIntactDisk("elder");
+    }
+
+    private void corruptInPacks(byte[] mark) throws IOException {
+        try (DirectoryStream<Path> packs = Files.newDirectoryStream(directory.resolve("blocks/packs"))) {
+            for (Path pack : packs) {
+                byte[] bytes = Files.readAllBytes(pack);
+                int offset = Bytes.indexOf(bytes, mark);
+                if (offset >= 0) {
+                    bytes[offset] ^= 1;
+                    Files.write(pack, bytes);
+                }
+            }
+        }
+    }
+
     private void restart() throws IOException {
         close();
         open();
@@ -223,16 +289,20 @@ class SavesTest {
 
     private Saves.Source filledWith(int fill) {
         return captureId -> captures.create(captureId, OWNER, into -> {
-            Files.write(into.deviceState(), page(fill));
-            LayerStack stack = memory.create(into.layers(), OWNER.size().memoryBytes());
-            LayerId layer = LayerId.random();
-            Files.write(stack.file(layer), page(fill));
-            stack.push(layer, PageSet.of(new PageRun(0, 1)));
+            fillMemory(into, fill);
             Disk disk = blocks.createDisk("vm", "root", OWNER.size().diskBytes());
             disk.write(0, ByteBuffer.wrap(page(fill)));
             disk.seal(into.diskImageId());
             blocks.deleteDisk("vm");
         });
+    }
+
+    private void fillMemory(CaptureFiles into, int fill) throws IOException {
+        Files.write(into.deviceState(), page(fill));
+        LayerStack stack = memory.create(into.layers(), OWNER.size().memoryBytes());
+        LayerId layer = LayerId.random();
+        Files.write(stack.file(layer), page(fill));
+        stack.push(layer, PageSet.of(new PageRun(0, 1)));
     }
 
     private void assertHolds(String id, int fill) throws IOException {

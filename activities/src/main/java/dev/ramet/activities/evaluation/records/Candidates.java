@@ -59,9 +59,12 @@ public final class Candidates {
         return select(evaluationId, "sandbox_id IS NOT NULL AND holding = 'released'");
     }
 
+    public List<Candidate> running(String evaluationId) {
+        return select(evaluationId, "status = 'running' AND sandbox_id IS NOT NULL");
+    }
+
     public boolean anyIsRunning(String evaluationId) {
-        return !select(evaluationId, "status = 'running' AND sandbox_id IS NOT NULL LIMIT 1")
-                .isEmpty();
+        return !running(evaluationId).isEmpty();
     }
 
     public List<Candidate> best(String evaluationId, int limit) {

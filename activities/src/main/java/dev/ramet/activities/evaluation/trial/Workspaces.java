@@ -9,7 +9,9 @@ import dev.ramet.activities.guest.GuestFiles;
 import dev.ramet.activities.guest.GuestProcesses;
 import dev.ramet.activities.guest.Guests;
 import dev.ramet.activities.guest.OutputBudget;
+import dev.ramet.proto.guest.Exit;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -35,8 +37,14 @@ public final class Workspaces {
             public GuestProcesses.Finished run(String key, List<String> argv, @Nullable Duration timeout) {
                 Double seconds = timeout == null ? null : (double) timeout.toMillis() / 1000;
                 try (OutputBudget.Share share = budget.newShare()) {
-                    return processes.exec(
+                    GuestProcesses.Finished finished = processes.execThenGather(
                             own(key), new Command(argv, null, null, null, ByteString.EMPTY, seconds), share);
+                    if (usedUp(timeout, finished.exit())) {
+                        // The stages share one allowance, so a stall in any of them counts. The VM has run nothing
+                        // else.
+                        processes.requireNoDiskStallSince(Instant.EPOCH);
+                    }
+                    return finished;
                 }
             }
 
@@ -50,6 +58,10 @@ public final class Workspaces {
                 return files.read(path);
             }
         };
+    }
+
+    private static boolean usedUp(@Nullable Duration timeout, Exit exit) {
+        return exit.getTimedOut() || (timeout != null && exit.getDurationMicros() / 1000 >= timeout.toMillis());
     }
 
     /** No user's idempotency key has a NUL, so none names one of these. */
