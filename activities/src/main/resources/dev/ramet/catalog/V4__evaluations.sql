@@ -7,6 +7,8 @@ CREATE TABLE evaluations (
     -- The version of the JSON in this row and in its candidates' rows.
     format_version     INTEGER NOT NULL,
     workflow_id        TEXT    NOT NULL,
+    -- Temporal's first run id, which tells the workflow from a later one under the same id.
+    first_execution_id TEXT,
     -- Whether that workflow has been seen to run.
     claimed            BOOLEAN NOT NULL,
     state              TEXT    NOT NULL,

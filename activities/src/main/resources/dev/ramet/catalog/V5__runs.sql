@@ -6,6 +6,8 @@ CREATE TABLE runs (
     key_digest           TEXT    NOT NULL,
     request_digest       TEXT    NOT NULL,
     workflow_id          TEXT    NOT NULL,
+    -- Temporal's first run id, which tells the workflow from a later one under the same id.
+    first_execution_id   TEXT,
     checkpoint_every     INTEGER NOT NULL,
     keep_checkpoints     INTEGER NOT NULL,
     state                TEXT    NOT NULL,
@@ -26,6 +28,9 @@ CREATE TABLE runs (
     claim_key            TEXT,
     claim_reset_count    INTEGER,
     claimed_at_millis    BIGINT,
+    -- Why its step did not start, from before that snapshot is made.
+    claim_refusal_code   TEXT,
+    claim_refusal_detail TEXT,
     no_room_since_millis BIGINT,
     created_at_millis    BIGINT  NOT NULL,
     finished_at_millis   BIGINT,

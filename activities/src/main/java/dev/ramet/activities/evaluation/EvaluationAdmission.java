@@ -18,6 +18,7 @@ import dev.ramet.activities.guest.Command;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
 import dev.ramet.activities.owned.OwnedSandboxes;
+import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.evaluation.BestOfN;
 import java.time.Duration;
@@ -51,9 +52,9 @@ public final class EvaluationAdmission {
     /**
      * Returns the evaluation that the request refers to, or that its key has. It records one if the key has none.
      *
-     * @param workflowId null if REST is asking, and has yet to start the workflow
+     * @param caller null if REST is asking, and has yet to start the workflow
      */
-    public Evaluation admit(BestOfN.Request request, @Nullable String workflowId) {
+    public Evaluation admit(BestOfN.Request request, @Nullable WorkflowChain caller) {
         String tenantId = requests.tenantOf(request.tenantId(), request.unknownFields());
         if (request.evaluationId() != null) {
             return referredTo(request, tenantId, request.evaluationId());
@@ -63,13 +64,13 @@ public final class EvaluationAdmission {
         }
         String source = Limits.requiredText("source", request.source(), MAX_NAME_BYTES);
         String key = request.idempotencyKey() == null
-                ? requireNonNull(workflowId)
+                ? requireNonNull(caller).workflowId()
                 : Limits.idempotencyKey("idempotency_key", request.idempotencyKey());
         Submission submission = submission(tenantId, key, source, request);
         // The key comes first, so that a retry replays whatever has become of the source since.
         return ledger.evaluations()
                 .findByKey(submission)
-                .orElseGet(() -> ledger.open(submission, owned.resolveSource(tenantId, source), workflowId));
+                .orElseGet(() -> ledger.open(submission, owned.resolveSource(tenantId, source), caller));
     }
 
     private Evaluation referredTo(BestOfN.Request request, String tenantId, String evaluationId) {

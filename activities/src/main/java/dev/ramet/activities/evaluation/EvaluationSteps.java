@@ -4,6 +4,7 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Ledger;
 import dev.ramet.activities.owned.OwnedSandboxes;
+import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.evaluation.BestOfN;
@@ -50,12 +51,12 @@ public final class EvaluationSteps implements EvaluationActivities, AutoCloseabl
     }
 
     @Override
-    public Admitted admitEvaluation(BestOfN.Request request) {
-        String workflowId = Activity.getExecutionContext().getInfo().getWorkflowId();
-        Evaluation evaluation = admission.admit(request, workflowId);
-        boolean own = evaluation.workflowId().equals(workflowId);
-        if (own && !evaluation.claimed()) {
-            ledger.claim(evaluation);
+    public Admitted admitEvaluation(BestOfN.Request request, String firstExecutionId) {
+        WorkflowChain caller = WorkflowChain.calling(firstExecutionId);
+        Evaluation evaluation = admission.admit(request, caller);
+        boolean own = evaluation.workflow().workflowId().equals(caller.workflowId());
+        if (own && !evaluation.workflow().equals(caller)) {
+            ledger.claim(evaluation, caller);
         }
         return new Admitted(
                 evaluation.reference(),

@@ -2,6 +2,7 @@ package dev.ramet.activities.evaluation;
 
 import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Evaluations;
+import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.evaluation.EvaluationActivities.Ending;
@@ -28,12 +29,13 @@ public final class Orphans {
 
     private final Evaluations evaluations;
     private final Endings endings;
-    private final Predicate<String> workflowIsRunning;
+    private final Predicate<WorkflowChain> workflowIsRunning;
     private final InstantSource clock;
     private final Map<String, Instant> missingSince = new HashMap<>();
 
     /** {@code workflowIsRunning} throws if Temporal cannot say: silence ends nothing. */
-    public Orphans(Evaluations evaluations, Endings endings, Predicate<String> workflowIsRunning, InstantSource clock) {
+    public Orphans(
+            Evaluations evaluations, Endings endings, Predicate<WorkflowChain> workflowIsRunning, InstantSource clock) {
         this.evaluations = evaluations;
         this.endings = endings;
         this.workflowIsRunning = workflowIsRunning;
@@ -51,7 +53,7 @@ public final class Orphans {
 
     public synchronized void endAbandoned() {
         List<Evaluation> missing = evaluations.unfinished().stream()
-                .filter(evaluation -> evaluation.ending() == null && !workflowIsRunning.test(evaluation.workflowId()))
+                .filter(evaluation -> evaluation.ending() == null && !workflowIsRunning.test(evaluation.workflow()))
                 .toList();
         missingSince
                 .keySet()

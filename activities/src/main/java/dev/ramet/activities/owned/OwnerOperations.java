@@ -4,8 +4,6 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Plan;
-import dev.ramet.activities.catalog.Ticket;
-import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.lifecycle.Calls;
 import dev.ramet.activities.lifecycle.Cleaner;
 import dev.ramet.activities.lifecycle.SandboxLifecycle;
@@ -38,9 +36,6 @@ public final class OwnerOperations {
     private final SnapshotLifecycle snapshotSteps;
     private final Cleaner cleaner;
 
-    /** The attempt that has not failed, which may not have begun. */
-    private record Attempt(Ticket ticket, Optional<Operation> operation, int earlierMishaps) {}
-
     public OwnerOperations(
             Catalog catalog, SandboxLifecycle sandboxSteps, SnapshotLifecycle snapshotSteps, Cleaner cleaner) {
         this.catalog = catalog;
@@ -51,9 +46,12 @@ public final class OwnerOperations {
 
     /** Returns the operation once it has succeeded. */
     Operation run(Owner owner, Operation.Kind kind, String key, Supplier<Plan> planner) {
-        Attempt attempt = currentAttempt(owner, kind, key);
-        Operation operation =
-                attempt.operation().orElseGet(() -> catalog.owners().begin(attempt.ticket(), planner.get()));
+        Attempts attempts = new Attempts(catalog, owner, kind, key);
+        Attempts.Attempt attempt = attempts.current();
+        Operation operation = attempt.operation().orElseGet(() -> {
+            attempts.requireRestBefore(attempt);
+            return catalog.owners().begin(attempt.ticket(), planner.get());
+        });
         if (operation.undecided()) {
             work(operation).ifPresent(shortage -> {
                 throw new ProblemException(
@@ -65,14 +63,15 @@ public final class OwnerOperations {
         if (problem == null) {
             return concluded;
         }
-        throw isMishap(problem) && attempt.earlierMishaps() < MAX_MISHAPS
+        throw isMishap(problem) && !attempts.failedAtLeast(MAX_MISHAPS, attempt, OwnerOperations::isMishap)
                 ? new ProblemException(ProblemCode.UNAVAILABLE, problem.detail())
                 : new ProblemException(problem);
     }
 
     /** Undoes the key's operation if it is under way. Returns it if it has succeeded. */
     Optional<Operation> stop(Owner owner, Operation.Kind kind, String key) {
-        return currentAttempt(owner, kind, key)
+        return new Attempts(catalog, owner, kind, key)
+                .current()
                 .operation()
                 .map(operation -> catalog.operations().abort(operation.tenantId(), operation.operationId(), SUPERSEDED))
                 .filter(operation -> operation.problem() == null);
@@ -143,20 +142,6 @@ public final class OwnerOperations {
         Operation holder = catalog.operations().get(waiter.tenantId(), holderId);
         if (Objects.equals(holder.ticket().ownerId(), waiter.ticket().ownerId())) {
             catalog.operations().abort(holder.tenantId(), holderId, SUPERSEDED);
-        }
-    }
-
-    private Attempt currentAttempt(Owner owner, Operation.Kind kind, String key) {
-        int mishaps = 0;
-        for (int number = 0; ; number++) {
-            String keyDigest = Ids.digest(owner.ownerId(), kind.wireName(), key, Integer.toString(number));
-            Ticket ticket = new Ticket(owner.tenantId(), kind, keyDigest, "", null, owner.ownerId());
-            Optional<Operation> operation = catalog.operations().findByKey(ticket);
-            Optional<Problem> problem = operation.map(Operation::problem);
-            if (problem.isEmpty()) {
-                return new Attempt(ticket, operation, mishaps);
-            }
-            mishaps += isMishap(problem.get()) ? 1 : 0;
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.ramet.activities.run;
 
 import dev.ramet.activities.owned.OwnedSandboxes.Owner;
+import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.run.RunActivities.Next;
 import dev.ramet.workflows.run.RunActivities.RunRef;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record Run(
         Owner owner,
         String runId,
-        String workflowId,
+        WorkflowChain workflow,
         Policy policy,
         State state,
         @Nullable Ending ending,
@@ -51,8 +52,16 @@ public record Run(
     /** The sandbox holds the effects of the first {@code applied} steps. After a rollback that trails {@code done}. */
     public record Counts(int submitted, int done, int applied) {}
 
-    /** The work under way, which may make one snapshot under {@code key} until the sandbox is next rolled back. */
-    public record Claim(String key, int resetCount, Instant madeAt) {}
+    /**
+     * The work under way, which may make one snapshot under {@code key} until the sandbox is next rolled back.
+     *
+     * @param refusal why its step did not start. The snapshot may exist, so the step must not start under this key.
+     */
+    public record Claim(
+            String key,
+            int resetCount,
+            Instant madeAt,
+            @Nullable Problem refusal) {}
 
     public record Checkpoint(int sequence, String snapshotId, int appliedCount) {}
 

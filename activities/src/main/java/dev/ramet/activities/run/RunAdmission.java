@@ -12,6 +12,7 @@ import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
 import dev.ramet.activities.owned.OwnedSandboxes;
 import dev.ramet.activities.owned.OwnedSandboxes.Template;
+import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.run.CheckpointedRun.Request;
 import dev.ramet.workflows.run.CheckpointedRun.StepInput;
@@ -65,18 +66,16 @@ public final class RunAdmission {
         this.inputFiles = inputFiles;
     }
 
-    /** Records the run with its steps, unless it exists. {@code workflowId} is null if its workflow is yet to start. */
-    public Admitted admit(Request request, @Nullable String workflowId) {
+    /** Records the run with its steps, unless it exists. {@code caller} is null if its workflow is yet to start. */
+    public Admitted admit(Request request, @Nullable WorkflowChain caller) {
+        String workflowId = caller == null ? null : caller.workflowId();
         Proposal proposal = propose(request, workflowId);
         Setup setup = resolved(proposal);
         return catalog.database().write(() -> {
             Admitted admitted = existing(proposal).orElseGet(() -> add(proposal, setup, workflowId));
             Run run = admitted.run();
-            if (workflowId != null && !run.ended() && !run.workflowId().equals(workflowId)) {
-                throw new ProblemException(
-                        ProblemCode.CONFLICT,
-                        "Run '%s' belongs to workflow %s. Send its steps there."
-                                .formatted(run.runId(), run.workflowId()));
+            if (caller != null && !run.ended()) {
+                bind(run, caller);
             }
             queue(run, proposal.steps());
             if (proposal.finish()) {
@@ -97,6 +96,17 @@ public final class RunAdmission {
             throw ProblemException.invalid("steps", "must not be missing or empty");
         }
         return queue(run, Submission.ofAll(run.owner().tenantId(), inputs, inputFiles));
+    }
+
+    /** A workflow that is started again, under its id and for its run, takes over from the one before. */
+    private void bind(Run run, WorkflowChain caller) {
+        String workflowId = run.workflow().workflowId();
+        if (!workflowId.equals(caller.workflowId())) {
+            throw new ProblemException(
+                    ProblemCode.CONFLICT,
+                    "Run '%s' belongs to workflow %s. Send its steps there.".formatted(run.runId(), workflowId));
+        }
+        runs.set(run, "first_execution_id = ?", caller.firstExecutionId());
     }
 
     /** A workflow that has other work looks at the catalog again after it, and needs no waking. */

@@ -34,8 +34,8 @@ public final class RunColumns {
         return Enum.valueOf(type, word.toUpperCase(Locale.ROOT));
     }
 
-    static @Nullable Problem problemOf(ResultSet row) throws SQLException {
-        String code = row.getString("problem_code");
-        return code == null ? null : new Problem(ProblemCode.fromWireName(code), row.getString("problem_detail"));
+    static @Nullable Problem problemOf(ResultSet row, String prefix) throws SQLException {
+        String code = row.getString(prefix + "_code");
+        return code == null ? null : new Problem(ProblemCode.fromWireName(code), row.getString(prefix + "_detail"));
     }
 }

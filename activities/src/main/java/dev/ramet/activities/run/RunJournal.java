@@ -20,7 +20,8 @@ public final class RunJournal {
     /** A step is given up once this many VMs in a row have died under it. */
     private static final int MAX_LOSSES = 10;
 
-    private static final String NO_CLAIM = "claim_key = NULL, claim_reset_count = NULL";
+    private static final String NO_CLAIM =
+            "claim_key = NULL, claim_reset_count = NULL, claim_refusal_code = NULL, claim_refusal_detail = NULL";
 
     private final Database database;
     private final Runs runs;
@@ -107,6 +108,19 @@ public final class RunJournal {
                     System.currentTimeMillis());
             return Optional.of(key);
         });
+    }
+
+    /** Comes before the snapshot, which a repeat gets back as it is, even if the guest would now start the step. */
+    void refused(Run run, String key, Problem refusal) {
+        ifClaimed(
+                run,
+                key,
+                null,
+                now -> runs.set(
+                        now,
+                        "claim_refusal_code = ?, claim_refusal_detail = ?",
+                        refusal.code().wireName(),
+                        refusal.detail()));
     }
 
     /** For a snapshot that is of no use. While its claim stands, the next claim discards it. */

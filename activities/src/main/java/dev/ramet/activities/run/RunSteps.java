@@ -205,7 +205,7 @@ public final class RunSteps {
                 row.getString("metadata"),
                 RunColumns.stateOf(RunStep.State.class, row.getString("state")),
                 result == null ? null : RunColumns.parse(result, CommandResult.class),
-                RunColumns.problemOf(row),
+                RunColumns.problemOf(row, "problem"),
                 row.getString("snapshot_id"),
                 row.getInt("attempts"));
     }

@@ -1,15 +1,14 @@
 package dev.ramet.activities.run;
 
-import static java.util.Objects.requireNonNull;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.artifact.CommandResult;
+import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.run.CheckpointedRun;
 import dev.ramet.workflows.run.CheckpointedRun.StepOutcome;
 import dev.ramet.workflows.run.RunActivities;
-import io.temporal.activity.Activity;
 import java.util.function.Consumer;
 
 /** The workflow's activities. Each reads the run, does its work if that is still due, and says what is next. */
@@ -43,10 +42,11 @@ public final class RunWorker implements RunActivities {
     }
 
     @Override
-    public RunRef admitRun(CheckpointedRun.Request request) {
-        String workflowId =
-                requireNonNull(Activity.getExecutionContext().getInfo().getWorkflowId());
-        return admission.admit(request, workflowId).run().reference();
+    public RunRef admitRun(CheckpointedRun.Request request, String firstExecutionId) {
+        return admission
+                .admit(request, WorkflowChain.calling(firstExecutionId))
+                .run()
+                .reference();
     }
 
     @Override

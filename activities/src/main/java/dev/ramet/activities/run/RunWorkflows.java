@@ -46,7 +46,9 @@ public final class RunWorkflows {
     public void start(Run run) {
         if (run.state() == Run.State.STARTING && isOurs(run)) {
             temporal.startOrJoin(
-                    CheckpointedRun.TYPE, run.workflowId(), new CheckpointedRun.Continuation(run.reference()));
+                    CheckpointedRun.TYPE,
+                    run.workflow().workflowId(),
+                    new CheckpointedRun.Continuation(run.reference()));
         }
     }
 
@@ -79,7 +81,7 @@ public final class RunWorkflows {
         Map<String, Instant> earlier = missingSince;
         missingSince = new HashMap<>();
         for (Run run : runs.live()) {
-            if (temporal.isRunning(run.workflowId())) {
+            if (run.workflow().isRunning(temporal)) {
                 continue;
             }
             Instant since = earlier.getOrDefault(run.owner().ownerId(), Instant.now());
@@ -99,8 +101,11 @@ public final class RunWorkflows {
 
     /** Only Temporal's own cancellation gets a workflow out of waiting for an activity. */
     private void wake(Run run) {
-        WorkflowStub workflow = temporal.join(run.workflowId());
+        WorkflowStub workflow = temporal.join(run.workflow().workflowId());
         try {
+            if (run.workflow().isReplaced(temporal)) {
+                return;
+            }
             if (run.ending() == Run.Ending.CANCEL) {
                 workflow.cancel();
             } else {
@@ -112,6 +117,8 @@ public final class RunWorkflows {
     }
 
     private static boolean isOurs(Run run) {
-        return run.workflowId().equals(idOf(run.owner().tenantId(), run.owner().ownerId()));
+        return run.workflow()
+                .workflowId()
+                .equals(idOf(run.owner().tenantId(), run.owner().ownerId()));
     }
 }

@@ -6,6 +6,7 @@ import dev.ramet.activities.catalog.Database;
 import dev.ramet.activities.catalog.Position;
 import dev.ramet.activities.json.StrictJson;
 import dev.ramet.activities.owned.OwnedSandboxes.Owner;
+import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.run.RunActivities.RunRef;
 import java.sql.ResultSet;
@@ -181,11 +182,11 @@ public final class Runs {
         return new Run(
                 new Owner(row.getString("tenant_id"), row.getString("owner_id")),
                 row.getString("run_id"),
-                row.getString("workflow_id"),
+                new WorkflowChain(row.getString("workflow_id"), row.getString("first_execution_id")),
                 new Run.Policy(row.getInt("checkpoint_every"), row.getInt("keep_checkpoints")),
                 RunColumns.stateOf(Run.State.class, row.getString("state")),
                 ending == null ? null : RunColumns.stateOf(Run.Ending.class, ending),
-                RunColumns.problemOf(row),
+                RunColumns.problemOf(row, "problem"),
                 row.getString("sandbox_id"),
                 new Run.Counts(row.getInt("step_count"), row.getInt("done_count"), row.getInt("applied_count")),
                 row.getInt("epoch"),
@@ -196,7 +197,8 @@ public final class Runs {
                         : new Run.Claim(
                                 claimKey,
                                 row.getInt("claim_reset_count"),
-                                Instant.ofEpochMilli(row.getLong("claimed_at_millis"))),
+                                Instant.ofEpochMilli(row.getLong("claimed_at_millis")),
+                                RunColumns.problemOf(row, "claim_refusal")),
                 snapshotId == null
                         ? null
                         : new Run.Checkpoint(row.getInt("sequence"), snapshotId, row.getInt("checkpointed_count")),

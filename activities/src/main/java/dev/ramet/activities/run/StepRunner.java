@@ -6,6 +6,7 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.artifact.Blob;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.proto.phase.Phase;
+import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import io.grpc.Context;
 import java.time.Duration;
@@ -46,7 +47,8 @@ public final class StepRunner implements AutoCloseable {
         steps.planOf(run, step.index())
                 .filter(plan -> !briefly || fileBytes(plan) <= MAX_BRIEF_FILE_BYTES)
                 .ifPresent(plan -> sandboxes.claim(run, (sandbox, key) -> {
-                    Supplier<StepEnd> execute = () -> execution.execute(run, sandbox, step, plan);
+                    Supplier<StepEnd> execute =
+                            () -> earlierRefusal(run, key).orElseGet(() -> execution.execute(run, sandbox, step, plan));
                     (briefly ? briefly(execute) : Optional.of(execute.get()))
                             .ifPresent(end -> conclude(run, sandbox, key, end));
                 }));
@@ -64,12 +66,22 @@ public final class StepRunner implements AutoCloseable {
 
     private void conclude(Run run, Sandbox sandbox, String key, StepEnd end) {
         Phase.STEP_EXECUTED.reach();
+        if (end instanceof StepEnd.Refused(Problem refusal)) {
+            journal.refused(run, key, refusal);
+        }
         Checkpoints.Saved saved = null;
         if (end.failed() || checkpointIsDue(run)) {
             saved = sandboxes.save(run, sandbox, key, end.failed());
             Phase.STEP_SAVED.reach();
         }
         journal.applied(run, key, end, saved);
+    }
+
+    private static Optional<StepEnd> earlierRefusal(Run run, String key) {
+        return Optional.ofNullable(run.claim())
+                .filter(claim -> claim.key().equals(key))
+                .map(Run.Claim::refusal)
+                .map(StepEnd.Refused::new);
     }
 
     private static boolean checkpointIsDue(Run run) {

@@ -6,6 +6,7 @@ import dev.ramet.activities.evaluation.records.Changes;
 import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Events;
 import dev.ramet.activities.evaluation.records.Ledger;
+import dev.ramet.api.sandboxes.Cursors;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.responses.ApiResponse;
 import jakarta.ws.rs.DefaultValue;
@@ -58,10 +59,10 @@ public final class EvaluationResultsResource {
             @QueryParam("limit") @DefaultValue("100") int limit,
             @QueryParam("cursor") @Nullable String cursor) {
         Evaluation evaluation = ledger.evaluations().find(Queries.tenantOf(request), id);
-        Matcher place = cursor == null ? null : Queries.place(cursor, PLACE);
+        Matcher place = cursor == null ? null : Cursors.decode(cursor, PLACE);
         boolean ranked = place == null ? evaluation.ended() : place.group(1).equals("ranked");
         int skipped = place == null ? 0 : Integer.parseInt(place.group(2));
-        List<Candidates.Report> page = ledger.candidates().page(id, ranked, skipped, Queries.pageSize(limit));
+        List<Candidates.Report> page = ledger.candidates().page(id, ranked, skipped, Cursors.pageSize(limit));
         int seen = skipped + page.size();
         return new CandidatePage(
                 page.stream()
@@ -69,7 +70,7 @@ public final class EvaluationResultsResource {
                         .toList(),
                 page.isEmpty() || seen >= evaluation.candidateCount()
                         ? null
-                        : Queries.cursor("1." + (ranked ? "ranked." : "listed.") + seen));
+                        : Cursors.encode("1." + (ranked ? "ranked." : "listed.") + seen));
     }
 
     @GET

@@ -117,7 +117,8 @@ class EvaluationWiring {
 
     @Bean
     Orphans evaluationOrphans(Ledger ledger, Endings endings, TemporalWorker temporal) {
-        return new Orphans(ledger.evaluations(), endings, temporal::isRunning, InstantSource.system());
+        return new Orphans(
+                ledger.evaluations(), endings, workflow -> workflow.isRunning(temporal), InstantSource.system());
     }
 
     @Bean

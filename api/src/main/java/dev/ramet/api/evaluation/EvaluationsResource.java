@@ -10,6 +10,7 @@ import dev.ramet.activities.evaluation.records.Ledger;
 import dev.ramet.activities.evaluation.records.Words;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.api.rest.IdempotencyKeys;
+import dev.ramet.api.sandboxes.Cursors;
 import dev.ramet.workflows.evaluation.BestOfN;
 import dev.ramet.workflows.evaluation.EvaluationActivities.Ending;
 import dev.ramet.workflows.evaluation.EvaluationActivities.EvaluationRef;
@@ -33,7 +34,7 @@ import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.Response;
 import java.time.Duration;
 import java.util.List;
-import java.util.regex.Matcher;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -43,7 +44,7 @@ import org.springframework.stereotype.Component;
 @Path("/v1/evaluations")
 @Produces(MediaType.APPLICATION_JSON)
 public final class EvaluationsResource {
-    private static final Pattern PLACE = Pattern.compile("1\\.(\\d{1,18})\\.(ev[a-z2-7]{20})");
+    private static final Pattern EVALUATION_ID = Pattern.compile("ev[a-z2-7]{20}");
 
     private final EvaluationAdmission admission;
     private final Ledger ledger;
@@ -90,7 +91,7 @@ public final class EvaluationsResource {
         if (!admitted.claimed() && admitted.ending() == null) {
             temporal.startOrJoin(
                     BestOfN.TYPE,
-                    admitted.workflowId(),
+                    admitted.workflow().workflowId(),
                     BestOfN.Request.referringTo(tenantId, admitted.evaluationId(), null));
         }
         Evaluation evaluation = await(tenantId, admitted.evaluationId(), patience, Until.STARTED);
@@ -150,7 +151,7 @@ public final class EvaluationsResource {
                         Queries.tenantOf(request),
                         state == null ? null : Words.parse("state", state, Evaluation.State.class),
                         positionOf(cursor),
-                        Queries.pageSize(limit) + 1);
+                        Cursors.rowsToRead(limit));
         return new EvaluationPage(
                 found.stream()
                         .limit(limit)
@@ -177,14 +178,10 @@ public final class EvaluationsResource {
     }
 
     private static String cursorAfter(Evaluation last) {
-        return Queries.cursor("1." + last.createdAt().toEpochMilli() + "." + last.evaluationId());
+        return Cursors.after(new Position(last.createdAt().toEpochMilli(), last.evaluationId()));
     }
 
     private static Position positionOf(@Nullable String cursor) {
-        if (cursor == null) {
-            return new Position(0, "");
-        }
-        Matcher place = Queries.place(cursor, PLACE);
-        return new Position(Long.parseLong(place.group(1)), place.group(2));
+        return Objects.requireNonNullElse(Cursors.parse(cursor, EVALUATION_ID.asMatchPredicate()), new Position(0, ""));
     }
 }

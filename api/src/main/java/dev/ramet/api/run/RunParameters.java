@@ -8,19 +8,19 @@ import dev.ramet.activities.catalog.Position;
 import dev.ramet.activities.run.Run;
 import dev.ramet.activities.run.RunColumns;
 import dev.ramet.api.access.Caller;
+import dev.ramet.api.sandboxes.Cursors;
 import jakarta.ws.rs.container.ContainerRequestContext;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.regex.Matcher;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What the routes of runs and of steps check alike. */
 final class RunParameters {
     private static final Duration MAX_WAIT = Duration.ofMinutes(5);
-    private static final int MAX_PAGE_SIZE = 1000;
-    private static final Pattern CURSOR_VERSION_1 = Pattern.compile("1-(\\d{1,18})-(ro[a-z2-7]{20})");
+    private static final Pattern OWNER_ID = Pattern.compile("ro[a-z2-7]{20}");
 
     private RunParameters() {}
 
@@ -32,10 +32,6 @@ final class RunParameters {
 
     static Duration patience(double waitSeconds) {
         return Limits.seconds("wait", waitSeconds, MAX_WAIT);
-    }
-
-    static int pageSize(int limit) {
-        return Limits.between("limit", limit, 1, MAX_PAGE_SIZE);
     }
 
     static Run.@Nullable State state(@Nullable String word) {
@@ -50,18 +46,11 @@ final class RunParameters {
 
     /** {@code place} is the run's time of creation in a list of runs, and the next index in a list of its steps. */
     static String cursor(long place, Run run) {
-        return "1-" + place + "-" + run.owner().ownerId();
+        return Cursors.after(new Position(place, run.owner().ownerId()));
     }
 
     static Position position(@Nullable String cursor) {
-        if (cursor == null) {
-            return new Position(0, "");
-        }
-        Matcher parts = CURSOR_VERSION_1.matcher(cursor);
-        if (!parts.matches()) {
-            throw strangeCursor();
-        }
-        return new Position(Long.parseLong(parts.group(1)), parts.group(2));
+        return Objects.requireNonNullElse(Cursors.parse(cursor, OWNER_ID.asMatchPredicate()), new Position(0, ""));
     }
 
     static int firstIndex(@Nullable String cursor, Run run) {
@@ -69,12 +58,8 @@ final class RunParameters {
         if (cursor != null
                 && (!position.id().equals(run.owner().ownerId())
                         || position.createdAtMillis() > run.steps().submitted())) {
-            throw strangeCursor();
+            throw Cursors.malformed();
         }
         return (int) position.createdAtMillis();
-    }
-
-    private static ProblemException strangeCursor() {
-        return ProblemException.invalid("cursor", "must be the next_cursor of an earlier page");
     }
 }

@@ -7,6 +7,7 @@ import dev.ramet.activities.run.RunStep;
 import dev.ramet.activities.run.RunSteps;
 import dev.ramet.activities.run.RunWorkflows;
 import dev.ramet.activities.run.Runs;
+import dev.ramet.api.sandboxes.Cursors;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -110,7 +111,7 @@ public final class RunStepsResource {
             @QueryParam("cursor") @Nullable String cursor) {
         Run run = runs.get(RunParameters.tenantOf(request), id);
         int firstIndex = RunParameters.firstIndex(cursor, run);
-        List<RunStep> page = steps.page(run, firstIndex, RunParameters.pageSize(limit));
+        List<RunStep> page = steps.page(run, firstIndex, Cursors.pageSize(limit));
         int nextIndex = firstIndex + page.size();
         return new StepPage(
                 page.stream().map(step -> StepDocument.of(step, servlet)).toList(),

@@ -9,6 +9,7 @@ import dev.ramet.activities.run.RunJournal;
 import dev.ramet.activities.run.RunWorkflows;
 import dev.ramet.activities.run.Runs;
 import dev.ramet.api.rest.IdempotencyKeys;
+import dev.ramet.api.sandboxes.Cursors;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -134,7 +135,7 @@ public final class RunsResource {
                 RunParameters.tenantOf(request),
                 RunParameters.state(state),
                 RunParameters.position(cursor),
-                RunParameters.pageSize(limit) + 1);
+                Cursors.rowsToRead(limit));
         Run last = found.size() > limit ? found.get(limit - 1) : null;
         return new RunPage(
                 found.stream()

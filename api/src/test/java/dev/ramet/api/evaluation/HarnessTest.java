@@ -105,6 +105,20 @@ class HarnessTest extends InArena {
     }
 
     @Test
+    void aLaterWorkflowUnderItsIdDoesNotKeepAnEvaluationAlive() {
+        startHeld("harness-reused").terminate("a test");
+        arena.held.add("c");
+        WorkflowStub later = start("harness-reused", arena.body("\"idempotency_key\": \"later\",", "c:1"));
+        String id = evaluationUnder("harness-reused", heldBody());
+
+        assertThat(arena.awaitEnd(id).at("/error/detail").asText()).contains("workflow was ended");
+
+        assertThat(arena.sandboxesOf(id)).isEmpty();
+        arena.held.clear();
+        assertThat(later.getResult(JsonNode.class).at("/winner/name").asText()).isEqualTo("c");
+    }
+
+    @Test
     void anEvaluationWhoseWorkflowNeverStartsFailsOnlyAfterAGrace() {
         Ledger ledger = stack.bean(Ledger.class);
         BestOfN.Request request = StrictJson.readObject(
@@ -112,7 +126,10 @@ class HarnessTest extends InArena {
         Evaluation admitted = stack.bean(EvaluationAdmission.class).admit(request, null);
         AtomicReference<Instant> now = new AtomicReference<>(Instant.EPOCH);
         Orphans orphans = new Orphans(
-                ledger.evaluations(), stack.bean(Endings.class), stack.bean(TemporalWorker.class)::isRunning, now::get);
+                ledger.evaluations(),
+                stack.bean(Endings.class),
+                workflow -> workflow.isRunning(stack.bean(TemporalWorker.class)),
+                now::get);
 
         for (int minutes : List.of(0, 1, 3)) {
             assertThat(ledger.evaluations().get(admitted.reference()).ending()).isNull();

@@ -129,6 +129,22 @@ class RunRecoveryTest {
     }
 
     @Test
+    void aRefusalStandsOnceItsCheckpointMayExist() {
+        TestRun run = TestRun.start(stack, "{}");
+        guests.full = true;
+        once(SaveSnapshotRequest.class, _ -> {
+            guests.full = false;
+            throw Status.UNAVAILABLE.asRuntimeException();
+        });
+
+        JsonNode refused = run.step("refused");
+
+        assertThat(refused.at("/error/code").asText()).isEqualTo("sandbox_full");
+        assertThat(run.logAt(refused)).isEmpty();
+        assertThat(run.logAt(run.step("after"))).containsExactly("after");
+    }
+
+    @Test
     void recoveryFallsBackPastDeletedAndDamagedCheckpoints() {
         TestRun run = TestRun.start(stack, "{}");
         run.stepAll("a", "b", "c");

@@ -94,11 +94,28 @@ class RunTemporalTest {
         TestRun run = TestRun.start(stack, "{}");
         JsonNode step = run.step("a");
 
-        temporal.join(recordOf(run).workflowId()).terminate("a test");
+        temporal.join(recordOf(run).workflow().workflowId()).terminate("a test");
 
         assertThat(run.ended().at("/error/detail").asText()).contains("terminated");
         assertThat(stack.host.vmsOf(run.sandboxId())).isEmpty();
         assertThat(run.logAt(step)).containsExactly("a");
+    }
+
+    @Test
+    void cancellingARunSparesALaterWorkflowUnderItsId() {
+        WorkflowStub earlier = start("reused", Map.of("run_id", "reused-old", "idempotency_key", "reused-old"));
+        earlier.update(CheckpointedRun.STEP, JsonNode.class, step("a"));
+        earlier.terminate("a test");
+        WorkflowStub later = start("reused", Map.of("run_id", "reused-new", "idempotency_key", "reused-new"));
+        TestRun old = new TestRun(stack, "reused-old");
+
+        old.post("/cancel", "").expect(200);
+
+        assertThat(stack.host.vmsOf(old.sandboxId())).isEmpty();
+        later.update(CheckpointedRun.STEP, JsonNode.class, step("b"));
+        TestRun run = new TestRun(stack, "reused-new");
+        assertThat(recordOf(run).workflow().isRunning(temporal)).isTrue();
+        assertThat(run.logAt(run.post("/finish", "").expect(200))).containsExactly("b");
     }
 
     @Test

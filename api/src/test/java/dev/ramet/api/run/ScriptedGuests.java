@@ -36,6 +36,9 @@ final class ScriptedGuests {
 
     volatile boolean released;
 
+    /** No guest can start a process. */
+    volatile boolean full;
+
     private final FakeHost host;
 
     ScriptedGuests(FakeHost host) {
@@ -65,6 +68,9 @@ final class ScriptedGuests {
         StartProcess start = request.getStartProcess();
         if (start.getCwd().equals("/missing")) {
             return FakeGuest.failure(Failure.Code.INVALID, "no such directory /missing");
+        }
+        if (request.hasStartProcess() && full) {
+            return FakeGuest.failure(Failure.Code.EXHAUSTED, "too many processes");
         }
         if (request.hasStartProcess() && !guest.processes.containsKey(start.getProcessId())) {
             String script = start.getArgvList().getLast();

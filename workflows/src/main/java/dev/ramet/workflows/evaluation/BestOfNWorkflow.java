@@ -38,7 +38,8 @@ public final class BestOfNWorkflow implements BestOfN {
 
     @Override
     public Result evaluate(Request request) {
-        Admitted admitted = steps.admit(activities -> activities.admitEvaluation(request));
+        Admitted admitted = steps.admit(activities ->
+                activities.admitEvaluation(request, Workflow.getInfo().getFirstExecutionRunId()));
         EvaluationRef evaluation = admitted.evaluation();
         try {
             if (admitted.joined()) {

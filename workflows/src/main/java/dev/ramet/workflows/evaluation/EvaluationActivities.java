@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 @ActivityInterface(namePrefix = "ramet.")
 public interface EvaluationActivities {
-    Admitted admitEvaluation(BestOfN.Request request);
+    Admitted admitEvaluation(BestOfN.Request request, String firstExecutionId);
 
     /** Snapshots the source, or pins it if it is a snapshot. */
     Captured captureSource(EvaluationRef evaluation);

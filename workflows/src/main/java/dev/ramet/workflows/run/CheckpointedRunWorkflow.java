@@ -74,7 +74,8 @@ public final class CheckpointedRunWorkflow implements CheckpointedRun {
     private RunRef admit(Request request) {
         try {
             RunRef run = request.admitted() == null
-                    ? steps.admit(activities -> activities.admitRun(request))
+                    ? steps.admit(activities ->
+                            activities.admitRun(request, Workflow.getInfo().getFirstExecutionRunId()))
                     : request.admitted();
             admission.complete(run);
             return run;

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 @ActivityInterface(namePrefix = "ramet.")
 public interface RunActivities {
-    RunRef admitRun(CheckpointedRun.Request request);
+    RunRef admitRun(CheckpointedRun.Request request, String firstExecutionId);
 
     /** Queues the step, unless its key is known. Does not wait for it. */
     CheckpointedRun.StepOutcome submitRunStep(RunRef run, CheckpointedRun.StepInput input);

@@ -30,7 +30,7 @@ final class FakeActivities implements EvaluationActivities {
     volatile Consumer<String> before = _ -> {};
 
     @Override
-    public Admitted admitEvaluation(BestOfN.Request request) {
+    public Admitted admitEvaluation(BestOfN.Request request, String firstExecutionId) {
         note("admit");
         return new Admitted(EVALUATION, candidateCount, concurrency, joined);
     }

@@ -38,7 +38,7 @@ final class FakeRunActivities implements RunActivities {
     }
 
     @Override
-    public RunRef admitRun(CheckpointedRun.Request request) {
+    public RunRef admitRun(CheckpointedRun.Request request, String firstExecutionId) {
         perform("admit", () -> {
             if (request.steps() != null) {
                 request.steps().forEach(step -> queue(step.key()));

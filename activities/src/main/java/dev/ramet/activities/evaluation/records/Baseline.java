@@ -2,8 +2,12 @@ package dev.ramet.activities.evaluation.records;
 
 import java.util.List;
 
-/** The git repositories of a capture, against which a candidate's diff is taken. It is stored as JSON. */
-public record Baseline(List<Repository> repositories) {
+/**
+ * The git repositories of a capture, against which a candidate's diff is taken. It is stored as JSON.
+ *
+ * @param complete false if it lacks one that git could not read in this fork
+ */
+public record Baseline(List<Repository> repositories, boolean complete) {
 
     /**
      * One repository.
@@ -14,6 +18,6 @@ public record Baseline(List<Repository> repositories) {
     public record Repository(String folder, String tree, boolean committed) {}
 
     public boolean servesEveryFork() {
-        return repositories.stream().allMatch(Repository::committed);
+        return complete && repositories.stream().allMatch(Repository::committed);
     }
 }

@@ -1,6 +1,7 @@
 package dev.ramet.activities.evaluation.records;
 
 import dev.ramet.activities.owned.OwnedSandboxes.Owner;
+import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.evaluation.EvaluationActivities.Ending;
 import dev.ramet.workflows.evaluation.EvaluationActivities.EvaluationRef;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record Evaluation(
         String evaluationId,
         String tenantId,
-        String workflowId,
+        WorkflowChain workflow,
         boolean claimed,
         State state,
         String sourceId,

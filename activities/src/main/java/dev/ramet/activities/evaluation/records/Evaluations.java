@@ -3,6 +3,7 @@ package dev.ramet.activities.evaluation.records;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Database;
 import dev.ramet.activities.catalog.Position;
+import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.evaluation.EvaluationActivities.Ending;
@@ -83,7 +84,7 @@ public final class Evaluations {
         return new Evaluation(
                 row.getString("evaluation_id"),
                 row.getString("tenant_id"),
-                row.getString("workflow_id"),
+                new WorkflowChain(row.getString("workflow_id"), row.getString("first_execution_id")),
                 row.getBoolean("claimed"),
                 Columns.word(row, "state", Evaluation.State.class),
                 row.getString("source_id"),

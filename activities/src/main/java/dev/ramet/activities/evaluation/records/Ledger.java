@@ -1,6 +1,5 @@
 package dev.ramet.activities.evaluation.records;
 
-import static java.util.Objects.requireNonNullElse;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.artifact.Artifacts;
@@ -8,6 +7,7 @@ import dev.ramet.activities.artifact.Blob;
 import dev.ramet.activities.catalog.Database;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
+import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.evaluation.EvaluationActivities.Ending;
@@ -53,14 +53,18 @@ public final class Ledger {
         return events;
     }
 
-    /** Returns the key's evaluation, which it records if there is none. Without a workflow id, it chooses one. */
-    public Evaluation open(Submission submission, String sourceId, @Nullable String workflowId) {
+    /** Returns the key's evaluation, which it records if there is none. Without a caller, it chooses a workflow id. */
+    public Evaluation open(Submission submission, String sourceId, @Nullable WorkflowChain caller) {
         return database.write(
-                () -> evaluations.findByKey(submission).orElseGet(() -> insert(submission, sourceId, workflowId)));
+                () -> evaluations.findByKey(submission).orElseGet(() -> insert(submission, sourceId, caller)));
     }
 
-    public void claim(Evaluation evaluation) {
-        database.update("UPDATE evaluations SET claimed = TRUE WHERE evaluation_id = ?", evaluation.evaluationId());
+    /** A workflow that is started again, under its id and for its evaluation, takes over from the one before. */
+    public void claim(Evaluation evaluation, WorkflowChain caller) {
+        database.update(
+                "UPDATE evaluations SET claimed = TRUE, first_execution_id = ? WHERE evaluation_id = ?",
+                caller.firstExecutionId(),
+                evaluation.evaluationId());
     }
 
     public Evaluation start(EvaluationRef reference, String captureId) {
@@ -75,7 +79,11 @@ public final class Ledger {
         });
     }
 
+    /** Keeps the first that is complete: what went wrong in one fork says nothing about the others. */
     public void noteBaseline(Evaluation evaluation, Baseline baseline) {
+        if (!baseline.complete()) {
+            return;
+        }
         database.update(
                 "UPDATE evaluations SET baseline = ? WHERE evaluation_id = ? AND baseline IS NULL",
                 StrictJson.write(baseline),
@@ -172,22 +180,24 @@ public final class Ledger {
                 """, Words.of(to), reason, evaluation.evaluationId(), Words.of(from));
     }
 
-    private Evaluation insert(Submission submission, String sourceId, @Nullable String workflowId) {
+    private Evaluation insert(Submission submission, String sourceId, @Nullable WorkflowChain caller) {
         String tenantId = submission.tenantId();
         String id = Ids.derive("ev", Ids.newSecret());
         database.update(
                 """
                 INSERT INTO evaluations (evaluation_id, tenant_id, key_digest, request_digest, format_version, workflow_id,
-                                         claimed, state, source_id, definition, candidate_count, created_at_millis)
-                VALUES (?, ?, ?, ?, ?, ?, ?, 'starting', ?, ?, ?, ?)
+                                         first_execution_id, claimed, state, source_id, definition, candidate_count,
+                                         created_at_millis)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'starting', ?, ?, ?, ?)
                 """,
                 id,
                 tenantId,
                 submission.keyDigest(),
                 submission.requestDigest(),
                 Columns.FORMAT_VERSION,
-                requireNonNullElse(workflowId, tenantId + "/evaluation/" + id),
-                workflowId != null,
+                caller == null ? tenantId + "/evaluation/" + id : caller.workflowId(),
+                caller == null ? null : caller.firstExecutionId(),
+                caller != null,
                 sourceId,
                 StrictJson.write(submission.definition()),
                 submission.candidates().size(),

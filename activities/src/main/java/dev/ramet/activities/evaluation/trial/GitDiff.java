@@ -38,8 +38,14 @@ final class GitDiff {
         if (found == null) {
             return null;
         }
+        if (!found.truncated()) {
+            return parse(found.stdout());
+        }
         // On a repeat, the guest may have dropped the output to make room for the candidate's own.
-        return found.truncated() ? known : parse(found.stdout());
+        if (known == null) {
+            omit.accept("diff: the guest no longer has the list of repositories");
+        }
+        return known;
     }
 
     /** Null if there is no repository, or no whole patch. */
@@ -50,8 +56,9 @@ final class GitDiff {
             return null;
         }
         List<String> arguments = new ArrayList<>();
+        boolean alone = repositories.size() == 1 && baseline.complete();
         for (Baseline.Repository repository : repositories) {
-            boolean bare = repositories.size() == 1 || repository.folder().equals(".");
+            boolean bare = alone || repository.folder().equals(".");
             arguments.addAll(List.of(repository.folder(), repository.tree(), bare ? "" : repository.folder() + "/"));
         }
         GuestProcesses.Finished patch = run("diff", Scripts.DIFF, arguments);
@@ -80,7 +87,7 @@ final class GitDiff {
         return null;
     }
 
-    private static Baseline parse(ByteString output) {
+    private Baseline parse(ByteString output) {
         List<String> fields = Scripts.fields(output, MAX_REPOSITORIES * FIELDS_EACH);
         List<Baseline.Repository> repositories = new ArrayList<>();
         for (int at = 0; at + FIELDS_EACH <= fields.size(); at += FIELDS_EACH) {
@@ -89,8 +96,10 @@ final class GitDiff {
             if (folder.length() <= MAX_FOLDER_CHARS && TREE.matcher(tree).matches()) {
                 repositories.add(
                         new Baseline.Repository(folder, tree, fields.get(at + 2).equals("committed")));
+            } else {
+                omit.accept("diff: git could not read the repository " + ProblemException.quote(folder));
             }
         }
-        return new Baseline(repositories);
+        return new Baseline(repositories, repositories.size() == fields.size() / FIELDS_EACH);
     }
 }

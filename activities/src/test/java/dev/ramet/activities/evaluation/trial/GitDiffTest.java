@@ -117,6 +117,33 @@ class GitDiffTest {
     }
 
     @Test
+    void aBaselineThatFailedInOneForkIsExplainedAndServesNoOther() {
+        workspace.sh(REPOSITORY + "repository app; touch ../scratch");
+        Baseline failed = git.baseline(null);
+        assertThat(omitted).containsExactly("diff: git could not read the repository 'app'");
+
+        workspace.sh("rm ../scratch");
+        Baseline next = git.baseline(failed);
+        workspace.sh("echo two > app/a.txt");
+
+        assertThat(git.since(next).toStringUtf8()).contains("+two");
+    }
+
+    @Test
+    void aPathWithoutGitMattersOnlyWhereThereIsARepository() {
+        workspace.sh(REPOSITORY + "repository app");
+        workspace.env.put("PATH", "/nowhere");
+        assertThat(git.baseline(null)).isNull();
+
+        workspace.env.clear();
+        workspace.sh("rm -rf app");
+        workspace.env.put("PATH", "/nowhere");
+        assertThat(git.baseline(null).servesEveryFork()).isTrue();
+
+        assertThat(omitted).containsExactly("diff: git exited with 127: it is not on the PATH");
+    }
+
+    @Test
     void aRepositoryThatTheCandidateRemovedIsExplained() {
         workspace.sh(REPOSITORY + "repository app");
         Baseline baseline = git.baseline(null);

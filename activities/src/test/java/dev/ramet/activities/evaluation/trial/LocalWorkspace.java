@@ -25,6 +25,7 @@ final class LocalWorkspace implements Workspace {
     final Path root;
     final Path scratch;
     final List<String> ran = new ArrayList<>();
+    final Map<String, String> env = new HashMap<>();
     final Map<String, Duration> timeouts = new HashMap<>();
 
     /** What every process is said to have taken. */
@@ -85,6 +86,7 @@ final class LocalWorkspace implements Workspace {
                 .redirectOutput(stdout.toFile())
                 .redirectError(stderr.toFile());
         builder.environment().keySet().retainAll(Set.of("PATH"));
+        builder.environment().putAll(env);
         builder.environment().put("GIT_CONFIG_NOSYSTEM", "1");
         for (String role : List.of("AUTHOR", "COMMITTER")) {
             builder.environment().put("GIT_" + role + "_NAME", "Test");
