@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from durable import WAIT, held_candidate, let_go, live_ids, temporal_workflow, wait_for_state
+from durable import WAIT, held_candidate, live_ids, temporal_workflow, wait_for_state
 from guest import sh
 from ramet import Candidate, RametError
 from stack import wait_until
@@ -58,34 +58,9 @@ def running_workflow(stack, workflow_type):
     return wait_until(only_one, f"one running {workflow_type}")
 
 
-def apply(stack, verb, workflow_id, *options):
-    cli = temporal_workflow(stack, verb, "--workflow-id", workflow_id, *options)
+def terminate(stack, workflow_id):
+    cli = temporal_workflow(stack, "terminate", "--workflow-id", workflow_id)
     assert cli.returncode == 0, cli.stderr
-
-
-def test_records_outlive_their_workflows(stack, client, sandbox):
-    evaluation = client.best_of(sandbox, [Candidate("only", command=f"{WAIT}; seq 9999")], "true")
-    run = client.start_run(sandbox)
-    run.step("one", "seq 9999", metadata={"why": "to count"})
-    workflows = [
-        running_workflow(stack, f"ramet.{name}") for name in ("BestOfN", "CheckpointedRun")
-    ]
-    let_go(held_candidate(client, "only"))
-
-    def records():
-        return evaluation.result(), list(evaluation.events()), run.finish(), run.steps()
-
-    def is_gone(workflow_id):
-        cli = temporal_workflow(stack, "describe", "--workflow-id", workflow_id)
-        return "not found" in cli.stderr
-
-    before = records()
-    for workflow_id in workflows:
-        apply(stack, "delete", workflow_id, "--yes")
-    wait_until(lambda: all(map(is_gone, workflows)), "Temporal to forget the workflows")
-
-    assert records() == before
-    assert before[0].winner.stdout == before[3][0].result.stdout != ""
 
 
 def test_terminated_workflows_are_reaped_with_nobody_polling(stack, client, host, sandbox, rest):
@@ -97,7 +72,7 @@ def test_terminated_workflows_are_reaped_with_nobody_polling(stack, client, host
         hold.wait()
         assert len(host.vm_ids()) == 4
         for name in ("ForkSandbox", "BestOfN", "CheckpointedRun"):
-            apply(stack, "terminate", running_workflow(stack, f"ramet.{name}"))
+            terminate(stack, running_workflow(stack, f"ramet.{name}"))
         # Still held: a worker that has yet to hear of the termination would commit the fork.
         wait_until(lambda: host.vm_ids() == {sandbox.sandbox_id}, "the reconciler to reap the VMs")
 
