@@ -37,7 +37,7 @@ class ServerRoutesTest {
                         .as(reference)
                         .isTrue());
         assertThat(document.findValues("responses"))
-                .hasSize(23)
+                .hasSize(40)
                 .allSatisfy(responses -> assertThat(responses.at("/4XX/content").has("application/problem+json"))
                         .isTrue());
         assertThat(document.toString()).doesNotContain("*/*");

@@ -19,6 +19,7 @@ import io.temporal.testing.TestWorkflowEnvironment;
 import io.temporal.worker.Worker;
 import io.temporal.worker.WorkerFactory;
 import io.temporal.worker.WorkerFactoryOptions;
+import io.temporal.worker.WorkerOptions;
 import io.temporal.workflow.Workflow;
 import io.temporal.workflow.WorkflowInterface;
 import java.io.IOException;
@@ -100,7 +101,12 @@ class ReplayTest {
         WorkerFactory factory = WorkerFactory.newInstance(
                 client,
                 WorkerFactoryOptions.newBuilder().setWorkerInterceptors(watcher).build());
-        Worker worker = factory.newWorker("replay");
+        Worker worker = factory.newWorker(
+                "replay",
+                WorkerOptions.newBuilder()
+                        // Loading Jackson can outlast the default of one second.
+                        .setDefaultDeadlockDetectionTimeout(60_000)
+                        .build());
         worker.registerWorkflowImplementationTypes(implementations().toArray(Class<?>[]::new));
 
         worker.replayWorkflowExecution(history);
