@@ -42,9 +42,11 @@ class ReconcilerWiring {
     }
 
     @Bean
-    UpkeepJob storedSweep(Catalog catalog, Hosts hosts) {
+    UpkeepJob storedSweep(Catalog catalog, Hosts hosts, Cleaner cleaner) {
         return new UpkeepJob(
-                "Sweeping captures and snapshots", Duration.ofSeconds(10), new StoredSweep(catalog, hosts)::sweep);
+                "Sweeping captures and snapshots",
+                Duration.ofSeconds(10),
+                new StoredSweep(catalog, hosts, cleaner)::sweep);
     }
 
     @Bean

@@ -71,6 +71,30 @@ class OwnedSandboxesTest {
     }
 
     @Test
+    void anOwnersLabelsPassOnlyToWhatItBringsBackItself() {
+        Map<String, String> heritable = Map.of("ramet.runner", "kept");
+        Map<String, String> labels =
+                Map.of("ramet.run", "r", "ramet.evaluation", "e", "ramet.candidate", "c", "ramet.runner", "kept");
+        String own =
+                owned.restore(owner, "own", pin, new Options(Map.of(), labels)).sandboxId();
+        String checkpoint = owned.capture(owner, "checkpoint", own, true);
+        Owner other = new Owner("default", UUID.randomUUID().toString());
+        String othersPin = owned.capture(other, "source", own, false);
+
+        assertThat(List.of("/v1/sandboxes/" + own + "/forks", "/v1/snapshots/" + checkpoint + "/restores"))
+                .map(path -> client.post(path, "")
+                        .expect(201)
+                        .at("/sandboxes/0/labels")
+                        .toString())
+                .containsOnly("{\"ramet.runner\":\"kept\"}");
+        assertThat(owned.restore(other, "fork", othersPin, PLAIN).spec().labels())
+                .isEqualTo(heritable);
+        owned.destroy(owner, own);
+        assertThat(owned.restore(owner, "revival", checkpoint, PLAIN).spec().labels())
+                .isEqualTo(labels);
+    }
+
+    @Test
     void aReferenceOutlivesTheSnapshotThatItWasMadeFrom() {
         String snapshot = client.snapshot(source);
         String reference = owned.capture(owner, "reference", owned.resolveSource("default", snapshot), false);

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.proto.host.CallGuestRequest;
 import dev.ramet.proto.host.CaptureRequest;
 import dev.ramet.proto.host.DestroyRequest;
@@ -11,12 +13,15 @@ import dev.ramet.proto.host.ReserveRequest;
 import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.SaveSnapshotRequest;
+import dev.ramet.workflows.Problem;
+import dev.ramet.workflows.ProblemCode;
 import io.grpc.Status;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -145,6 +150,88 @@ class PauseTest {
         assertThat(host.vmsOf(id)).isEmpty();
         host.after = _ -> {};
         client.act(id, "resume", "").expect(200);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"restores, 201", "resume, 200", "rollback, 200", "forks, 201"})
+    void aSnapshotsPagesWaitForRoomUntilTheCapacityTimeout(String route, int status) {
+        String id = client.create("{}");
+        String snapshot = client.snapshot(id);
+        client.act(id, "pause", "").expect(200);
+        String path = (route.equals("restores") ? "/v1/snapshots/" + snapshot : "/v1/sandboxes/" + id) + "/" + route;
+        String source = route.equals("rollback") ? "\"snapshot_id\": \"%s\", ".formatted(snapshot) : "";
+        AtomicInteger refusalsLeft = new AtomicInteger(3);
+        host.before = request -> {
+            if (request instanceof RestoreRequest && refusalsLeft.getAndDecrement() > 0) {
+                throw Status.RESOURCE_EXHAUSTED.withDescription("300 MiB short").asRuntimeException();
+            }
+        };
+
+        client.post(path, "{%s\"capacity_timeout\": 0}".formatted(source))
+                .expectProblem(503, "capacity_exceeded", "300 MiB short");
+        assertThat(refusalsLeft).hasValue(2);
+
+        client.post(path, "{%s\"capacity_timeout\": 90}".formatted(source)).expect(status);
+        assertThat(refusalsLeft).hasValue(-1);
+    }
+
+    @Test
+    void aForkOfARunningSandboxDoesNotWaitToRestore() {
+        String id = client.create("{}");
+        host.refuse(RestoreRequest.class, Status.RESOURCE_EXHAUSTED.withDescription("the disk is full"));
+
+        client.act(id, "forks", "{\"capacity_timeout\": 3600}")
+                .expectProblem(503, "capacity_exceeded", "the disk is full");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"INTERNAL, it broke off; use a new idempotency key.", "CONFLICT, it broke off."})
+    void aFailedAutoResumeAsksForTheSameKeyUnderWhichTheCommandRunsOnce(ProblemCode code, String detail) {
+        String id = client.create("{\"auto_resume\": true}");
+        client.act(id, "processes", TRUE, "Idempotency-Key", "k").expect(201);
+        client.act(id, "pause", "").expect(200);
+        Catalog catalog = stack.catalog();
+        host.before = request -> {
+            if (request instanceof RestoreRequest) {
+                Sandbox resuming = catalog.sandboxes().find(id).orElseThrow();
+                catalog.operations()
+                        .abort(resuming.tenantId(), resuming.machine().holderId(), new Problem(code, detail));
+            }
+        };
+
+        client.act(id, "exec", TRUE, "Idempotency-Key", "k")
+                .expectProblem(503, "unavailable", "it broke off. Try again with the same idempotency key.");
+
+        host.before = _ -> {};
+        client.act(id, "exec", TRUE, "Idempotency-Key", "k").expect(200);
+        assertThat(host.guest(id + "v2").processes).hasSize(1);
+    }
+
+    @Test
+    void theCopyOfAPauseOutlastsTheVmThatIsFrozenForIt() {
+        String id = client.create("{}");
+        AtomicInteger destroys = new AtomicInteger();
+        String pause;
+        String resuming;
+        try (Gate gate = new Gate(
+                host,
+                request -> request instanceof DestroyRequest destroy
+                        && destroy.getSandboxId().equals(id)
+                        && destroys.incrementAndGet() > 0)) {
+            client.begin("/v1/sandboxes/" + id + "/pause", "");
+            gate.awaitArrival();
+            pause = pauseOf(id);
+            resuming = client.begin("/v1/sandboxes/" + id + "/resume", "");
+
+            // Those of the pause, the resume, and the reconciler's removals of the VM and of the copy.
+            await().atMost(Stack.PATIENCE).until(() -> destroys.get() >= 4 || !host.snapshots.containsKey(pause));
+
+            assertThat(host.sandboxes.get(id).getState()).isEqualTo(SandboxStatus.State.FROZEN);
+            assertThat(host.snapshots).containsKey(pause);
+        }
+        assertThat(client.outcomeOf(resuming).path("state").asText()).isEqualTo("succeeded");
+        assertThat(host.vmsOf(id)).containsExactly(id + "v1");
+        assertThat(host.snapshots).doesNotContainKey(pause);
     }
 
     @Test

@@ -3,11 +3,13 @@ package dev.ramet.api;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.proto.host.SaveSnapshotRequest;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -78,6 +80,28 @@ class TimersTest {
                 .as("at most one try in five seconds")
                 .isLessThanOrEqualTo(1
                         + (int) Duration.ofNanos(System.nanoTime() - startNanos).dividedBy(Duration.ofSeconds(5)));
+    }
+
+    @Test
+    void idlePausesThatAwaitAdmissionCountTowardsTheFour(Stack stack) {
+        List<String> ids = Crowd.of(6, _ -> client.create("{\"idle_timeout\": 60}"));
+        TemporalWorker temporal = stack.bean(TemporalWorker.class);
+        Supplier<Long> started = () -> ids.stream()
+                .filter(id -> temporal.isRunning("default/pause/idle-" + id))
+                .count();
+
+        // Nothing is admitted while this transaction is open.
+        long startedUnadmitted = stack.catalog().database().write(() -> {
+            ids.forEach(id -> host.setIdle(id, Duration.ofMinutes(1)));
+            await().atMost(Stack.PATIENCE).until(() -> started.get() >= 4);
+            int listings = host.listings.get();
+            await().atMost(Stack.PATIENCE).until(() -> host.listings.get() >= listings + 2);
+            return started.get();
+        });
+
+        assertThat(startedUnadmitted).isEqualTo(4);
+        await().atMost(Stack.PATIENCE)
+                .until(() -> ids.stream().allMatch(id -> host.vmsOf(id).isEmpty()));
     }
 
     @Test

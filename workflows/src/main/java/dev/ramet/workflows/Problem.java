@@ -7,6 +7,9 @@ import java.util.Objects;
 /** A failure as the user sees it: the detail names the cause, and what to do. */
 @Payload
 public record Problem(ProblemCode code, String detail) {
+    /** Ends the sentence that says that an operation was undone. */
+    public static final String NEW_KEY_ADVICE = "; use a new idempotency key";
+
     /** The problem that a failed activity or workflow stands for. */
     public static Problem of(Throwable failure) {
         Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);

@@ -11,11 +11,15 @@ import dev.ramet.proto.host.HostDescription;
 import dev.ramet.proto.host.Template;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what new sandboxes will be, from the catalog and the host as they are now. It changes nothing. */
 public final class Planner {
+    /** They find a run's or an evaluation's own sandboxes, which a fork or a restore of one is not. */
+    private static final Set<String> OWNER_LABELS = Set.of("ramet.run", "ramet.evaluation", "ramet.candidate");
+
     private final Catalog catalog;
     private final Hosts hosts;
 
@@ -97,8 +101,14 @@ public final class Planner {
                 inherited.hostId(),
                 inherited.vmm(),
                 inherited.size(),
-                overlay(inherited.labels(), options.labels()),
+                overlay(heritable(inherited.labels()), options.labels()),
                 options.timers().over(inherited.timers()));
+    }
+
+    private static Map<String, String> heritable(Map<String, String> labels) {
+        Map<String, String> kept = new TreeMap<>(labels);
+        kept.keySet().removeAll(OWNER_LABELS);
+        return kept;
     }
 
     private static Map<String, String> overlay(Map<String, String> inherited, Map<String, String> given) {

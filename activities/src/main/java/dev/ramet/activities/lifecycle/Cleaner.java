@@ -7,6 +7,7 @@ import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Snapshot;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.identity.Ids;
+import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import java.util.List;
@@ -20,7 +21,7 @@ import java.util.stream.Stream;
 public final class Cleaner {
     private static final Problem ABANDONED = new Problem(
             ProblemCode.INTERNAL,
-            "The workflow was ended without an outcome. The operation was undone; use a new idempotency key.");
+            "The workflow was ended without an outcome. The operation was undone" + Problem.NEW_KEY_ADVICE + ".");
 
     private final Catalog catalog;
     private final Hosts hosts;
@@ -79,12 +80,32 @@ public final class Cleaner {
     }
 
     public void removeCopy(Snapshot dropping) {
-        confirmed(() -> hosts.byId(dropping.spec().hostId()).deleteSnapshot(dropping.storedId()));
+        deleteCopy(dropping.spec().hostId(), dropping.storedId());
         catalog.snapshots().markRemoved(dropping);
+    }
+
+    /** Deleting the copy of a pause thaws the VM that was frozen for it, so one that has been given up goes first. */
+    public void deleteCopy(String hostId, String storedId) {
+        confirmed(() -> {
+            // Only an unlisted snapshot can be a pause.
+            catalog.snapshots()
+                    .find(storedId)
+                    .filter(saved -> !saved.listed())
+                    .ifPresent(saved -> removeVms(hostId, formerVmsOf(hostId, saved.sandboxId())));
+            hosts.byId(hostId).deleteSnapshot(storedId);
+        });
     }
 
     public void releaseCapture(Operation fork) {
         confirmed(() -> hosts.byId(fork.hostId()).releaseCapture(Ids.capture(fork.tenantId(), fork.operationId())));
+    }
+
+    private List<String> formerVmsOf(String hostId, String sandboxId) {
+        return hosts.byId(hostId).listSandboxes().stream()
+                .map(SandboxStatus::getSandboxId)
+                .filter(vmId -> Ids.sandboxOfVm(vmId).equals(sandboxId)
+                        && catalog.vms().formerUserOf(vmId).isPresent())
+                .toList();
     }
 
     private static void confirmed(Runnable cleanUp) {

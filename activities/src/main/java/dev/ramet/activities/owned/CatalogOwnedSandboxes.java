@@ -22,7 +22,9 @@ import dev.ramet.activities.lifecycle.Cleaner;
 import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.workflows.ProblemCode;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 
 /** Owned sandboxes and snapshots as the catalog's ordinary rows, marked with their owner. */
@@ -96,11 +98,10 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
 
     @Override
     public Sandbox restore(Owner owner, String key, String snapshotId, Options options) {
-        return sandboxOf(operations.run(
-                owner,
-                Kind.RESTORE,
-                key,
-                () -> planner.restore(snapshotOf(owner, snapshotId), 1, checked(options), false)));
+        return sandboxOf(operations.run(owner, Kind.RESTORE, key, () -> {
+            Snapshot source = snapshotOf(owner, snapshotId);
+            return planner.restore(source, 1, checked(withOwnLabels(owner, source, options)), false);
+        }));
     }
 
     @Override
@@ -204,6 +205,17 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
                 .filter(found -> found.tenantId().equals(owner.tenantId())
                         && owner.ownerId().equals(found.ownerId()))
                 .orElseGet(() -> catalog.snapshots().resolve(owner.tenantId(), snapshotId));
+    }
+
+    /** An owner's labels are not inherited, but a sandbox that it brings back is still the same one to it. */
+    private Options withOwnLabels(Owner owner, Snapshot source, Options options) {
+        Map<String, String> labels = new TreeMap<>();
+        catalog.sandboxes()
+                .find(source.sandboxId())
+                .filter(saved -> owner.ownerId().equals(saved.ownerId()))
+                .ifPresent(_ -> labels.putAll(source.spec().labels()));
+        labels.putAll(options.labels());
+        return new Options(options.env(), labels);
     }
 
     private Sandbox sandboxOf(Operation operation) {

@@ -25,6 +25,8 @@ public final class IdlePauses {
     private final TemporalWorker temporal;
     private final Map<String, Vms.Running> due = new ConcurrentHashMap<>();
     private final Map<String, Try> tries = new ConcurrentHashMap<>();
+    /** Those whose pause has been started, and may have yet to show in the catalog. */
+    private final Set<Vms.Running> starting = ConcurrentHashMap.newKeySet();
 
     /** A VM that is still there after a try was refused or could not be saved, and is left alone for a while. */
     private record Try(long atNanos, long delayNanos) {
@@ -43,17 +45,20 @@ public final class IdlePauses {
         if (due.isEmpty()) {
             return;
         }
-        long room = Math.max(0, MAX_PAUSING - sandboxes.count(Sandbox.State.PAUSING));
+        // Before the count, so that one which is admitted in between is counted twice rather than missed.
+        starting.removeIf(vm -> !awaitsItsPause(vm));
+        long room = Math.max(0, MAX_PAUSING - starting.size() - sandboxes.count(Sandbox.State.PAUSING));
         List<Vms.Running> chosen = due.values().stream()
-                .filter(vm -> !wasJustTried(vm))
+                .filter(vm -> !wasJustTried(vm) && !starting.contains(vm))
                 .limit(room)
                 .toList();
         for (Vms.Running vm : chosen) {
             due.remove(vm.vmId());
+            starting.add(vm);
             String sandboxId = Ids.sandboxOfVm(vm.vmId());
             temporal.startOrJoin(
                     PauseSandbox.TYPE,
-                    String.join("/", vm.tenantId(), "pause", "idle-" + vm.vmId()),
+                    workflowIdOf(vm),
                     new PauseSandbox.Request(vm.tenantId(), UUID.randomUUID().toString(), sandboxId, true, Map.of()));
             tries.merge(
                     vm.vmId(),
@@ -76,6 +81,18 @@ public final class IdlePauses {
     void forgetAllBut(Set<String> vmIds) {
         due.keySet().retainAll(vmIds);
         tries.keySet().retainAll(vmIds);
+    }
+
+    private boolean awaitsItsPause(Vms.Running vm) {
+        return sandboxes
+                        .find(Ids.sandboxOfVm(vm.vmId()))
+                        .filter(sandbox -> sandbox.state() == Sandbox.State.RUNNING)
+                        .isPresent()
+                && temporal.isRunning(workflowIdOf(vm));
+    }
+
+    private static String workflowIdOf(Vms.Running vm) {
+        return String.join("/", vm.tenantId(), "pause", "idle-" + vm.vmId());
     }
 
     private boolean wasJustTried(Vms.Running vm) {

@@ -18,7 +18,7 @@ public final class CreateSandboxWorkflow implements CreateSandbox {
         Outcome outcome = sandbox.allOrNothing(() -> {
             String captureId = prepareTemplate(operation);
             sandbox.reserve();
-            sandbox.restoreFrom(captureId);
+            sandbox.restoreCapture(captureId);
         });
         return new Result(
                 operation.operationId(), Provisioning.sandboxIdsOrThrow(outcome).getFirst());

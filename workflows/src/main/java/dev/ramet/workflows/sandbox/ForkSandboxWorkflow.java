@@ -7,6 +7,9 @@ import dev.ramet.workflows.sandbox.SandboxActivities.Outcome;
 
 /** Admit, reserve room for every child, capture the parent once, restore the children, commit, release the capture. */
 public final class ForkSandboxWorkflow implements ForkSandbox {
+    /** The source of a paused parent's children is a snapshot. A capture's id starts with "cp". */
+    private static final String SNAPSHOT_ID_PREFIX = "sn";
+
     private final Steps<SandboxActivities> steps = new Steps<>(SandboxActivities.class);
 
     @Override
@@ -15,9 +18,13 @@ public final class ForkSandboxWorkflow implements ForkSandbox {
         OperationRef operation = admitted.operation();
         Provisioning children = new Provisioning(steps, admitted);
         Outcome outcome = children.allOrNothing(() -> {
-            children.reserve();
-            String captureId = steps.get(activities -> activities.captureParent(operation));
-            children.restoreFrom(captureId);
+            Reservation reservation = children.reserve();
+            String sourceId = steps.get(activities -> activities.captureParent(operation));
+            if (sourceId.startsWith(SNAPSHOT_ID_PREFIX)) {
+                children.restoreSnapshot(sourceId, reservation);
+            } else {
+                children.restoreCapture(sourceId);
+            }
         });
         // Last, because until the outcome is recorded a crash repeats the restores, which need the capture.
         steps.insist(activities -> activities.releaseCapture(operation));

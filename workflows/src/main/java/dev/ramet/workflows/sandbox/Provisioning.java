@@ -38,22 +38,16 @@ public final class Provisioning {
         return outcome;
     }
 
-    public void reserve() {
-        Patience patience = new Patience(admitted.capacityTimeoutMillis());
-        String shortage;
-        do {
-            shortage = steps.get(activities -> activities.reserve(operation)).shortage();
-            if (shortage == null) {
-                return;
-            }
-        } while (patience.pause());
-        String advice = "Destroy or pause some sandboxes, ask for less, or raise capacity_timeout.";
-        throw new Problem(ProblemCode.CAPACITY_EXCEEDED, "The host has no room (%s). %s".formatted(shortage, advice))
-                .toFailure();
+    public Reservation reserve() {
+        return Reservation.await(steps, admitted);
     }
 
-    public void restoreFrom(String sourceId) {
-        batches().forEach(batch -> steps.run(activities -> activities.restore(operation, sourceId, batch)));
+    public void restoreCapture(String captureId) {
+        batches().forEach(batch -> restore(captureId, batch));
+    }
+
+    public void restoreSnapshot(String snapshotId, Reservation reservation) {
+        batches().forEach(batch -> reservation.loadSnapshot(() -> restore(snapshotId, batch)));
     }
 
     public static List<String> sandboxIdsOrThrow(Outcome outcome) {
@@ -86,8 +80,12 @@ public final class Provisioning {
         // Clients retry "unavailable" under the same key, which would replay this outcome for ever.
         return new Problem(
                 ProblemCode.INTERNAL,
-                "Gave up after %d attempts, and undid the operation; use a new idempotency key. %s"
-                        .formatted(Steps.MAX_ATTEMPTS, problem.detail()));
+                "Gave up after %d attempts, and undid the operation%s. %s"
+                        .formatted(Steps.MAX_ATTEMPTS, Problem.NEW_KEY_ADVICE, problem.detail()));
+    }
+
+    private void restore(String sourceId, Batch batch) {
+        steps.run(activities -> activities.restore(operation, sourceId, batch));
     }
 
     private List<Batch> batches() {

@@ -2,6 +2,7 @@ package dev.ramet.workflows.snapshot;
 
 import dev.ramet.workflows.Steps;
 import dev.ramet.workflows.sandbox.Provisioning;
+import dev.ramet.workflows.sandbox.Reservation;
 import dev.ramet.workflows.sandbox.SandboxActivities;
 import dev.ramet.workflows.sandbox.SandboxActivities.Admitted;
 import dev.ramet.workflows.sandbox.SandboxActivities.Outcome;
@@ -14,8 +15,8 @@ public final class RestoreSnapshotWorkflow implements RestoreSnapshot {
         Admitted admitted = new Steps<>(SnapshotActivities.class).admit(activities -> activities.admitRestore(request));
         Provisioning sandboxes = new Provisioning(new Steps<>(SandboxActivities.class), admitted);
         Outcome outcome = sandboxes.allOrNothing(() -> {
-            sandboxes.reserve();
-            sandboxes.restoreFrom(Objects.requireNonNull(request.snapshotId()));
+            Reservation reservation = sandboxes.reserve();
+            sandboxes.restoreSnapshot(Objects.requireNonNull(request.snapshotId()), reservation);
         });
         return new Result(admitted.operation().operationId(), Provisioning.sandboxIdsOrThrow(outcome));
     }

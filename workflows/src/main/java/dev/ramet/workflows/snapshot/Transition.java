@@ -5,6 +5,7 @@ import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.Steps;
 import dev.ramet.workflows.sandbox.Patience;
 import dev.ramet.workflows.sandbox.Provisioning;
+import dev.ramet.workflows.sandbox.Reservation;
 import dev.ramet.workflows.sandbox.SandboxActivities;
 import dev.ramet.workflows.sandbox.SandboxActivities.Admitted;
 import dev.ramet.workflows.sandbox.SandboxActivities.OperationRef;
@@ -49,8 +50,8 @@ final class Transition {
     }
 
     void startVm() {
-        new Provisioning(new Steps<>(SandboxActivities.class), admitted).reserve();
-        steps.run(activities -> activities.replaceVm(operation));
+        Reservation.await(new Steps<>(SandboxActivities.class), admitted)
+                .loadSnapshot(() -> steps.run(activities -> activities.replaceVm(operation)));
     }
 
     /** Returns the id of what was changed, or throws the recorded failure. */
