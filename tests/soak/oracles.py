@@ -8,7 +8,8 @@ from itertools import zip_longest
 
 from ramet import RametError, SandboxFailed, SnapshotUnusable
 
-_DAMAGE = re.compile("corrupt|damaged", re.IGNORECASE)
+# A collection that meets a corrupt chunk first drops it, and it is then missing.
+_DAMAGE = re.compile("chunk [0-9a-f]+ is missing|corrupt|damaged", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

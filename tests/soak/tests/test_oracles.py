@@ -101,6 +101,7 @@ def test_a_retry_needs_a_kill_of_its_own():
 def test_a_damaged_read_must_fail_and_say_why():
     assert not any(oracles.damaged_read(SnapshotUnusable("The snapshot is damaged.")))
     assert not any(oracles.damaged_read(SandboxFailed("its disk failed: chunk 1f is corrupt")))
+    assert not any(oracles.damaged_read(SandboxFailed("its disk failed: chunk 1f is missing")))
     for planted in (bytes(16), SandboxFailed("it exited"), RametError("corrupt")):
         assert any(oracles.damaged_read(planted))
 
