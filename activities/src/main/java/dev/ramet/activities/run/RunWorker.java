@@ -1,6 +1,5 @@
 package dev.ramet.activities.run;
 
-
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.artifact.CommandResult;
 import dev.ramet.activities.worker.WorkflowChain;

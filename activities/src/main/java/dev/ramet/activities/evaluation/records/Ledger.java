@@ -1,6 +1,5 @@
 package dev.ramet.activities.evaluation.records;
 
-
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.artifact.Artifacts;
 import dev.ramet.activities.artifact.Blob;
