@@ -6,8 +6,11 @@ import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.host.CallGuestRequest;
 import dev.ramet.proto.host.CaptureRequest;
 import dev.ramet.proto.host.CaptureResponse;
+import dev.ramet.proto.host.ConfigureNetworkRequest;
+import dev.ramet.proto.host.ConfigureNetworkResponse;
 import dev.ramet.proto.host.DeleteSnapshotRequest;
 import dev.ramet.proto.host.DeleteSnapshotResponse;
+import dev.ramet.proto.host.Denial;
 import dev.ramet.proto.host.DescribeRequest;
 import dev.ramet.proto.host.DestroyRequest;
 import dev.ramet.proto.host.DestroyResponse;
@@ -15,10 +18,15 @@ import dev.ramet.proto.host.HostDescription;
 import dev.ramet.proto.host.HostGrpc;
 import dev.ramet.proto.host.InspectRequest;
 import dev.ramet.proto.host.InspectResponse;
+import dev.ramet.proto.host.ListDenialsRequest;
+import dev.ramet.proto.host.ListDenialsResponse;
 import dev.ramet.proto.host.ListSandboxesRequest;
 import dev.ramet.proto.host.ListSandboxesResponse;
 import dev.ramet.proto.host.ListStoredRequest;
 import dev.ramet.proto.host.ListStoredResponse;
+import dev.ramet.proto.host.MeasureStorageRequest;
+import dev.ramet.proto.host.MeasureStorageResponse;
+import dev.ramet.proto.host.NetworkSettings;
 import dev.ramet.proto.host.PrepareTemplateRequest;
 import dev.ramet.proto.host.PrepareTemplateResponse;
 import dev.ramet.proto.host.ReleaseCaptureRequest;
@@ -31,6 +39,7 @@ import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.proto.host.SaveSnapshotResponse;
 import dev.ramet.proto.host.Template;
+import dev.ramet.proto.host.TenantStorage;
 import io.grpc.Metadata;
 import io.grpc.Server;
 import io.grpc.ServerCall;
@@ -62,6 +71,13 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
     public final Set<String> captures = ConcurrentHashMap.newKeySet();
     /** Each stored snapshot's guest, as it was saved. */
     public final Map<String, FakeGuest> snapshots = new ConcurrentHashMap<>();
+
+    /** The settings in force for each VM. One that was started without a network has none. */
+    public final Map<String, NetworkSettings> networks = new ConcurrentHashMap<>();
+
+    public final Map<String, List<Denial>> denials = new ConcurrentHashMap<>();
+    /** What MeasureStorage answers, by tenant. */
+    public final Map<String, TenantStorage> storage = new ConcurrentHashMap<>();
 
     public final AtomicInteger listings = new AtomicInteger();
 
@@ -275,6 +291,7 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
                     guests.put(vmId, source.copy());
                 }
                 restores.put(vmId, request);
+                networks.put(vmId, request.getNetwork());
                 set(vmId, SandboxStatus.State.RUNNING, "");
             }
             return RestoreResponse.getDefaultInstance();
@@ -295,7 +312,7 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
         answer(request, reply, () -> {
             require(sandboxes.containsKey(request.getSandboxId()), request.getSandboxId());
             return InspectResponse.newBuilder()
-                    .setStatus(sandboxes.get(request.getSandboxId()))
+                    .setStatus(withNetwork(sandboxes.get(request.getSandboxId())))
                     .setSharedMemoryBytes(8192)
                     .setPrivateMemoryBytes(4096)
                     .setVmmReason("there is no KVM")
@@ -306,11 +323,46 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
     @Override
     public void listSandboxes(ListSandboxesRequest request, StreamObserver<ListSandboxesResponse> reply) {
         listings.incrementAndGet();
-        List<SandboxStatus> listed = List.copyOf(sandboxes.values());
+        List<SandboxStatus> listed = sandboxes.values().stream().map(this::withNetwork).toList();
         answer(
                 request,
                 reply,
                 () -> ListSandboxesResponse.newBuilder().addAllSandboxes(listed).build());
+    }
+
+    @Override
+    public void configureNetwork(ConfigureNetworkRequest request, StreamObserver<ConfigureNetworkResponse> reply) {
+        answer(request, reply, () -> {
+            requireRunning(request.getSandboxId());
+            NetworkSettings current = networks.get(request.getSandboxId());
+            if (current == null) {
+                throw Status.UNIMPLEMENTED.withDescription("it has no network").asRuntimeException();
+            }
+            if (request.getNetwork().getRevision() > current.getRevision()) {
+                networks.put(request.getSandboxId(), request.getNetwork());
+            }
+            return ConfigureNetworkResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void listDenials(ListDenialsRequest request, StreamObserver<ListDenialsResponse> reply) {
+        answer(request, reply, () -> {
+            require(sandboxes.containsKey(request.getSandboxId()), request.getSandboxId());
+            return ListDenialsResponse.newBuilder()
+                    .addAllDenials(denials.getOrDefault(request.getSandboxId(), List.of()))
+                    .build();
+        });
+    }
+
+    @Override
+    public void measureStorage(MeasureStorageRequest request, StreamObserver<MeasureStorageResponse> reply) {
+        answer(
+                request,
+                reply,
+                () -> MeasureStorageResponse.newBuilder()
+                        .addAllTenants(storage.values())
+                        .build());
     }
 
     @Override
@@ -320,6 +372,13 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
             setIdle(request.getSandboxId(), Duration.ZERO);
             return guest(request.getSandboxId()).answer(request.getRequest());
         });
+    }
+
+    private SandboxStatus withNetwork(SandboxStatus status) {
+        NetworkSettings network = networks.get(status.getSandboxId());
+        return network == null
+                ? status
+                : status.toBuilder().setNetworkRevision(network.getRevision()).build();
     }
 
     private void requireRunning(String sandboxId) {

@@ -125,8 +125,8 @@ final class GuestLink {
         ProblemCode code = switch (failure.getCode()) {
             case INVALID, UNSUPPORTED -> ProblemCode.INVALID_REQUEST;
             case FILE_NOT_FOUND -> ProblemCode.FILE_NOT_FOUND;
-            case PROCESS_NOT_FOUND -> ProblemCode.NOT_FOUND;
-            case CONFLICT -> ProblemCode.CONFLICT;
+            case PROCESS_NOT_FOUND, STREAM_NOT_FOUND -> ProblemCode.NOT_FOUND;
+            case CONFLICT, CONNECTION_REFUSED -> ProblemCode.CONFLICT;
             case EXHAUSTED -> ProblemCode.SANDBOX_FULL;
             case CODE_UNSPECIFIED, UNRECOGNIZED -> ProblemCode.SANDBOX_FAILED;
         };

@@ -5,16 +5,20 @@ import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.host.CallGuestRequest;
 import dev.ramet.proto.host.CaptureRequest;
+import dev.ramet.proto.host.ConfigureNetworkRequest;
 import dev.ramet.proto.host.DeleteSnapshotRequest;
+import dev.ramet.proto.host.Denial;
 import dev.ramet.proto.host.DescribeRequest;
 import dev.ramet.proto.host.DestroyRequest;
 import dev.ramet.proto.host.HostDescription;
 import dev.ramet.proto.host.HostGrpc;
 import dev.ramet.proto.host.InspectRequest;
 import dev.ramet.proto.host.InspectResponse;
+import dev.ramet.proto.host.ListDenialsRequest;
 import dev.ramet.proto.host.ListSandboxesRequest;
 import dev.ramet.proto.host.ListStoredRequest;
 import dev.ramet.proto.host.ListStoredResponse;
+import dev.ramet.proto.host.MeasureStorageRequest;
 import dev.ramet.proto.host.PrepareTemplateRequest;
 import dev.ramet.proto.host.ReleaseCaptureRequest;
 import dev.ramet.proto.host.ReserveRequest;
@@ -22,6 +26,7 @@ import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.proto.host.Size;
+import dev.ramet.proto.host.TenantStorage;
 import dev.ramet.workflows.ProblemCode;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
@@ -166,6 +171,36 @@ public final class HostClient implements AutoCloseable {
                 STEP_TIMEOUT,
                 host -> host.destroy(
                         DestroyRequest.newBuilder().setSandboxId(sandboxId).build()));
+    }
+
+    /** On return the settings, or later ones, are in force. */
+    public void configureNetwork(ConfigureNetworkRequest request) {
+        try {
+            query(INSPECT_TIMEOUT, host -> host.configureNetwork(request));
+        } catch (ProblemException refusal) {
+            // Here UNIMPLEMENTED is about the VM, not about a snapshot.
+            throw refusal.code() == ProblemCode.SNAPSHOT_UNUSABLE ? withoutNetwork() : refusal;
+        }
+    }
+
+    /** The latest first. */
+    public List<Denial> listDenials(String vmId) {
+        ListDenialsRequest request =
+                ListDenialsRequest.newBuilder().setSandboxId(vmId).build();
+        return query(INSPECT_TIMEOUT, host -> host.listDenials(request)).getDenialsList();
+    }
+
+    public List<TenantStorage> measureStorage() {
+        return query(STEP_TIMEOUT, host -> host.measureStorage(MeasureStorageRequest.getDefaultInstance()))
+                .getTenantsList();
+    }
+
+    /** The refusal to change the network of a VM that was started without one. */
+    public static ProblemException withoutNetwork() {
+        return new ProblemException(
+                ProblemCode.CONFLICT,
+                "The sandbox was started by a release that had no network. Pause it, and resume it with disk_only, to"
+                        + " give it one.");
     }
 
     @Override

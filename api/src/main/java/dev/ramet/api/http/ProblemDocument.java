@@ -18,8 +18,9 @@ public record ProblemDocument(
     static ProblemDocument of(Problem problem, int status, HttpServletRequest request) {
         String code = problem.code().wireName();
         String title = Character.toUpperCase(code.charAt(0)) + code.substring(1).replace('_', ' ');
-        boolean retryable =
-                problem.code() == ProblemCode.UNAVAILABLE || problem.code() == ProblemCode.CAPACITY_EXCEEDED;
+        boolean retryable = problem.code() == ProblemCode.UNAVAILABLE
+                || problem.code() == ProblemCode.CAPACITY_EXCEEDED
+                || problem.code() == ProblemCode.RATE_LIMITED;
         return new ProblemDocument(
                 "urn:ramet:problem:" + code, title, status, problem.detail(), code, retryable, RequestIds.of(request));
     }
@@ -36,6 +37,7 @@ public record ProblemDocument(
             case UNAUTHORIZED -> 401;
             case NOT_FOUND, SANDBOX_NOT_FOUND, SNAPSHOT_NOT_FOUND, FILE_NOT_FOUND -> 404;
             case CONFLICT, SANDBOX_PAUSED, SANDBOX_FAILED, SNAPSHOT_UNUSABLE -> 409;
+            case QUOTA_EXCEEDED, RATE_LIMITED -> 429;
             case INTERNAL -> 500;
             case CAPACITY_EXCEEDED, UNAVAILABLE -> 503;
             case SANDBOX_FULL -> 507;
