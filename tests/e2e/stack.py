@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import httpx
 from dotenv import dotenv_values
 
+from netns import leave_the_real_network
 from ramet import AsyncRamet, Ramet
 
 _T = TypeVar("_T")
@@ -23,7 +24,6 @@ _T = TypeVar("_T")
 SERVICES = ("api", "hostd", "temporal")
 # Multiplies every limit on waiting, for a slow machine such as the emulated host.
 TIME_SCALE = float(os.environ.get("RAMET_TEST_TIME_SCALE") or 1)
-# A first `up` also builds the guest images.
 _COMMAND_TIMEOUT_SECONDS = 1200 * TIME_SCALE
 _READY_TIMEOUT_SECONDS = round(600 * TIME_SCALE)
 _RETRY_TIMEOUT_SECONDS = 120 * TIME_SCALE
@@ -210,6 +210,7 @@ def running_stack(
 ) -> Iterator[Stack]:
     """Starts `$RAMET_SERVER` with these extra variables, and always stops it.
 
+    This process leaves the real network first, so the guest images must be in the cache already.
     `around(home)` is entered before the server starts, and left once it has stopped.
     """
     server = shutil.which(os.environ.get("RAMET_SERVER", ""))
@@ -217,6 +218,7 @@ def running_stack(
         raise RuntimeError("RAMET_SERVER must name a built bin/ramet-server. ./dev sets it.")
     if os.geteuid() != 0:
         raise RuntimeError("This inspects the VMMs, so it must run as root. ./dev uses sudo.")
+    leave_the_real_network()
     home = Path(tempfile.mkdtemp(prefix="ramet test home ")).resolve()
     stack = Stack(server, home, settings or {})
     stopped = False
