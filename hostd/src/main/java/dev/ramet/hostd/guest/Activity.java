@@ -1,11 +1,14 @@
 package dev.ramet.hostd.guest;
 
 import dev.ramet.hostd.failure.HostException;
+import dev.ramet.proto.guest.Request;
+import dev.ramet.proto.guest.Response;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +19,7 @@ public final class Activity {
     private final LongSupplier clockNanos;
     private final Map<Long, CompletableFuture<?>> calls = new HashMap<>();
     private long lastCallNumber;
+    private int workingCalls;
     private int captures;
     private boolean awaitingCommands;
     private boolean startedSinceAsking;
@@ -29,21 +33,40 @@ public final class Activity {
         this.lastEndNanos = clockNanos.getAsLong();
     }
 
-    /** Makes a call, unless calls are suspended. */
-    public synchronized <T> CompletableFuture<T> admit(Supplier<CompletableFuture<T>> start, boolean startsCommand) {
+    /**
+     * Makes a call, unless calls are suspended. Waiting on a stream and closing one are not work, or a forgotten
+     * browser tab would keep its sandbox awake.
+     */
+    public synchronized CompletableFuture<Response> admit(
+            Request request, Function<Request, CompletableFuture<Response>> send) {
         if (refusal != null) {
             return CompletableFuture.failedFuture(refusal);
         }
-        CompletableFuture<T> call = start.get();
+        CompletableFuture<Response> call = send.apply(request);
         long number = ++lastCallNumber;
+        boolean isWork = !request.hasReadStream() && !request.hasCloseStream();
+        boolean startsCommand = request.hasStartProcess();
         calls.put(number, call);
-        var _ = call.whenComplete((_, _) -> endCall(number, startsCommand));
+        workingCalls += isWork ? 1 : 0;
+        var _ = call.whenComplete((response, _) -> endCall(number, isWork, startsCommand, response));
         return call;
     }
 
-    private synchronized void endCall(long number, boolean startsCommand) {
+    /** For a caller that has only process and file requests. */
+    public CompletableFuture<Response> admit(Supplier<CompletableFuture<Response>> start, boolean startsCommand) {
+        Request.Builder kind = Request.newBuilder();
+        if (startsCommand) {
+            var _ = kind.getStartProcessBuilder();
+        }
+        return admit(kind.build(), _ -> start.get());
+    }
+
+    private synchronized void endCall(long number, boolean isWork, boolean startsCommand, @Nullable Response response) {
         var _ = calls.remove(number);
-        lastEndNanos = clockNanos.getAsLong();
+        workingCalls -= isWork ? 1 : 0;
+        if (isWork || (response != null && !response.getStreamData().getData().isEmpty())) {
+            lastEndNanos = clockNanos.getAsLong();
+        }
         if (startsCommand) {
             watchCommands();
         }
@@ -77,7 +100,7 @@ public final class Activity {
     }
 
     public synchronized boolean isBusy() {
-        return !calls.isEmpty() || awaitingCommands || captures > 0;
+        return workingCalls > 0 || awaitingCommands || captures > 0;
     }
 
     public synchronized Duration idleTime() {

@@ -4,14 +4,18 @@ import com.google.common.base.Ascii;
 import com.google.protobuf.ByteString;
 import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.failure.HostException.Kind;
+import dev.ramet.hostd.guest.GuestLink.Lane;
 import dev.ramet.proto.guest.AssumeIdentity;
 import dev.ramet.proto.guest.AwaitIdle;
+import dev.ramet.proto.guest.Failure;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.guest.SetClock;
+import dev.ramet.proto.guest.SetEnvironment;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Semaphore;
@@ -30,9 +34,6 @@ public final class GuestAgent {
     private static final int MAX_UNANSWERED_BYTES = 64 << 20;
     private static final int ENTROPY_BYTES = 64;
     private static final int MAX_QUOTED_CHARACTERS = 1000;
-    /** Leaves room for the request id. */
-    private static final int MAX_REQUEST_BYTES = Framing.MAX_MESSAGE_BYTES - 16;
-
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private final GuestLink link;
@@ -50,6 +51,7 @@ public final class GuestAgent {
                 .setAssumeIdentity(AssumeIdentity.newBuilder()
                         .setSandboxId(identity.sandboxId())
                         .putAllEnv(identity.env())
+                        .setTrustedCertificatePem(identity.trustedCertificatePem())
                         .setEntropy(ByteString.copyFrom(entropy))
                         .setUnixNanos(unixNanos))
                 .build());
@@ -71,37 +73,42 @@ public final class GuestAgent {
         }
     }
 
-    /** Passes on a process or file request. Cancelling the future gives it up. */
-    public CompletableFuture<Response> forward(Request request) {
-        Response.KindCase expected = switch (request.getKindCase()) {
-            case START_PROCESS, WRITE_FILE -> Response.KindCase.DONE;
-            case READ_OUTPUT -> Response.KindCase.OUTPUT;
-            case READ_FILE -> Response.KindCase.FILE_DATA;
-            case HELLO, ASSUME_IDENTITY, SET_CLOCK, AWAIT_IDLE, KIND_NOT_SET ->
-                throw new HostException(Kind.INVALID, "only process and file requests can be passed to a guest");
-        };
-        if (request.getSerializedSize() > MAX_REQUEST_BYTES) {
-            throw new HostException(Kind.INVALID, "a request to a sandbox can have at most 2 MiB");
+    /** Replaces the variables of new processes and the authority that they trust. False if the agent is too old. */
+    public boolean setEnvironment(Map<String, String> env, String trustedCertificatePem) {
+        Request request = Request.newBuilder()
+                .setSetEnvironment(
+                        SetEnvironment.newBuilder().putAllEnv(env).setTrustedCertificatePem(trustedCertificatePem))
+                .build();
+        UserRequest.checkSize(request);
+        Response response = join(call(Lane.OWN, () -> request, Response.KindCase.DONE, ANSWER_LIMIT));
+        if (response.getFailure().getCode() == Failure.Code.UNSUPPORTED) {
+            return false;
         }
-        long waitMillis = Integer.toUnsignedLong(request.getReadOutput().getWaitMillis());
+        refuseFailure(response);
+        return true;
+    }
+
+    /** Passes on a process, file or stream request. Cancelling the future gives it up. */
+    public CompletableFuture<Response> forward(Request request) {
+        UserRequest checked = UserRequest.check(request);
         if (!unansweredBytes.tryAcquire(request.getSerializedSize())) {
             throw new HostException(Kind.NO_ROOM, "the guest has 64 MiB of requests unanswered; wait for it");
         }
-        CompletableFuture<Response> call = call(() -> request, expected, ANSWER_LIMIT.plusMillis(waitMillis));
+        CompletableFuture<Response> call = call(checked.lane(), () -> request, checked.expected(), ANSWER_LIMIT.plus(checked.waiting()));
         var _ = call.whenComplete((_, _) -> unansweredBytes.release(request.getSerializedSize()));
         return call;
     }
 
     /** Completes once no command is running; at once if the agent is too old to say. */
     public CompletableFuture<?> awaitCommands() {
-        return link.ownCall(() -> Request.newBuilder()
+        return link.call(Lane.OWN, () -> Request.newBuilder()
                 .setAwaitIdle(AwaitIdle.getDefaultInstance())
                 .build());
     }
 
     /** Wakes the guest with an empty request, which every agent refuses at once. */
     public CompletableFuture<?> ping(Runnable onSent) {
-        return link.ownCall(() -> {
+        return link.call(Lane.OWN, () -> {
             onSent.run();
             return Request.getDefaultInstance();
         });
@@ -109,15 +116,23 @@ public final class GuestAgent {
 
     /** Waits for an answer that is not a failure. */
     public static Response await(CompletableFuture<Response> call) {
+        Response response = join(call);
+        refuseFailure(response);
+        return response;
+    }
+
+    private static Response join(CompletableFuture<Response> call) {
         try {
-            Response response = call.join();
-            if (response.hasFailure()) {
-                String said = Ascii.truncate(response.getFailure().getMessage(), MAX_QUOTED_CHARACTERS, "...");
-                throw new HostException(Kind.INTERNAL, "the guest agent refused: " + said);
-            }
-            return response;
+            return call.join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof HostException cause ? cause : e;
+        }
+    }
+
+    private static void refuseFailure(Response response) {
+        if (response.hasFailure()) {
+            String said = Ascii.truncate(response.getFailure().getMessage(), MAX_QUOTED_CHARACTERS, "...");
+            throw new HostException(Kind.INTERNAL, "the guest agent refused: " + said);
         }
     }
 
@@ -127,12 +142,12 @@ public final class GuestAgent {
         Supplier<Request> stamped =
                 () -> request.apply(Duration.between(Instant.EPOCH, sentAt.updateAndGet(_ -> Instant.now()))
                         .toNanos());
-        await(call(stamped, Response.KindCase.DONE, ANSWER_LIMIT));
+        await(call(Lane.OWN, stamped, Response.KindCase.DONE, ANSWER_LIMIT));
         return Duration.between(sentAt.get(), Instant.now());
     }
 
-    private CompletableFuture<Response> call(Supplier<Request> request, Response.KindCase expected, Duration limit) {
-        CompletableFuture<Response> sent = link.call(request).orTimeout(limit.toMillis(), TimeUnit.MILLISECONDS);
+    private CompletableFuture<Response> call(Lane lane, Supplier<Request> request, Response.KindCase expected, Duration limit) {
+        CompletableFuture<Response> sent = link.call(lane, request).orTimeout(limit.toMillis(), TimeUnit.MILLISECONDS);
         CompletableFuture<Response> checked = sent.handle((response, failure) -> {
             if (failure instanceof TimeoutException) {
                 throw new HostException(Kind.GUEST_SILENT, "the guest did not answer in " + limit.toSeconds() + " s");
@@ -145,6 +160,9 @@ public final class GuestAgent {
             }
             if (response.getOutput().getChunksCount() > MAX_OUTPUT_CHUNKS) {
                 throw new HostException(Kind.INTERNAL, "the guest sent over " + MAX_OUTPUT_CHUNKS + " chunks at once");
+            }
+            if (response.getStreamData().getData().size() > UserRequest.MAX_STREAM_PIECE_BYTES) {
+                throw new HostException(Kind.INTERNAL, "the guest sent over 256 KiB of a stream at once");
             }
             return response;
         });

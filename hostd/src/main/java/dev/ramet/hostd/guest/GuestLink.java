@@ -1,5 +1,7 @@
 package dev.ramet.hostd.guest;
 
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.Multiset;
 import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.vmm.Sockets;
 import dev.ramet.proto.guest.Request;
@@ -19,8 +21,6 @@ import org.slf4j.LoggerFactory;
 
 /** Carries many calls at once to a guest agent. When the stream breaks, it dials again and repeats the open ones. */
 public final class GuestLink {
-    static final int MAX_OPEN_CALLS = 256;
-
     private static final Logger LOG = LoggerFactory.getLogger(GuestLink.class);
     private static final Duration GREETING_LIMIT = Duration.ofSeconds(20);
     private static final long LONGEST_BACKOFF_MILLIS = 500;
@@ -29,14 +29,31 @@ public final class GuestLink {
         SocketChannel dial() throws IOException;
     }
 
-    private record Call(Supplier<Request> request, CompletableFuture<Response> response, boolean own) {}
+    /** Each kind of call has places of its own, so that a crowd of one kind keeps no other out. */
+    enum Lane {
+        COMMANDS(256, "calls"),
+        /** A read, a write and a close for each of the agent's 128 streams. */
+        STREAMS(384, "calls on streams"),
+        /** The few that hostd makes by itself. */
+        OWN(Integer.MAX_VALUE, "calls of hostd's");
+
+        final int places;
+        private final String noun;
+
+        Lane(int places, String noun) {
+            this.places = places;
+            this.noun = noun;
+        }
+    }
+
+    private record Call(Supplier<Request> request, CompletableFuture<Response> response, Lane lane) {}
 
     private final String name;
     private final Dialer dialer;
     private final Thread receiver;
     private final NavigableMap<Long, Call> openCalls = new TreeMap<>();
+    private final Multiset<Lane> takenPlaces = EnumMultiset.create(Lane.class);
     private long lastRequestId;
-    private int ownCalls;
     private @Nullable HostException closedBecause;
 
     public GuestLink(String name, Dialer dialer) {
@@ -50,28 +67,19 @@ public final class GuestLink {
     }
 
     /** The request is built each time that it is sent. Completing or cancelling the future gives up the call. */
-    synchronized CompletableFuture<Response> call(Supplier<Request> request) {
-        if (closedBecause == null && openCalls.size() - ownCalls >= MAX_OPEN_CALLS) {
-            return CompletableFuture.failedFuture(new HostException(
-                    HostException.Kind.NO_ROOM,
-                    "sandbox " + name + " has " + MAX_OPEN_CALLS + " calls under way; wait for one to end"));
-        }
-        return open(request, false);
-    }
-
-    /** As {@link #call}, for the few that hostd keeps open by itself, which take none of the user's places. */
-    synchronized CompletableFuture<Response> ownCall(Supplier<Request> request) {
-        return open(request, true);
-    }
-
-    private CompletableFuture<Response> open(Supplier<Request> request, boolean own) {
+    synchronized CompletableFuture<Response> call(Lane lane, Supplier<Request> request) {
         if (closedBecause != null) {
             return CompletableFuture.failedFuture(closedBecause);
         }
-        ownCalls += own ? 1 : 0;
+        if (takenPlaces.count(lane) >= lane.places) {
+            return CompletableFuture.failedFuture(new HostException(
+                    HostException.Kind.NO_ROOM,
+                    "sandbox " + name + " has " + lane.places + " " + lane.noun + " under way; wait for one to end"));
+        }
+        takenPlaces.add(lane);
         long requestId = ++lastRequestId;
         CompletableFuture<Response> response = new CompletableFuture<>();
-        openCalls.put(requestId, new Call(request, response, own));
+        openCalls.put(requestId, new Call(request, response, lane));
         var _ = response.whenComplete((_, _) -> take(requestId));
         notifyAll();
         return response;
@@ -151,7 +159,9 @@ public final class GuestLink {
 
     private synchronized @Nullable Call take(long requestId) {
         Call call = openCalls.remove(requestId);
-        ownCalls -= call != null && call.own() ? 1 : 0;
+        if (call != null) {
+            takenPlaces.remove(call.lane());
+        }
         return call;
     }
 }

@@ -2,7 +2,15 @@ package dev.ramet.hostd.guest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.ByteString;
 import dev.ramet.hostd.failure.HostException;
+import dev.ramet.proto.guest.ReadFile;
+import dev.ramet.proto.guest.ReadStream;
+import dev.ramet.proto.guest.Request;
+import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.guest.StartProcess;
+import dev.ramet.proto.guest.StreamData;
+import dev.ramet.proto.guest.WriteStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,15 +33,31 @@ class ActivityTest {
         return activity.idleTime();
     }
 
+    private CompletableFuture<Response> admit(Request.Builder request) {
+        return activity.admit(request.build(), _ -> new CompletableFuture<>());
+    }
+
+    private CompletableFuture<Response> readFile() {
+        return admit(Request.newBuilder().setReadFile(ReadFile.getDefaultInstance()));
+    }
+
+    private CompletableFuture<Response> readStream() {
+        return admit(Request.newBuilder().setReadStream(ReadStream.getDefaultInstance()));
+    }
+
+    private static Response streamData(String text) {
+        return Response.newBuilder().setStreamData(StreamData.newBuilder().setData(ByteString.copyFromUtf8(text))).build();
+    }
+
     private void startCommand() {
-        activity.admit(CompletableFuture::new, true).complete("started");
+        admit(Request.newBuilder().setStartProcess(StartProcess.getDefaultInstance())).complete(Response.getDefaultInstance());
     }
 
     @Test
     void idleTimeCountsFromTheEndOfTheLastCallOrCapture() {
-        CompletableFuture<String> call = activity.admit(CompletableFuture::new, false);
+        CompletableFuture<Response> call = readFile();
         assertThat(idleAfterASecond()).isZero();
-        call.complete("read");
+        call.complete(Response.getDefaultInstance());
         assertThat(idleAfterASecond()).hasSeconds(1);
 
         activity.beginCapture();
@@ -59,14 +83,14 @@ class ActivityTest {
 
     @Test
     void aSuspensionFailsOpenAndLaterCallsUntilItEnds() {
-        CompletableFuture<String> open = activity.admit(CompletableFuture::new, false);
+        CompletableFuture<Response> open = readFile();
 
         assertThat(activity.suspend(Duration.ZERO, frozen)).isTrue();
 
         assertThat(open.exceptionNow()).isSameAs(frozen);
-        assertThat(activity.admit(CompletableFuture::new, false).exceptionNow()).isSameAs(frozen);
+        assertThat(readFile().exceptionNow()).isSameAs(frozen);
         activity.admitAgain();
-        assertThat(activity.admit(CompletableFuture::new, false)).isNotDone();
+        assertThat(readFile()).isNotDone();
     }
 
     @Test
@@ -75,6 +99,31 @@ class ActivityTest {
         idleAfterASecond();
 
         assertThat(activity.suspend(Duration.ofMillis(1), frozen)).isFalse();
-        assertThat(activity.admit(CompletableFuture::new, false)).isNotDone();
+        assertThat(readFile()).isNotDone();
+    }
+
+    @Test
+    void aStreamIsActivityOnlyWhenBytesMove() {
+        readStream().complete(streamData(""));
+        CompletableFuture<Response> read = readStream();
+        assertThat(idleAfterASecond()).hasSeconds(1);
+        readStream().complete(streamData(""));
+        assertThat(idleAfterASecond()).hasSeconds(2);
+
+        read.complete(streamData("news"));
+        assertThat(idleAfterASecond()).hasSeconds(1);
+
+        var _ = admit(Request.newBuilder().setWriteStream(WriteStream.getDefaultInstance()));
+        assertThat(idleAfterASecond()).isZero();
+    }
+
+    @Test
+    void anIdleSuspensionEndsAWaitOnAStream() {
+        CompletableFuture<Response> read = readStream();
+        idleAfterASecond();
+
+        assertThat(activity.suspend(Duration.ofSeconds(1), frozen)).isTrue();
+
+        assertThat(read.exceptionNow()).isSameAs(frozen);
     }
 }

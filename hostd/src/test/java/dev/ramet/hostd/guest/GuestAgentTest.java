@@ -9,7 +9,12 @@ import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.vmm.Sockets;
 import dev.ramet.proto.guest.AssumeIdentity;
 import dev.ramet.proto.guest.Done;
+import dev.ramet.proto.guest.Failure;
 import dev.ramet.proto.guest.FileData;
+import dev.ramet.proto.guest.OpenStream;
+import dev.ramet.proto.guest.ReadStream;
+import dev.ramet.proto.guest.StreamData;
+import dev.ramet.proto.guest.WriteStream;
 import dev.ramet.proto.guest.ReadFile;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
@@ -135,7 +140,7 @@ class GuestAgentTest {
         Request request = Request.newBuilder()
                 .setAssumeIdentity(AssumeIdentity.getDefaultInstance())
                 .build();
-        assertThatThrownBy(() -> agent.forward(request).join()).hasMessageContaining("only process and file requests");
+        assertThatThrownBy(() -> agent.forward(request).join()).hasMessageContaining("only process, file and stream requests");
     }
 
     @Test
@@ -154,7 +159,7 @@ class GuestAgentTest {
     @Test
     void openCallsAreBoundedAndAllEndWithTheLink() {
         List<CompletableFuture<Response>> open = Stream.generate(() -> read("file"))
-                .limit(GuestLink.MAX_OPEN_CALLS)
+                .limit(GuestLink.Lane.COMMANDS.places)
                 .toList();
         assertThatThrownBy(() -> await(read("one more"))).hasMessageContaining("256 calls under way");
 
@@ -165,6 +170,50 @@ class GuestAgentTest {
         for (CompletableFuture<Response> call : List.of(open.getLast(), admitted, read("later"))) {
             assertThatThrownBy(() -> await(call)).hasMessage("the VM died");
         }
+    }
+
+    @Test
+    void waitingStreamsTakeNoPlaceFromCommands() {
+        for (int count = 0; count < GuestLink.Lane.STREAMS.places; count++) {
+            assertThat(readStream()).isNotDone();
+        }
+        assertThatThrownBy(() -> await(readStream())).hasMessageContaining("384 calls on streams under way");
+        assertThat(read("file")).isNotDone();
+    }
+
+    @Test
+    void streamsAreBoundedInBothDirections() throws IOException {
+        ByteString tooMuch = ByteString.copyFrom(new byte[(256 << 10) + 1]);
+        Request write = Request.newBuilder().setWriteStream(WriteStream.newBuilder().setData(tooMuch)).build();
+        Request open = Request.newBuilder().setOpenStream(OpenStream.newBuilder().setPort(65_536)).build();
+        assertThatThrownBy(() -> await(agent.forward(write))).hasMessageContaining("at most 256 KiB");
+        assertThatThrownBy(() -> await(agent.forward(open))).hasMessageContaining("from 1 to 65535");
+
+        CompletableFuture<Response> call = readStream();
+        try (Guest guest = new Guest(1)) {
+            guest.answer(guest.receive(), Response.newBuilder().setStreamData(StreamData.newBuilder().setData(tooMuch)));
+            assertThatThrownBy(() -> await(call)).hasMessageContaining("over 256 KiB");
+        }
+    }
+
+    @Test
+    void anOldAgentIsToldFromOneThatTookTheEnvironment() throws IOException {
+        try (Guest guest = new Guest(1)) {
+            var taken = CompletableFuture.supplyAsync(() -> agent.setEnvironment(Map.of("A", "b"), "pem"));
+            Request request = guest.receive();
+            assertThat(request.getSetEnvironment().getEnvMap()).isEqualTo(Map.of("A", "b"));
+            assertThat(request.getSetEnvironment().getTrustedCertificatePem()).isEqualTo("pem");
+            guest.answer(request, Response.newBuilder().setDone(Done.getDefaultInstance()));
+            assertThat(taken.join()).isTrue();
+
+            var unknown = CompletableFuture.supplyAsync(() -> agent.setEnvironment(Map.of(), ""));
+            guest.answer(guest.receive(), Response.newBuilder().setFailure(Failure.newBuilder().setCode(Failure.Code.UNSUPPORTED)));
+            assertThat(unknown.join()).isFalse();
+        }
+    }
+
+    private CompletableFuture<Response> readStream() {
+        return agent.forward(Request.newBuilder().setReadStream(ReadStream.getDefaultInstance()).build());
     }
 
     private CompletableFuture<Response> read(String path) {
