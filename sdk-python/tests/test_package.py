@@ -10,22 +10,26 @@ ERRORS = {
     *("RametError", "InvalidRequest", "Unauthorized", "NotFound", "SandboxNotFound"),
     *("FileNotFound", "SandboxFailed", "SandboxFull", "CommandFailed", "Conflict"),
     *("CapacityExceeded", "Unavailable", "SandboxPaused", "SnapshotNotFound", "SnapshotUnusable"),
-    "TimedOut",
+    *("TimedOut", "QuotaExceeded", "RateLimited"),
 }
 RECORDS = {
     *("ExecResult", "OutputChunk", "SandboxInfo", "Template", "Snapshot"),
     *("Candidate", "CandidateResult", "EvaluationEvent", "EvaluationInfo", "EvaluationResult"),
     *("Step", "StepRecord", "RunInfo"),
+    *("Egress", "Secret", "SecretInfo", "Denial", "Preview", "SandboxToken"),
+    *("Usage", "UsageFigures", "Quota", "Resources", "AuditEvent"),
 }
 MEMBERS = {
     "Ramet": {
         *("sandbox", "get", "list", "templates", "close"),
         *("restore", "get_snapshot", "snapshots", "delete_snapshot"),
         *("best_of", "evaluation", "evaluations", "start_run", "run", "runs"),
+        *("current", "usage", "quota", "audit", "store_secret", "rotate_signing_key"),
     },
     "Sandbox": {
         *("sandbox_id", "token", "info", "fork", "destroy", "exec", "write_file", "read_file"),
         *("snapshot", "rollback", "pause", "resume", "update"),
+        *("denials", "expose", "unexpose", "previews", "issue_token"),
     },
     "SandboxList": set(),
     "Evaluation": {"evaluation_id", "info", "events", "result", "candidates", "cancel", "delete"},

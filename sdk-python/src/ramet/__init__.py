@@ -10,6 +10,7 @@ from ramet._async.client import AsyncRamet
 from ramet._async.evaluation import AsyncEvaluation
 from ramet._async.run import AsyncRun
 from ramet._async.sandbox import AsyncSandbox, AsyncSandboxList
+from ramet._egress import Egress
 from ramet._errors import (
     CapacityExceeded,
     CommandFailed,
@@ -17,7 +18,9 @@ from ramet._errors import (
     FileNotFound,
     InvalidRequest,
     NotFound,
+    QuotaExceeded,
     RametError,
+    RateLimited,
     SandboxFailed,
     SandboxFull,
     SandboxNotFound,
@@ -35,12 +38,15 @@ from ramet._evaluation_records import (
     EvaluationInfo,
     EvaluationResult,
 )
-from ramet._records import ExecResult, OutputChunk, SandboxInfo, Snapshot, Template
+from ramet._records import ExecResult, OutputChunk, Snapshot, Template
 from ramet._run_records import RunInfo, Step, StepRecord
+from ramet._sandbox_records import Denial, Preview, SandboxInfo, SandboxToken, SecretInfo
+from ramet._secrets import Secret
 from ramet._sync.client import Ramet
 from ramet._sync.evaluation import Evaluation
 from ramet._sync.run import Run
 from ramet._sync.sandbox import Sandbox, SandboxList
+from ramet._tenant_records import AuditEvent, Quota, Resources, Usage, UsageFigures
 
 __all__ = [
     "AsyncEvaluation",
@@ -48,11 +54,14 @@ __all__ = [
     "AsyncRun",
     "AsyncSandbox",
     "AsyncSandboxList",
+    "AuditEvent",
     "Candidate",
     "CandidateResult",
     "CapacityExceeded",
     "CommandFailed",
     "Conflict",
+    "Denial",
+    "Egress",
     "Evaluation",
     "EvaluationEvent",
     "EvaluationInfo",
@@ -62,8 +71,13 @@ __all__ = [
     "InvalidRequest",
     "NotFound",
     "OutputChunk",
+    "Preview",
+    "Quota",
+    "QuotaExceeded",
     "Ramet",
     "RametError",
+    "RateLimited",
+    "Resources",
     "Run",
     "RunInfo",
     "Sandbox",
@@ -73,6 +87,9 @@ __all__ = [
     "SandboxList",
     "SandboxNotFound",
     "SandboxPaused",
+    "SandboxToken",
+    "Secret",
+    "SecretInfo",
     "Snapshot",
     "SnapshotNotFound",
     "SnapshotUnusable",
@@ -82,6 +99,8 @@ __all__ = [
     "TimedOut",
     "Unauthorized",
     "Unavailable",
+    "Usage",
+    "UsageFigures",
 ]
 
 # Tracebacks and pickles then name the public path, which lasts when private modules move.

@@ -2,15 +2,16 @@
 
 import base64
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 import httpx
 
-from ramet._errors import ERRORS_BY_CODE, RametError, Unavailable
-from ramet._records import ExecResult, SandboxInfo, Snapshot, Stream, Template
+from ramet._errors import ERRORS_BY_CODE, RametError, RateLimited, Unavailable
+from ramet._records import ExecResult, Snapshot, Stream, Template
+from ramet._secrets import without
 
 _T = TypeVar("_T")
 Json = Mapping[str, Any]
@@ -70,12 +71,19 @@ def parsed(response: httpx.Response, parse: Callable[[httpx.Response], _T]) -> _
         raise _unexpected(response, f"a body that this client cannot read ({error!r})") from error
 
 
-def refusal(response: httpx.Response) -> RametError:
-    """The error for an answer that is not a success."""
+def refusal(response: httpx.Response, secrets: Sequence[str]) -> RametError:
+    """The error for an answer that is not a success. It quotes none of the request's `secrets`."""
     if problem := problem_in(response):
-        return _error(problem, response.headers.get("X-Request-Id"))
+        detail = without(secrets, str(problem["detail"] or ""))
+        return _error({**problem, "detail": detail}, response.headers.get("X-Request-Id"))
+    gateway = f"A gateway answered {response.status_code} {response.reason_phrase}."
     if response.status_code in _GATEWAY_STATUSES:
-        return Unavailable(f"A gateway answered {response.status_code} {response.reason_phrase}.")
+        return Unavailable(gateway)
+    if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+        return RateLimited(gateway)
+    if secrets:
+        # An error page may echo the request, cut short or escaped in any way.
+        return _unexpected(response, "no problem document")
     body = " ".join(response.text[:_QUOTED_BODY_CHARACTERS].split())
     return _unexpected(response, f"no problem document ({body!r})")
 
@@ -119,31 +127,6 @@ def finished(_: httpx.Response) -> Operation:
 
 def handle(body: Json) -> Handle:
     return Handle(body["sandbox_id"], body.get("token") or "")
-
-
-def info(body: Json) -> SandboxInfo:
-    return SandboxInfo(
-        sandbox_id=body["sandbox_id"],
-        name=body.get("name"),
-        state=body["state"],
-        reason=body.get("reason"),
-        template=body["template"],
-        parent_id=body.get("parent_id"),
-        host_id=body.get("host_id"),
-        vmm=body.get("vmm"),
-        vmm_reason=body.get("vmm_reason"),
-        vcpus=body["vcpus"],
-        memory_mib=body["memory_mib"],
-        disk_mib=body["disk_mib"],
-        labels=body.get("labels") or {},
-        created_at=timestamp(body["created_at"]),
-        shared_memory_bytes=body.get("shared_memory_bytes"),
-        private_memory_bytes=body.get("private_memory_bytes"),
-        snapshot_id=body.get("snapshot_id"),
-        idle_timeout=body.get("idle_timeout"),
-        max_lifetime=body.get("max_lifetime"),
-        auto_resume=body.get("auto_resume"),
-    )
 
 
 def snapshot(body: Json) -> Snapshot:

@@ -7,7 +7,8 @@ import json
 import math
 import re
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from datetime import datetime, timezone
 from numbers import Integral, Real
 from pathlib import PurePath
 from typing import TypeVar
@@ -64,6 +65,41 @@ def text_map(name: str, value: object) -> dict[str, str]:
     return {
         text(f"A key of {name}", key): text(f"{name}[{key!r}]", item) for key, item in value.items()
     }
+
+
+def words(name: str, value: object, example: str) -> tuple[str, ...]:
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+        raise wrong_type(name, f'a list of strings such as ["{example}"]', value)
+    items = [text(f"{name}[{index}]", item) for index, item in enumerate(value)]
+    # A set's order differs between processes, and a repeated key needs the same request.
+    return tuple(sorted(items) if isinstance(value, Set) else items)
+
+
+def hosts(name: str, value: object) -> tuple[str, ...]:
+    return words(name, value, "example.com")
+
+
+def scopes(name: str, value: object) -> tuple[str, ...]:
+    return words(name, value, "exec")
+
+
+def instant(name: str, value: object) -> str:
+    if not isinstance(value, datetime):
+        raise wrong_type(name, "a datetime", value)
+    if value.utcoffset() is None:
+        raise InvalidRequest(f"{name} needs a time zone, as in datetime.now(timezone.utc).")
+    try:
+        return value.astimezone(timezone.utc).isoformat().replace("+00:00", "Z")
+    except OverflowError:
+        raise InvalidRequest(f"{name} is outside the years 1 to 9999 in UTC.") from None
+
+
+def label_filters(name: str, value: object) -> list[str]:
+    wanted = optional(text_map, name, value) or {}
+    for key in wanted:
+        if "=" in key:
+            raise InvalidRequest(f"The label key {key!r} cannot contain '='.")
+    return [f"{key}={item}" for key, item in wanted.items()]
 
 
 def content(name: str, value: object) -> bytes:

@@ -15,12 +15,15 @@ from ramet._arguments import (
     guest_paths,
     integer,
     json_object,
+    scopes,
     seconds,
     snapshot_id,
     source,
     text,
     text_map,
 )
+from ramet._egress import egress_json
+from ramet._secrets import secrets_json
 
 _T = TypeVar("_T")
 _Answer = TypeVar("_Answer", covariant=True)
@@ -28,7 +31,7 @@ _Answer = TypeVar("_Answer", covariant=True)
 # How long the server may hold a poll: below the idle limit of common proxies.
 _WAIT_SECONDS = 30
 _READ_TIMEOUT_SECONDS = 120
-_PAGE_SIZE = 1000
+PAGE_SIZE = 1000
 
 # Options come in as the caller gave them, and leave checked. Those that are None are left out.
 _CHECKS: dict[str, Callable[[str, object], object]] = {
@@ -65,6 +68,15 @@ _CHECKS: dict[str, Callable[[str, object], object]] = {
     "checkpoint_every": integer,
     "keep_checkpoints": integer,
     "metadata": json_object,
+    "egress": egress_json,
+    "secrets": secrets_json,
+    "api_access": boolean,
+    "public": boolean,
+    "wake": boolean,
+    "scopes": scopes,
+    "expires_in": seconds,
+    "grace": seconds,
+    "group_by": text,
 }
 
 
@@ -109,4 +121,4 @@ def listing(
     def read(body: Json) -> Page[_T]:
         return Page([read_item(item) for item in body[name]], body.get("next_cursor"))
 
-    return Call("GET", path, from_json(read), {**filters, "limit": _PAGE_SIZE})
+    return Call("GET", path, from_json(read), {**filters, "limit": PAGE_SIZE})

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 import httpx
 
-from ramet import _answers
+from ramet import _answers, _sandbox_answers
 from ramet._answers import Handle, Operation, OutputPage, Page
 from ramet._arguments import (
     command,
@@ -14,14 +14,14 @@ from ramet._arguments import (
     guest_path,
     idempotency_key,
     integer,
-    optional,
+    label_filters,
     path_segment,
     snapshot_id,
-    text_map,
 )
 from ramet._call import Call, checked, from_json, listing, waiting
 from ramet._errors import InvalidRequest
-from ramet._records import ExecResult, SandboxInfo, Snapshot, Template
+from ramet._records import ExecResult, Snapshot, Template
+from ramet._sandbox_records import Denial, Preview, SandboxInfo, SandboxToken
 
 _MAX_STDIN_BYTES = 1024 * 1024
 
@@ -84,16 +84,35 @@ def get(id_or_name: object) -> Call[Handle]:
 
 
 def info(sandbox_id: str) -> Call[SandboxInfo]:
-    return Call("GET", _sandbox(sandbox_id), from_json(_answers.info))
+    return Call("GET", _sandbox(sandbox_id), from_json(_sandbox_answers.info))
 
 
 def sandboxes(labels: object, **filters: object) -> Call[Page[Handle]]:
-    wanted = optional(text_map, "labels", labels) or {}
-    for key in wanted:
-        if "=" in key:
-            raise InvalidRequest(f"The label key {key!r} cannot contain '='.")
-    params = {"label": [f"{key}={value}" for key, value in wanted.items()], **checked(filters)}
+    params = {"label": label_filters("labels", labels), **checked(filters)}
     return listing("/v1/sandboxes", _answers.handle, params)
+
+
+def denials(sandbox_id: str) -> Call[list[Denial]]:
+    return Call("GET", f"{_sandbox(sandbox_id)}/denials", from_json(_sandbox_answers.denials))
+
+
+def expose(sandbox_id: str, port: object, key: object, **options: object) -> Call[Preview]:
+    path, parse = _preview(sandbox_id, port), from_json(_sandbox_answers.preview)
+    return Call("PUT", path, parse, json=checked(options), idempotency_key=idempotency_key(key))
+
+
+def unexpose(sandbox_id: str, port: object, key: object) -> Call[None]:
+    path = _preview(sandbox_id, port)
+    return Call("DELETE", path, lambda _: None, idempotency_key=idempotency_key(key))
+
+
+def previews(sandbox_id: str) -> Call[list[Preview]]:
+    return Call("GET", f"{_sandbox(sandbox_id)}/previews", from_json(_sandbox_answers.previews))
+
+
+def issue_token(sandbox_id: str, key: object, **options: object) -> Call[SandboxToken]:
+    path, parse = f"{_sandbox(sandbox_id)}/tokens", from_json(_sandbox_answers.token)
+    return Call("POST", path, parse, json=checked(options), idempotency_key=idempotency_key(key))
 
 
 def templates() -> Call[list[Template]]:
@@ -164,6 +183,10 @@ def read_file(sandbox_id: str, path: object, max_bytes: object) -> Call[bytes]:
 
 def _sandbox(id_or_name: object) -> str:
     return f"/v1/sandboxes/{path_segment('A sandbox id or name', id_or_name)}"
+
+
+def _preview(sandbox_id: str, port: object) -> str:
+    return f"{_sandbox(sandbox_id)}/previews/{integer('port', port)}"
 
 
 def _snapshot(saved: object) -> str:

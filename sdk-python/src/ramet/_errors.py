@@ -41,7 +41,7 @@ class InvalidRequest(RametError):
 
 
 class Unauthorized(RametError):
-    """The key is missing or wrong, or a sandbox's token was used outside its scope."""
+    """The credential is missing, wrong, revoked or expired, or was used outside its scope."""
 
     code = "unauthorized"
 
@@ -107,6 +107,24 @@ class CapacityExceeded(RametError):
     retryable = True
 
 
+class QuotaExceeded(RametError):
+    """The tenant would go over a quota. Free something, and try again under a new key."""
+
+    code = "quota_exceeded"
+
+
+class RateLimited(RametError):
+    """The tenant sends too many requests, and `retry_timeout` was too short to wait it out.
+
+    Attributes:
+        retry_after: The seconds that the server last asked the client to wait, if it said.
+    """
+
+    code = "rate_limited"
+    retryable = True
+    retry_after: float | None = None
+
+
 class Unavailable(RametError):
     """The server could not be reached. The call may have taken effect: repeat its key."""
 
@@ -167,6 +185,8 @@ ERRORS_BY_CODE: dict[str, type[RametError]] = {
         SandboxFailed,
         SandboxFull,
         CapacityExceeded,
+        QuotaExceeded,
+        RateLimited,
         Unavailable,
     )
 }

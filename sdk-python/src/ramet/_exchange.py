@@ -5,10 +5,10 @@ from typing import TypeVar
 
 import httpx
 
-from ramet import _answers, _arguments
+from ramet import _answers, _arguments, _secrets
 from ramet._call import Call
-from ramet._errors import InvalidRequest, RametError, Unauthorized, Unavailable
-from ramet._retry import Backoff, Deadline, Failure
+from ramet._errors import InvalidRequest, RametError, RateLimited, Unauthorized, Unavailable
+from ramet._retry import Backoff, Deadline, Failure, retry_after_seconds
 from ramet._settings import Settings
 
 _T = TypeVar("_T")
@@ -25,6 +25,7 @@ class Setback:
     failure: Failure
     cause: str
     request_id: str | None = None
+    retry_after: float | None = None
 
 
 class Server:
@@ -81,7 +82,10 @@ class Server:
         self._reached = True
         if response.is_success:
             return _answers.parsed(response, call.parse)
-        error = _answers.refusal(response)
+        error = _answers.refusal(response, _secrets.values_in(call.json))
+        if isinstance(error, RateLimited):
+            wait = retry_after_seconds(response.headers.get("Retry-After", ""))
+            return Setback(Failure.THROTTLED, str(error), error.request_id, wait)
         if isinstance(error, Unavailable):
             # A gateway with an idle limit cuts every long command short, with nothing wrong.
             cut = call.read_timeout is None and _answers.problem_in(response) is None
@@ -112,11 +116,18 @@ class Server:
             "(`./dev up` in a checkout), or set RAMET_URL."
         ) from error
 
-    def given_up(self, call: Call[_T], last: Setback) -> Unavailable:
-        message = f"Ramet at {self.url} was unavailable for {self._retry_timeout:g} s. {last.cause}"
+    def given_up(self, call: Call[_T], last: Setback) -> RametError:
+        patience, cause = f"{self._retry_timeout:g} s", last.cause
+        # An earlier attempt may have got through, even if the last was only throttled.
         if call.idempotency_key is not None:
-            message += (
+            cause += (
                 " The call may have taken effect: it is safe to repeat with "
                 f"idempotency_key={call.idempotency_key!r}."
             )
-        return Unavailable(message, request_id=last.request_id)
+        if last.failure is not Failure.THROTTLED:
+            message = f"Ramet at {self.url} was unavailable for {patience}. {cause}"
+            return Unavailable(message, request_id=last.request_id)
+        message = f"The rate limit at {self.url} outlasts the retry_timeout of {patience}. {cause}"
+        error = RateLimited(message, request_id=last.request_id)
+        error.retry_after = last.retry_after
+        return error

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import TypedDict
 
+from ramet._egress import Egress
+from ramet._secrets import Secret
+
 
 class ForkOptions(TypedDict, total=False):
     name: str | None
@@ -11,6 +14,9 @@ class ForkOptions(TypedDict, total=False):
     idle_timeout: float | None
     max_lifetime: float | None
     auto_resume: bool | None
+    egress: Egress | None
+    secrets: Mapping[str, Secret | str] | None
+    api_access: bool | None
     capacity_timeout: float | None
     idempotency_key: str | None
 

@@ -1,49 +1,11 @@
 """The values that calls return."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
 Stream = Literal["stdout", "stderr"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class SandboxInfo:
-    """A sandbox as the server saw it at one moment."""
-
-    sandbox_id: str
-    name: str | None
-    state: str
-    """`creating`, `running`, `pausing`, `paused`, `resuming`, `failed` or `destroyed`.
-
-    A newer server may have others.
-    """
-    reason: str | None
-    """Why the sandbox failed."""
-    template: str
-    parent_id: str | None
-    """The sandbox that this one was forked from."""
-    host_id: str | None
-    vmm: str | None
-    """`firecracker` or `qemu`."""
-    vmm_reason: str | None
-    """Why the host runs that VMM. None unless the sandbox runs and its host answers."""
-    vcpus: int
-    memory_mib: int
-    disk_mib: int
-    labels: Mapping[str, str]
-    created_at: datetime
-    shared_memory_bytes: int | None
-    """Guest memory that relatives share. None unless the sandbox runs and its host answers."""
-    private_memory_bytes: int | None
-    """Guest memory that this sandbox alone holds. None whenever the shared figure is."""
-    snapshot_id: str | None = None
-    """The snapshot that this one was restored from."""
-    idle_timeout: float | None = None
-    max_lifetime: float | None = None
-    auto_resume: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING, overload
 
 import httpx
 
-from ramet import _calls, _settings
+from ramet import _calls, _guest, _settings
 from ramet._async.connection import AsyncConnection
 from ramet._async.durable import AsyncDurableWork
 from ramet._async.runtime import enterable
 from ramet._async.sandbox import AsyncSandbox, AsyncSandboxList, start_sandboxes
+from ramet._async.tenant import AsyncTenant
+from ramet._egress import Egress
 from ramet._exchange import Server
 from ramet._records import Snapshot, Template
+from ramet._secrets import Secret
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
     from ramet._options import RestoreOptions
 
 
-class AsyncRamet(AsyncDurableWork):
+class AsyncRamet(AsyncDurableWork, AsyncTenant):
     """A client of one Ramet server, which any number of tasks may share.
 
     Args:
@@ -30,7 +33,8 @@ class AsyncRamet(AsyncDurableWork):
         api_key: An API key or a sandbox's token. Default: `RAMET_API_KEY`, then that file,
             if the URL is the file's.
         retry_timeout: For how many seconds a call is repeated after the latest break in
-            service. 0 turns retries off. A server that this client never reached gets none.
+            service, or waits out a rate limit. 0 turns retries off. A server that this client
+            never reached gets none.
         transport: Replaces the network, for tests or for custom TLS. Closed with the client.
     """
 
@@ -59,6 +63,9 @@ class AsyncRamet(AsyncDurableWork):
         idle_timeout: float | None = None,
         max_lifetime: float | None = None,
         auto_resume: bool | None = None,
+        egress: Egress | None = None,
+        secrets: Mapping[str, Secret | str] | None = None,
+        api_access: bool | None = None,
         capacity_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> AsyncSandbox:
@@ -79,12 +86,17 @@ class AsyncRamet(AsyncDurableWork):
             max_lifetime: Seconds of running after which it is destroyed. Default 0, never.
             auto_resume: Whether a command or a file call resumes it, or raises `SandboxPaused`.
                 By default it resumes only from a pause that the default `idle_timeout` made.
+            egress: What it may connect to. Default `Egress.OPEN`, the public internet.
+            secrets: Variable names, each with a `Secret` or an id from `store_secret`. The
+                variable holds a placeholder.
+            api_access: Lets programs in it call the API with the rights of its own token.
             capacity_timeout: Seconds to wait for room on the host. Default 60.
             idempotency_key: A call that repeats it gets the same sandbox.
 
         Raises:
             CapacityExceeded: There was no room in time.
             Conflict: The name is taken.
+            QuotaExceeded: The tenant has no quota left for it.
         """
         call = _calls.create(
             idempotency_key,
@@ -98,6 +110,9 @@ class AsyncRamet(AsyncDurableWork):
             idle_timeout=idle_timeout,
             max_lifetime=max_lifetime,
             auto_resume=auto_resume,
+            egress=egress,
+            secrets=secrets,
+            api_access=api_access,
             capacity_timeout=capacity_timeout,
         )
         return (await start_sandboxes(self._connection, call))[0]
@@ -110,6 +125,16 @@ class AsyncRamet(AsyncDurableWork):
         """
         handle = await self._connection.send(_calls.get(id_or_name))
         return AsyncSandbox(self._connection, handle, owned=False)
+
+    async def current(self) -> AsyncSandbox:
+        """Returns the sandbox that this program runs in, as `get` would. It needs `api_access`.
+
+        A fork has another id, so ask again after one.
+
+        Raises:
+            InvalidRequest: This program does not run in a sandbox.
+        """
+        return await self.get(_guest.sandbox_id())
 
     async def list(
         self,
@@ -153,6 +178,9 @@ class AsyncRamet(AsyncDurableWork):
         idle_timeout: float | None = None,
         max_lifetime: float | None = None,
         auto_resume: bool | None = None,
+        egress: Egress | None = None,
+        secrets: Mapping[str, Secret | str] | None = None,
+        api_access: bool | None = None,
         capacity_timeout: float | None = None,
         disk_only: bool | None = None,
         idempotency_key: str | None = None,
@@ -176,6 +204,9 @@ class AsyncRamet(AsyncDurableWork):
             idle_timeout=idle_timeout,
             max_lifetime=max_lifetime,
             auto_resume=auto_resume,
+            egress=egress,
+            secrets=secrets,
+            api_access=api_access,
             capacity_timeout=capacity_timeout,
             disk_only=disk_only,
         )

@@ -12,7 +12,7 @@ from ramet import _arguments, _calls
 from ramet._answers import Operation, Page
 from ramet._async import runtime
 from ramet._call import Call
-from ramet._errors import InvalidRequest, TimedOut, Unavailable
+from ramet._errors import InvalidRequest, RateLimited, TimedOut, Unavailable
 from ramet._exchange import Server, Setback
 from ramet._retry import Deadline
 from ramet._transport import default_transport
@@ -35,22 +35,24 @@ class AsyncConnection:
     async def send(self, call: Call[_T], deadline: Deadline | None = None) -> _T:
         backoff = self._server.backoff(call)
         while isinstance(outcome := await self._attempt(call), Setback):
-            pause = backoff.pause_after(outcome.failure)
+            asked = outcome.retry_after or 0
+            pause = backoff.pause_after(outcome.failure, at_least=asked)
             if pause is None:
                 raise self._server.given_up(call, outcome)
-            if deadline is not None and deadline.seconds_left() <= 0:
+            if deadline is not None and (seconds_left := deadline.seconds_left()) <= asked:
+                await runtime.sleep(max(0, seconds_left))
                 raise TimedOut(f"The timeout passed while Ramet was unavailable. {outcome.cause}")
             await runtime.sleep(pause)
         return outcome
 
-    async def all_pages(self, first: Call[Page[_T]]) -> list[_T]:
+    async def all_pages(self, first: Call[Page[_T]], limit: int | None = None) -> list[_T]:
         page = await self.send(first)
         items = list(page.items)
-        while page.next_cursor is not None:
+        while page.next_cursor is not None and (limit is None or len(items) < limit):
             params = {**first.params, "cursor": page.next_cursor}
             page = await self.send(replace(first, params=params))
             items += page.items
-        return items
+        return items[:limit]
 
     async def poll(
         self,
@@ -84,7 +86,7 @@ class AsyncConnection:
                 raise self._server.unconfirmed(removal)
             try:
                 operation = await self.send(_calls.poll(operation.pending_id, call, seconds_left))
-            except Unavailable as error:
+            except (Unavailable, RateLimited) as error:
                 raise self._server.unconfirmed(removal) from error
 
     async def close(self) -> None:

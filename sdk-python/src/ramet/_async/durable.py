@@ -11,9 +11,11 @@ from ramet._async.evaluation import AsyncEvaluation
 from ramet._async.run import AsyncRun
 from ramet._async.sandbox import AsyncSandbox
 from ramet._call import Call
+from ramet._egress import Egress
 from ramet._evaluation_records import Candidate, EvaluationInfo
 from ramet._records import Snapshot
 from ramet._run_records import RunInfo
+from ramet._secrets import Secret
 
 
 class AsyncDurableWork:
@@ -32,6 +34,9 @@ class AsyncDurableWork:
         collect: Sequence[str | PurePath] | None = None,
         keep: str = "winner",
         *,
+        egress: Egress | None = None,
+        secrets: Mapping[str, Secret | str] | None = None,
+        api_access: bool | None = None,
         idempotency_key: str | None = None,
     ) -> AsyncEvaluation:
         """Tries each candidate in its own fork of the source. Returns once that is captured.
@@ -49,6 +54,9 @@ class AsyncDurableWork:
             total_timeout: Seconds for all together. Default none.
             collect: Files, folders or globs to bring back from each.
             keep: Whose sandboxes stay alive: `winner`, `all` or `none`.
+            egress: Replaces what the candidates inherit from the source, as do the next two.
+            secrets: As for `AsyncRamet.sandbox`.
+            api_access: As for `AsyncRamet.sandbox`.
             idempotency_key: A call that repeats it gets the same evaluation.
         """
         draft = _evaluation_calls.Draft(
@@ -63,6 +71,9 @@ class AsyncDurableWork:
             total_timeout=total_timeout,
             collect=collect,
             keep=keep,
+            egress=egress,
+            secrets=secrets,
+            api_access=api_access,
         )
         uploaded = await transfers.upload(self._connection, draft.uploads)
         info = await self._connection.send(draft.call(uploaded))
@@ -91,6 +102,9 @@ class AsyncDurableWork:
         disk_mib: int | None = None,
         env: Mapping[str, str] | None = None,
         labels: Mapping[str, str] | None = None,
+        egress: Egress | None = None,
+        secrets: Mapping[str, Secret | str] | None = None,
+        api_access: bool | None = None,
         checkpoint_every: int | None = None,
         keep_checkpoints: int | None = None,
         capacity_timeout: float | None = None,
@@ -119,6 +133,9 @@ class AsyncDurableWork:
             disk_mib=disk_mib,
             env=env,
             labels=labels,
+            egress=egress,
+            secrets=secrets,
+            api_access=api_access,
             checkpoint_every=checkpoint_every,
             keep_checkpoints=keep_checkpoints,
             capacity_timeout=capacity_timeout,

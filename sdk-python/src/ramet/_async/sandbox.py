@@ -9,12 +9,16 @@ from typing import TYPE_CHECKING, overload
 from ramet import _arguments, _calls
 from ramet._answers import Handle, Operation
 from ramet._async import runtime
+from ramet._async.access import AsyncSandboxAccess
 from ramet._async.connection import AsyncConnection
 from ramet._async.runtime import enterable
 from ramet._call import Call
+from ramet._egress import Egress
 from ramet._errors import CommandFailed, SnapshotNotFound
 from ramet._output import OutputReader
-from ramet._records import ExecResult, OutputChunk, SandboxInfo, Snapshot
+from ramet._records import ExecResult, OutputChunk, Snapshot
+from ramet._sandbox_records import SandboxInfo
+from ramet._secrets import Secret
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -24,7 +28,7 @@ if TYPE_CHECKING:
 _DESTROYS_AT_ONCE = 16
 
 
-class AsyncSandbox:
+class AsyncSandbox(AsyncSandboxAccess):
     """A microVM, from `AsyncRamet.sandbox`, `restore`, `get`, `list` or a `fork`.
 
     Leaving `async with` destroys one that `sandbox`, `fork` or `restore` returned, and never
@@ -69,6 +73,9 @@ class AsyncSandbox:
         idle_timeout: float | None = None,
         max_lifetime: float | None = None,
         auto_resume: bool | None = None,
+        egress: Egress | None = None,
+        secrets: Mapping[str, Secret | str] | None = None,
+        api_access: bool | None = None,
         capacity_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> AsyncSandbox | AsyncSandboxList:
@@ -85,6 +92,10 @@ class AsyncSandbox:
             idle_timeout: As for `AsyncRamet.sandbox`. Inherited, as are the next two.
             max_lifetime: Counted from the fork.
             auto_resume: As for `AsyncRamet.sandbox`.
+            egress: Replaces the inherited one, as do the next two. None of them can be given
+                with a sandbox's token.
+            secrets: `{}` leaves the fork with none.
+            api_access: As for `AsyncRamet.sandbox`.
             capacity_timeout: Seconds to wait for room on the host. Default 60.
             idempotency_key: A call that repeats it gets the same forks.
 
@@ -101,6 +112,9 @@ class AsyncSandbox:
             idle_timeout=idle_timeout,
             max_lifetime=max_lifetime,
             auto_resume=auto_resume,
+            egress=egress,
+            secrets=secrets,
+            api_access=api_access,
             capacity_timeout=capacity_timeout,
         )
         forks = await start_sandboxes(self._connection, call)
@@ -166,14 +180,25 @@ class AsyncSandbox:
         labels: Mapping[str, str] | None = None,
         *,
         idle_timeout: float | None = None,
+        egress: Egress | None = None,
+        secrets: Mapping[str, Secret | str] | None = None,
+        api_access: bool | None = None,
         idempotency_key: str | None = None,
     ) -> None:
-        """Changes what is given. `labels` replaces them all, and an `idle_timeout` of 0 is none."""
-        await self._connection.send(
-            _calls.update(
-                self.sandbox_id, idempotency_key, labels=labels, idle_timeout=idle_timeout
-            )
+        """Changes what is given, and returns once that is in force.
+
+        `labels`, `egress` and `secrets` each replace the whole. An `idle_timeout` of 0 is none.
+        """
+        call = _calls.update(
+            self.sandbox_id,
+            idempotency_key,
+            labels=labels,
+            idle_timeout=idle_timeout,
+            egress=egress,
+            secrets=secrets,
+            api_access=api_access,
         )
+        await self._connection.send(call)
 
     async def destroy(self, *, idempotency_key: str | None = None) -> None:
         """Ends the sandbox and frees all it holds, in any state. Twice is fine.

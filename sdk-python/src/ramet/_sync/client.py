@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, overload
 
 import httpx
 
-from ramet import _calls, _settings
+from ramet import _calls, _guest, _settings
+from ramet._egress import Egress
 from ramet._exchange import Server
 from ramet._records import Snapshot, Template
+from ramet._secrets import Secret
 from ramet._sync.connection import Connection
 from ramet._sync.durable import DurableWork
 from ramet._sync.sandbox import Sandbox, SandboxList, start_sandboxes
+from ramet._sync.tenant import Tenant
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
     from ramet._options import RestoreOptions
 
 
-class Ramet(DurableWork):
+class Ramet(DurableWork, Tenant):
     """A client of one Ramet server, which any number of threads may share.
 
     Args:
@@ -30,7 +33,8 @@ class Ramet(DurableWork):
         api_key: An API key or a sandbox's token. Default: `RAMET_API_KEY`, then that file,
             if the URL is the file's.
         retry_timeout: For how many seconds a call is repeated after the latest break in
-            service. 0 turns retries off. A server that this client never reached gets none.
+            service, or waits out a rate limit. 0 turns retries off. A server that this client
+            never reached gets none.
         transport: Replaces the network, for tests or for custom TLS. Closed with the client.
     """
 
@@ -58,6 +62,9 @@ class Ramet(DurableWork):
         idle_timeout: float | None = None,
         max_lifetime: float | None = None,
         auto_resume: bool | None = None,
+        egress: Egress | None = None,
+        secrets: Mapping[str, Secret | str] | None = None,
+        api_access: bool | None = None,
         capacity_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> Sandbox:
@@ -78,12 +85,17 @@ class Ramet(DurableWork):
             max_lifetime: Seconds of running after which it is destroyed. Default 0, never.
             auto_resume: Whether a command or a file call resumes it, or raises `SandboxPaused`.
                 By default it resumes only from a pause that the default `idle_timeout` made.
+            egress: What it may connect to. Default `Egress.OPEN`, the public internet.
+            secrets: Variable names, each with a `Secret` or an id from `store_secret`. The
+                variable holds a placeholder.
+            api_access: Lets programs in it call the API with the rights of its own token.
             capacity_timeout: Seconds to wait for room on the host. Default 60.
             idempotency_key: A call that repeats it gets the same sandbox.
 
         Raises:
             CapacityExceeded: There was no room in time.
             Conflict: The name is taken.
+            QuotaExceeded: The tenant has no quota left for it.
         """
         call = _calls.create(
             idempotency_key,
@@ -97,6 +109,9 @@ class Ramet(DurableWork):
             idle_timeout=idle_timeout,
             max_lifetime=max_lifetime,
             auto_resume=auto_resume,
+            egress=egress,
+            secrets=secrets,
+            api_access=api_access,
             capacity_timeout=capacity_timeout,
         )
         return (start_sandboxes(self._connection, call))[0]
@@ -109,6 +124,16 @@ class Ramet(DurableWork):
         """
         handle = self._connection.send(_calls.get(id_or_name))
         return Sandbox(self._connection, handle, owned=False)
+
+    def current(self) -> Sandbox:
+        """Returns the sandbox that this program runs in, as `get` would. It needs `api_access`.
+
+        A fork has another id, so ask again after one.
+
+        Raises:
+            InvalidRequest: This program does not run in a sandbox.
+        """
+        return self.get(_guest.sandbox_id())
 
     def list(
         self,
@@ -149,6 +174,9 @@ class Ramet(DurableWork):
         idle_timeout: float | None = None,
         max_lifetime: float | None = None,
         auto_resume: bool | None = None,
+        egress: Egress | None = None,
+        secrets: Mapping[str, Secret | str] | None = None,
+        api_access: bool | None = None,
         capacity_timeout: float | None = None,
         disk_only: bool | None = None,
         idempotency_key: str | None = None,
@@ -172,6 +200,9 @@ class Ramet(DurableWork):
             idle_timeout=idle_timeout,
             max_lifetime=max_lifetime,
             auto_resume=auto_resume,
+            egress=egress,
+            secrets=secrets,
+            api_access=api_access,
             capacity_timeout=capacity_timeout,
             disk_only=disk_only,
         )

@@ -12,7 +12,7 @@ import httpx
 from ramet import _arguments, _calls
 from ramet._answers import Operation, Page
 from ramet._call import Call
-from ramet._errors import InvalidRequest, TimedOut, Unavailable
+from ramet._errors import InvalidRequest, RateLimited, TimedOut, Unavailable
 from ramet._exchange import Server, Setback
 from ramet._retry import Deadline
 from ramet._sync import runtime
@@ -36,22 +36,24 @@ class Connection:
     def send(self, call: Call[_T], deadline: Deadline | None = None) -> _T:
         backoff = self._server.backoff(call)
         while isinstance(outcome := self._attempt(call), Setback):
-            pause = backoff.pause_after(outcome.failure)
+            asked = outcome.retry_after or 0
+            pause = backoff.pause_after(outcome.failure, at_least=asked)
             if pause is None:
                 raise self._server.given_up(call, outcome)
-            if deadline is not None and deadline.seconds_left() <= 0:
+            if deadline is not None and (seconds_left := deadline.seconds_left()) <= asked:
+                runtime.sleep(max(0, seconds_left))
                 raise TimedOut(f"The timeout passed while Ramet was unavailable. {outcome.cause}")
             runtime.sleep(pause)
         return outcome
 
-    def all_pages(self, first: Call[Page[_T]]) -> list[_T]:
+    def all_pages(self, first: Call[Page[_T]], limit: int | None = None) -> list[_T]:
         page = self.send(first)
         items = list(page.items)
-        while page.next_cursor is not None:
+        while page.next_cursor is not None and (limit is None or len(items) < limit):
             params = {**first.params, "cursor": page.next_cursor}
             page = self.send(replace(first, params=params))
             items += page.items
-        return items
+        return items[:limit]
 
     def poll(
         self,
@@ -85,7 +87,7 @@ class Connection:
                 raise self._server.unconfirmed(removal)
             try:
                 operation = self.send(_calls.poll(operation.pending_id, call, seconds_left))
-            except Unavailable as error:
+            except (Unavailable, RateLimited) as error:
                 raise self._server.unconfirmed(removal) from error
 
     def close(self) -> None:

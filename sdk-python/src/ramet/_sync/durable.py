@@ -7,9 +7,11 @@ from pathlib import PurePath
 
 from ramet import _evaluation_calls, _run_calls
 from ramet._call import Call
+from ramet._egress import Egress
 from ramet._evaluation_records import Candidate, EvaluationInfo
 from ramet._records import Snapshot
 from ramet._run_records import RunInfo
+from ramet._secrets import Secret
 from ramet._sync import transfers
 from ramet._sync.connection import Connection
 from ramet._sync.evaluation import Evaluation
@@ -33,6 +35,9 @@ class DurableWork:
         collect: Sequence[str | PurePath] | None = None,
         keep: str = "winner",
         *,
+        egress: Egress | None = None,
+        secrets: Mapping[str, Secret | str] | None = None,
+        api_access: bool | None = None,
         idempotency_key: str | None = None,
     ) -> Evaluation:
         """Tries each candidate in its own fork of the source. Returns once that is captured.
@@ -50,6 +55,9 @@ class DurableWork:
             total_timeout: Seconds for all together. Default none.
             collect: Files, folders or globs to bring back from each.
             keep: Whose sandboxes stay alive: `winner`, `all` or `none`.
+            egress: Replaces what the candidates inherit from the source, as do the next two.
+            secrets: As for `Ramet.sandbox`.
+            api_access: As for `Ramet.sandbox`.
             idempotency_key: A call that repeats it gets the same evaluation.
         """
         draft = _evaluation_calls.Draft(
@@ -64,6 +72,9 @@ class DurableWork:
             total_timeout=total_timeout,
             collect=collect,
             keep=keep,
+            egress=egress,
+            secrets=secrets,
+            api_access=api_access,
         )
         uploaded = transfers.upload(self._connection, draft.uploads)
         info = self._connection.send(draft.call(uploaded))
@@ -92,6 +103,9 @@ class DurableWork:
         disk_mib: int | None = None,
         env: Mapping[str, str] | None = None,
         labels: Mapping[str, str] | None = None,
+        egress: Egress | None = None,
+        secrets: Mapping[str, Secret | str] | None = None,
+        api_access: bool | None = None,
         checkpoint_every: int | None = None,
         keep_checkpoints: int | None = None,
         capacity_timeout: float | None = None,
@@ -120,6 +134,9 @@ class DurableWork:
             disk_mib=disk_mib,
             env=env,
             labels=labels,
+            egress=egress,
+            secrets=secrets,
+            api_access=api_access,
             checkpoint_every=checkpoint_every,
             keep_checkpoints=keep_checkpoints,
             capacity_timeout=capacity_timeout,

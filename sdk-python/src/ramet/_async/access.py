@@ -1,0 +1,61 @@
+"""The ways into one sandbox, and its stopped attempts at a way out."""
+
+from collections.abc import Iterable
+
+from ramet import _calls
+from ramet._answers import Handle
+from ramet._async.connection import AsyncConnection
+from ramet._sandbox_records import Denial, Preview, SandboxToken
+
+
+class AsyncSandboxAccess:
+    _connection: AsyncConnection
+    _handle: Handle
+
+    async def denials(self) -> list[Denial]:
+        """Returns the destinations that this sandbox has lately been kept from."""
+        return await self._connection.send(_calls.denials(self._handle.sandbox_id))
+
+    async def expose(
+        self,
+        port: int,
+        public: bool = False,
+        wake: bool = False,
+        *,
+        idempotency_key: str | None = None,
+    ) -> Preview:
+        """Gives a port a `url` that a browser can open as it is. Forks do not inherit it.
+
+        Args:
+            port: Of an HTTP server in the guest, which may listen on localhost alone.
+            public: Needs no credential. Otherwise the URL carries one, so share it with care.
+            wake: A request resumes the sandbox if it is paused.
+        """
+        sandbox_id = self._handle.sandbox_id
+        call = _calls.expose(sandbox_id, port, idempotency_key, public=public, wake=wake)
+        return await self._connection.send(call)
+
+    async def unexpose(self, port: int, *, idempotency_key: str | None = None) -> None:
+        """Revokes a port's URL. Twice is fine."""
+        await self._connection.send(_calls.unexpose(self._handle.sandbox_id, port, idempotency_key))
+
+    async def previews(self) -> list[Preview]:
+        """Returns the ports that are exposed."""
+        return await self._connection.send(_calls.previews(self._handle.sandbox_id))
+
+    async def issue_token(
+        self,
+        scopes: Iterable[str],
+        expires_in: float | None = None,
+        *,
+        idempotency_key: str | None = None,
+    ) -> SandboxToken:
+        """Makes a credential that expires, for this sandbox and not its forks.
+
+        Args:
+            scopes: Some of `info`, `exec`, `files`, `fork` and `preview`. `get` needs `info`.
+            expires_in: Seconds. Default 3600.
+        """
+        sandbox_id = self._handle.sandbox_id
+        call = _calls.issue_token(sandbox_id, idempotency_key, scopes=scopes, expires_in=expires_in)
+        return await self._connection.send(call)
