@@ -24,7 +24,7 @@ class Hardware:
         if "qemu" not in binary:
             raise RuntimeError(f"The baselines are QEMU's, and the sandbox runs on {binary}.")
         self.command = [binary] + [
-            word.replace("/vm/sockets/", "")
+            word.replace("/vm/sockets/", "").replace("/vm/", "")
             for before, word in zip(["", *words], words, strict=False)
             if not {before, word} & _REPLACED
         ]

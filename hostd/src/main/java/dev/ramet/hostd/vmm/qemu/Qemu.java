@@ -89,13 +89,13 @@ public final class Qemu implements Vmm {
         QemuJail.of(home).create(home);
     }
 
+    /** Every console is logged, since the launcher bounds the file. */
     @Override
     public Vm boot(VmHome home, LayerStack memory, BootFiles files, boolean logConsole) throws IOException {
         QemuJail jail = QemuJail.of(home);
-        JailFiles.share(Files.createFile(jail.console()));
         JailFiles.share(Files.copy(files.kernel(), jail.kernel()));
         JailFiles.share(Files.copy(files.initramfs(), jail.initramfs()));
-        return start(home, memory, arguments.forBoot(home.size(), logConsole), monitor -> {
+        return start(home, memory, arguments.forBoot(home.size()), monitor -> {
             // The pager has mapped over the kernel that QEMU had loaded, and a reset loads it again.
             monitor.reset();
             monitor.execute("set-action", Map.of("reboot", "shutdown"));

@@ -21,15 +21,14 @@ record QemuArguments(boolean kvm) {
     /** With option ROMs: without them the firmware has been seen to hang on KVM. */
     private static final String ACCELERATED = "-accel kvm -cpu host";
 
-    List<String> forBoot(MachineSize size, boolean logConsole) throws IOException {
+    List<String> forBoot(MachineSize size) throws IOException {
         String kernelArguments = BootFiles.KERNEL_ARGUMENTS + " reboot=t ramet.link=serial";
         if (!kvm) {
             // The emulator does not speculate, so mitigations would only slow the guest.
             kernelArguments += " mitigations=off tsc=reliable tsc_early_khz=" + TscFrequency.measureKhz();
         }
         List<String> arguments = machine(size);
-        arguments.addAll(
-                List.of("-serial", logConsole ? "file:" + INSIDE.console() : "null", "-append", kernelArguments));
+        arguments.addAll(List.of("-append", kernelArguments));
         arguments.addAll(List.of(
                 "-kernel",
                 INSIDE.kernel().toString(),
@@ -40,8 +39,7 @@ record QemuArguments(boolean kvm) {
 
     List<String> forRestore(MachineSize size) {
         List<String> arguments = machine(size);
-        // A user's guest could fill any log that it was given.
-        arguments.addAll(List.of("-serial", "null", "-no-reboot", "-incoming", "defer"));
+        arguments.addAll(List.of("-no-reboot", "-incoming", "defer"));
         return arguments;
     }
 
@@ -53,7 +51,7 @@ record QemuArguments(boolean kvm) {
             -nodefaults -no-user-config -display none -S -name debug-threads=on
             -sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny
             -smp %d -m %d -object memory-backend-file,id=ram,size=%dM,mem-path=%s,share=on
-            -qmp unix:%s,server=on,wait=off
+            -qmp unix:%s,server=on,wait=off -serial file:%s
             -global virtio-mmio.force-legacy=false
             -blockdev nbd,node-name=disk,server.type=unix,server.path=%s,reconnect-delay=86400,discard=unmap
             -device virtio-blk-device,drive=disk,werror=stop,rerror=stop
@@ -67,6 +65,7 @@ record QemuArguments(boolean kvm) {
                                 size.memoryMib(),
                                 INSIDE.ram(),
                                 INSIDE.monitorSocket(),
+                                INSIDE.console(),
                                 INSIDE.diskSocket(),
                                 BootFiles.GUEST_MAC,
                                 INSIDE.linkSocket())

@@ -23,6 +23,7 @@ record QemuJail(Path root) {
         Folders.create(root, "rwxr-xr-x");
         Files.setAttribute(Folders.create(sockets(), "rwx------"), "unix:uid", home.uid());
         JailFiles.makeEmptyRam(ram(), home.size());
+        JailFiles.share(Files.createFile(console()));
     }
 
     Path layers() {

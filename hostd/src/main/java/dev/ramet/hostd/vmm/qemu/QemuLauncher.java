@@ -21,9 +21,12 @@ import java.util.regex.Pattern;
  * records how it ends.
  */
 final class QemuLauncher {
-    /** Descriptor 3 takes bubblewrap's status reports, and the log, which a guest can make grow, the rest. */
-    private static final String LIMIT_AND_REDIRECT =
-            "ulimit -c 0 && ulimit -f 2048 && ulimit -n 1024 && echo 500 >/proc/self/oom_score_adj && exec \"$@\" 3>&1 1>&2";
+    /**
+     * Descriptor 3 takes bubblewrap's status reports, and the log the rest. A guest can make the log and its console
+     * grow, so writes past the limit on file size are dropped.
+     */
+    private static final String LIMIT_AND_REDIRECT = "ulimit -c 0 && ulimit -f 2048 && trap '' XFSZ && ulimit -n 1024"
+            + " && echo 500 >/proc/self/oom_score_adj && exec \"$@\" 3>&1 1>&2";
 
     private static final List<String> ISOLATION = List.of(("--json-status-fd 3 --as-pid-1 --unshare-pid --unshare-net"
                     + " --unshare-ipc --unshare-uts --unshare-cgroup-try --chdir /"
@@ -134,7 +137,7 @@ final class QemuLauncher {
 
     static String withLogs(String cause, VmHome home) {
         String log = LogTail.of(logFile(home)).replace(UNPLUGGED_WARNING, "");
-        String said = (log + " " + LogTail.of(QemuJail.of(home).console())).strip();
+        String said = (log + " " + LogTail.ofConsole(QemuJail.of(home).console())).strip();
         return said.isEmpty() ? cause : cause + ": " + said;
     }
 
