@@ -21,6 +21,7 @@ from fakes import ok, problem, ran
         ("conflict", 409, False, ramet.Conflict),
         ("sandbox_failed", 409, False, ramet.SandboxFailed),
         ("capacity_exceeded", 503, True, ramet.CapacityExceeded),
+        ("quota_exceeded", 429, False, ramet.QuotaExceeded),
         ("sandbox_full", 507, False, ramet.SandboxFull),
         ("internal", 500, False, ramet.RametError),
         ("from_a_newer_server", 503, True, ramet.RametError),

@@ -67,8 +67,9 @@ def parsed(response: httpx.Response, parse: Callable[[httpx.Response], _T]) -> _
     try:
         return parse(response)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
-        # The body is not quoted, as it may hold a token.
-        raise _unexpected(response, f"a body that this client cannot read ({error!r})") from error
+        cause = f"{type(error).__name__}: {error}"
+    # The body may hold a token or echo a secret, and a decoder's error holds the body.
+    raise _unexpected(response, f"a body that this client cannot read ({cause})")
 
 
 def refusal(response: httpx.Response, secrets: Sequence[str]) -> RametError:

@@ -23,8 +23,8 @@ class Egress:
 
     OPEN: ClassVar["Egress"]
 
-    allow: tuple[str, ...]
-    open: bool
+    allow: tuple[str, ...] = ()
+    open: bool = False
 
     def __init__(self, allow: Iterable[str] | None = None, *, open: bool = False) -> None:
         # A list that is None by accident must not open the network.

@@ -35,19 +35,12 @@ class Secret:
     __slots__ = ("_hosts", "_value")
 
     def __init__(self, value: str, hosts: Iterable[str]) -> None:
-        # The arguments are dropped before anything is raised: if they are swapped, either may be
-        # the secret.
-        hidden, kind = _Hidden(value) if isinstance(value, str) else None, type(value).__name__
-        hosts = _Hidden(hosts) if isinstance(hosts, str) else hosts
-        del value
-        if hidden is None:
-            raise InvalidRequest(f"A secret's value must be a string, not {kind}. Write {_FORM}.")
-        if not hidden.replace("\t", " ").isprintable():
-            raise InvalidRequest(
-                "A secret's value has a line break or another character that cannot stand in a "
-                "header. If it was read from a file, strip() it."
-            )
-        self._value = hidden
+        # A traceback may print each variable here: `self`, and arguments that may be swapped.
+        self._hosts: tuple[str, ...] = ()
+        if slip := _slip(value, hosts):
+            del value, hosts
+            raise InvalidRequest(slip)
+        self._value = value = _Hidden(value)
         self._hosts = _arguments.hosts("hosts", hosts)
 
     @property
@@ -90,6 +83,19 @@ def without(values: Iterable[str], message: str) -> str:
         if len(value) >= _MIN_VALUE_CHARACTERS:
             message = message.replace(value, _HIDDEN)
     return message
+
+
+def _slip(value: object, hosts: object) -> str | None:
+    if not isinstance(value, str):
+        return f"A secret's value must be a string, not {type(value).__name__}. Write {_FORM}."
+    if isinstance(hosts, str):
+        return f"hosts must be a list, not str. Write {_FORM}."
+    if not value.replace("\t", " ").isprintable():
+        return (
+            "A secret's value has a line break or another character that cannot stand in a "
+            "header. If it was read from a file, strip() it."
+        )
+    return None
 
 
 def _given(name: str, value: object) -> dict[str, object]:

@@ -58,5 +58,5 @@ class SandboxAccess:
             expires_in: Seconds. Default 3600.
         """
         sandbox_id = self._handle.sandbox_id
-        call = _calls.issue_token(sandbox_id, idempotency_key, scopes=scopes, expires_in=expires_in)
+        call = _calls.issue_token(sandbox_id, scopes, idempotency_key, expires_in=expires_in)
         return self._connection.send(call)
