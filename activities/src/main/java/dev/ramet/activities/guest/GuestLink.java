@@ -73,7 +73,8 @@ final class GuestLink {
         }
     }
 
-    private Response callPatiently(Request request) {
+    /** The agent's answer as it came, which may be a failure. */
+    Response callPatiently(Request request) {
         Long outageStartNanos = null;
         while (true) {
             Sandbox addressed = follow(waking.awake(sandbox));

@@ -4,31 +4,33 @@ import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.activities.hosts.Hosts;
 import java.time.Duration;
+import java.util.function.Predicate;
 
 /** Opens the data plane, which goes straight to hostd with no workflow. */
 public final class Guests {
     private final Sandboxes sandboxes;
     private final Hosts hosts;
-    private final Waking waking;
+    private final Resumer resumer;
     private final Duration hostdPatience;
     private final ExecWaiters waiters = new ExecWaiters();
 
     public Guests(Sandboxes sandboxes, Hosts hosts, Resumer resumer, Duration hostdPatience) {
         this.sandboxes = sandboxes;
         this.hosts = hosts;
-        this.waking = new Waking(sandboxes, resumer);
+        this.resumer = resumer;
         this.hostdPatience = hostdPatience;
     }
 
     public GuestProcesses processesOf(Sandbox sandbox) {
-        return new GuestProcesses(link(sandbox), waiters);
+        return new GuestProcesses(link(sandbox, Sandbox::wakesOnCall), waiters);
     }
 
     public GuestFiles filesOf(Sandbox sandbox) {
-        return new GuestFiles(link(sandbox));
+        return new GuestFiles(link(sandbox, Sandbox::wakesOnCall));
     }
 
-    private GuestLink link(Sandbox sandbox) {
+    GuestLink link(Sandbox sandbox, Predicate<Sandbox> wakes) {
+        Waking waking = new Waking(sandboxes, resumer, wakes);
         return new GuestLink(
                 sandbox.requireAlive(), hosts.byId(sandbox.spec().hostId()), sandboxes, waking, hostdPatience);
     }

@@ -5,17 +5,20 @@ import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.workflows.ProblemCode;
 import java.time.Duration;
+import java.util.function.Predicate;
 
-/** What a command or a file call does about a pause. */
+/** What a call to a guest does about a pause. */
 final class Waking {
     private static final Duration PATIENCE = Duration.ofMinutes(5);
 
     private final Sandboxes sandboxes;
     private final Resumer resumer;
+    private final Predicate<Sandbox> wakes;
 
-    Waking(Sandboxes sandboxes, Resumer resumer) {
+    Waking(Sandboxes sandboxes, Resumer resumer, Predicate<Sandbox> wakes) {
         this.sandboxes = sandboxes;
         this.resumer = resumer;
+        this.wakes = wakes;
     }
 
     /** The sandbox once it has a VM to call. One that is pausing still has: a call may yet call off an idle pause. */
@@ -25,7 +28,7 @@ final class Waking {
         while (!sandbox.requireAlive().runsIn(sandbox.vmId())) {
             if (sandbox.machine().holderId() != null) {
                 pause(sandbox, startNanos);
-            } else if (sandbox.wakesOnCall()) {
+            } else if (wakes.test(sandbox)) {
                 resumer.resume(sandbox);
             } else {
                 throw sandbox.paused();
@@ -37,7 +40,7 @@ final class Waking {
 
     /** The sandbox once the pause that has frozen it has succeeded or failed. */
     Sandbox afterPausing(Sandbox frozen) {
-        if (!frozen.wakesOnCall()) {
+        if (!wakes.test(frozen)) {
             throw frozen.paused();
         }
         long startNanos = System.nanoTime();
