@@ -102,7 +102,12 @@ public final class Admission {
 
     /** Throws whatever {@link #admit} would throw now, but changes nothing. Returns the key's operation, if any. */
     public Optional<Operation> check(Proposal proposal) {
-        return replayOr(proposal, _ -> Optional.empty());
+        return replayOr(proposal, plan -> {
+            if (plan instanceof Plan.Make make) {
+                catalog.quotas().requireRoom(proposal.ticket().tenantId(), make);
+            }
+            return Optional.empty();
+        });
     }
 
     /** Returns the key's operation, which it begins if there is none. */

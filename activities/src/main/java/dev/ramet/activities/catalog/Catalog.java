@@ -12,16 +12,21 @@ public final class Catalog implements AutoCloseable {
     private final Operations operations;
     private final Owners owners;
     private final Vms vms;
+    private final Meter meter;
+    private final Quotas quotas;
 
     public Catalog(String url, InstantSource clock) {
         database = new Database(url);
         tenants = new Tenants(database, clock);
         snapshots = new Snapshots(database, clock);
-        sandboxes = new Sandboxes(database, snapshots, clock);
-        transitions = new Transitions(database, sandboxes, snapshots, clock);
-        operations = new Operations(database, sandboxes, snapshots, transitions, clock);
+        meter = new Meter(database, clock);
+        quotas = new Quotas(database, snapshots);
+        sandboxes = new Sandboxes(database, snapshots, meter, clock);
+        transitions = new Transitions(database, sandboxes, snapshots, meter, quotas, clock);
+        operations = new Operations(database, sandboxes, snapshots, transitions, quotas, clock);
         owners = new Owners(database, sandboxes, snapshots, operations, clock);
         vms = new Vms(database, sandboxes);
+        meter.adoptRunning();
     }
 
     /** For the capabilities that keep tables of their own. */
@@ -55,6 +60,14 @@ public final class Catalog implements AutoCloseable {
 
     public Vms vms() {
         return vms;
+    }
+
+    public Meter meter() {
+        return meter;
+    }
+
+    public Quotas quotas() {
+        return quotas;
     }
 
     @Override

@@ -24,15 +24,22 @@ public final class Operations {
     private final Sandboxes sandboxes;
     private final Snapshots snapshots;
     private final Transitions transitions;
+    private final Quotas quotas;
     private final InstantSource clock;
 
     Operations(
-            Database database, Sandboxes sandboxes, Snapshots snapshots, Transitions transitions, InstantSource clock) {
+            Database database,
+            Sandboxes sandboxes,
+            Snapshots snapshots,
+            Transitions transitions,
+            Quotas quotas,
+            InstantSource clock) {
         this.database = database;
         this.rows = new OperationRows(database, clock);
         this.sandboxes = sandboxes;
         this.snapshots = snapshots;
         this.transitions = transitions;
+        this.quotas = quotas;
         this.clock = clock;
     }
 
@@ -174,6 +181,7 @@ public final class Operations {
     }
 
     private Operation beginMaking(Ticket ticket, String workflowId, Plan.Make make) {
+        quotas.requireRoom(ticket.tenantId(), make);
         Sandbox.Spec spec = make.spec();
         Operation operation =
                 rows.insert(ticket, workflowId, spec.hostId(), spec.parentId(), make.count(), make.details());

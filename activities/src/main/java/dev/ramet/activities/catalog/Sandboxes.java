@@ -23,12 +23,14 @@ public final class Sandboxes {
     private final Database database;
     private final SandboxRows rows;
     private final Snapshots snapshots;
+    private final Meter meter;
     private final InstantSource clock;
 
-    Sandboxes(Database database, Snapshots snapshots, InstantSource clock) {
+    Sandboxes(Database database, Snapshots snapshots, Meter meter, InstantSource clock) {
         this.database = database;
         this.rows = new SandboxRows(database);
         this.snapshots = snapshots;
+        this.meter = meter;
         this.clock = clock;
     }
 
@@ -143,13 +145,18 @@ public final class Sandboxes {
      * from before a pause or a rollback does no harm.
      */
     public boolean markFailed(String vmId, String reason) {
-        int changed = database.update(
-                """
-                UPDATE sandboxes SET state = 'failed', reason = ?, running_since_millis = NULL,
-                                     ran_millis = ran_millis + COALESCE(? - running_since_millis, 0)
-                WHERE sandbox_id = ? AND vm_id = ? AND state = 'running'
-                """, ProblemException.abridge(reason, MAX_REASON_CHARS), clock.millis(), Ids.sandboxOfVm(vmId), vmId);
-        return changed == 1;
+        String sandboxId = Ids.sandboxOfVm(vmId);
+        return database.write(() -> {
+            int changed = database.update("""
+                    UPDATE sandboxes SET state = 'failed', reason = ?, running_since_millis = NULL,
+                                         ran_millis = ran_millis + COALESCE(? - running_since_millis, 0)
+                    WHERE sandbox_id = ? AND vm_id = ? AND state = 'running'
+                    """, ProblemException.abridge(reason, MAX_REASON_CHARS), clock.millis(), sandboxId, vmId);
+            if (changed == 1) {
+                meter.follow(sandboxId);
+            }
+            return changed == 1;
+        });
     }
 
     /** Leaves a tombstone for each running sandbox that has used up its lifetime. The reconciler removes its VM. */
@@ -160,10 +167,16 @@ public final class Sandboxes {
                 """;
         // Nearly always there is none, and a read keeps no writer waiting.
         if (!rows.select(expired + " LIMIT 1", clock.millis()).isEmpty()) {
-            database.update(
-                    "UPDATE sandboxes SET state = 'destroyed', reason = ?, env = NULL WHERE " + expired,
-                    "it has run for its max_lifetime",
-                    clock.millis());
+            database.write(() -> {
+                long nowMillis = clock.millis();
+                List<Sandbox> ended = rows.select(expired, nowMillis);
+                database.update(
+                        "UPDATE sandboxes SET state = 'destroyed', reason = ?, env = NULL WHERE " + expired,
+                        "it has run for its max_lifetime",
+                        nowMillis);
+                ended.forEach(sandbox -> meter.follow(sandbox.sandboxId()));
+                return ended.size();
+            });
         }
     }
 
@@ -194,6 +207,7 @@ public final class Sandboxes {
         if (update.labels() != null) {
             database.update("DELETE FROM sandbox_labels WHERE sandbox_id = ?", sandbox.sandboxId());
             rows.insertLabels(sandbox.tenantId(), sandbox.sandboxId(), update.labels());
+            meter.follow(sandbox.sandboxId());
         }
         if (update.idleTimeoutMillis() != null) {
             database.update(
@@ -209,6 +223,7 @@ public final class Sandboxes {
                 "UPDATE sandboxes SET state = 'running', running_since_millis = ? WHERE operation_id = ? AND state = 'creating'",
                 clock.millis(),
                 operation.operationId());
+        meter.start(operation);
     }
 
     void markUndone(Operation operation) {
@@ -230,5 +245,6 @@ public final class Sandboxes {
         database.update(
                 "UPDATE sandboxes SET state = 'destroyed', env = NULL, pause_snapshot_id = NULL WHERE sandbox_id = ?",
                 sandboxId);
+        meter.follow(sandboxId);
     }
 }

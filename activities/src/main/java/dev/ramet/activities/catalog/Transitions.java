@@ -15,13 +15,23 @@ public final class Transitions {
     private final OperationRows operations;
     private final Sandboxes sandboxes;
     private final Snapshots snapshots;
+    private final Meter meter;
+    private final Quotas quotas;
     private final InstantSource clock;
 
-    Transitions(Database database, Sandboxes sandboxes, Snapshots snapshots, InstantSource clock) {
+    Transitions(
+            Database database,
+            Sandboxes sandboxes,
+            Snapshots snapshots,
+            Meter meter,
+            Quotas quotas,
+            InstantSource clock) {
         this.database = database;
         this.operations = new OperationRows(database, clock);
         this.sandboxes = sandboxes;
         this.snapshots = snapshots;
+        this.meter = meter;
+        this.quotas = quotas;
         this.clock = clock;
     }
 
@@ -34,9 +44,11 @@ public final class Transitions {
             } else {
                 sandbox.requireAlive();
             }
-            if (!holds(current, sandbox)
-                    && !settlesAtOnce(current, sandbox)
-                    && sandbox.machine().holderId() == null) {
+            if (holds(current, sandbox)) {
+                return;
+            }
+            quotas.requireRoom(current, sandbox);
+            if (!settlesAtOnce(current, sandbox) && sandbox.machine().holderId() == null) {
                 hold(current, sandbox);
             }
         });
@@ -61,6 +73,7 @@ public final class Transitions {
                                          ran_millis = ran_millis + COALESCE(? - running_since_millis, 0)
                     WHERE sandbox_id = ?
                     """, clock.millis(), sandbox.sandboxId());
+            meter.follow(sandbox.sandboxId());
             operations.markEffective(current, sandbox.vmId());
         });
     }
@@ -93,6 +106,7 @@ public final class Transitions {
                         WHERE sandbox_id = ?
                         """, current.details().snapshotId(), sandbox.sandboxId());
             }
+            meter.follow(sandbox.sandboxId());
             if (sandbox.machine().pauseSnapshotId() != null) {
                 snapshots.drop(sandbox.machine().pauseSnapshotId(), current.operationId());
             }

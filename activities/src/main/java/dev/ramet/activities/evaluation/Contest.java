@@ -128,6 +128,9 @@ public final class Contest {
         } else if (failure.code() == ProblemCode.CAPACITY_EXCEEDED) {
             room.make(reference);
             throw again(cause);
+        } else if (failure.code() == ProblemCode.QUOTA_EXCEEDED) {
+            // It is no fault of the candidate's, so if waiting cannot help, the whole evaluation fails.
+            throw room.makeWithinQuota(reference) ? again(cause) : failure;
         } else if (failure.code() == ProblemCode.UNAVAILABLE || failure.code() == ProblemCode.SANDBOX_PAUSED) {
             throw again(cause);
         } else if (!meansLoss(failure)) {

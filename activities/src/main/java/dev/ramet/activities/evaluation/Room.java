@@ -6,6 +6,8 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toSet;
 
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Quotas;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.activities.evaluation.records.Candidate;
@@ -25,7 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What an evaluation gives up when the host is full, so that it never waits for room that it holds itself. */
+/** What an evaluation gives up when the host or its quota is full, so that it never waits for room that it holds itself. */
 public final class Room {
     /** A shortage that passes by itself should not cost the user a kept sandbox. */
     private static final Duration PATIENCE = Duration.ofMinutes(1);
@@ -33,17 +35,21 @@ public final class Room {
     /** A shortage of disk that is no older than this is taken for the cause of a refusal. */
     private static final Duration JUST_NOW = Duration.ofSeconds(10);
 
+    private static final String DISK_WAS_FULL = "the host's disk was full";
+
     private final Ledger ledger;
     private final CandidateLedger standings;
     private final OwnedSandboxes owned;
     private final Sandboxes sandboxes;
+    private final Quotas quotas;
     private final Hosts hosts;
 
-    public Room(Ledger ledger, CandidateLedger standings, OwnedSandboxes owned, Sandboxes sandboxes, Hosts hosts) {
+    public Room(Ledger ledger, CandidateLedger standings, OwnedSandboxes owned, Catalog catalog, Hosts hosts) {
         this.ledger = ledger;
         this.standings = standings;
         this.owned = owned;
-        this.sandboxes = sandboxes;
+        this.sandboxes = catalog.sandboxes();
+        this.quotas = catalog.quotas();
         this.hosts = hosts;
     }
 
@@ -54,7 +60,7 @@ public final class Room {
                     && !evaluation.stopped()
                     && hasWaitedEnough(evaluation)
                     && anyWaitsForDisk(evaluation)) {
-                releaseLoser(evaluation);
+                releaseLoser(evaluation, DISK_WAS_FULL);
             }
         }
     }
@@ -75,6 +81,38 @@ public final class Room {
         }
     }
 
+    /** As {@link #make}, after a refusal by the quota. Returns false once there is nothing left to wait for. */
+    boolean makeWithinQuota(EvaluationRef reference) {
+        Evaluation evaluation = ledger.evaluations().get(reference);
+        if (evaluation.definition().keep() != Definition.Keep.ALL || quotas.hasRoomForSandbox(evaluation.tenantId())) {
+            make(reference);
+        } else if (!isTrying(evaluation) && !quotas.isOwnedSandboxStarting(evaluation.tenantId())) {
+            try {
+                releaseForQuota(evaluation);
+            } catch (ProblemException refusal) {
+                throw Contest.again(refusal.problem().detail());
+            }
+        }
+        return quotas.isOwnedSandboxStarting(evaluation.tenantId())
+                || ledger.evaluations().unfinished().stream()
+                        .filter(any -> any.tenantId().equals(evaluation.tenantId()))
+                        .anyMatch(any -> !hasWaitedEnough(any) || isTrying(any));
+    }
+
+    /** A paused sandbox still counts, so one has to go. A leader comes back from its snapshot, if it wins. */
+    private void releaseForQuota(Evaluation evaluation) {
+        List<Candidate> kept = ledger.candidates().holding(evaluation.evaluationId());
+        if (kept.size() == 1 && evaluation.isLedBy(kept.getFirst().index()) && !evaluation.stopped()) {
+            release(evaluation, kept.getFirst(), null);
+        } else {
+            releaseLoser(evaluation, "the tenant's quota of sandboxes was used up");
+        }
+    }
+
+    private boolean isTrying(Evaluation evaluation) {
+        return !evaluation.stopped() && ledger.candidates().anyIsRunning(evaluation.evaluationId());
+    }
+
     private void shrinkKept(Evaluation evaluation) {
         Optional<Candidate> live = ledger.candidates().holding(evaluation.evaluationId()).stream()
                 .filter(candidate -> candidate.holding() == Candidate.Holding.LIVE)
@@ -83,7 +121,7 @@ public final class Room {
         // A paused sandbox holds only disk, so giving one up cures no other shortage.
         boolean diskIsFull = live.isPresent() ? !pause(evaluation, live.get()) : hostLacksDisk();
         if (diskIsFull && hasWaitedEnough(evaluation)) {
-            releaseLoser(evaluation);
+            releaseLoser(evaluation, DISK_WAS_FULL);
         }
     }
 
@@ -106,14 +144,14 @@ public final class Room {
         return ledger.events().silence(evaluation).compareTo(PATIENCE) >= 0;
     }
 
-    private void releaseLoser(Evaluation evaluation) {
+    private void releaseLoser(Evaluation evaluation, String cause) {
         List<Candidate> kept = ledger.candidates().holding(evaluation.evaluationId());
         // The leader is read second: a candidate that has finished by then and does not lead afterwards never will.
         Evaluation now = ledger.evaluations().get(evaluation.reference());
         kept.stream()
                 .filter(candidate -> !now.isLedBy(candidate.index()))
                 .findFirst()
-                .ifPresent(loser -> release(now, loser, "its sandbox was not kept: the host's disk was full"));
+                .ifPresent(loser -> release(now, loser, "its sandbox was not kept: " + cause));
     }
 
     /** False if there is no room for that either. */

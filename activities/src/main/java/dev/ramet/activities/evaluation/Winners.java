@@ -84,6 +84,9 @@ public final class Winners {
             room.make(evaluation.reference());
             throw Contest.again(cause);
         }
+        if (failure.code() == ProblemCode.QUOTA_EXCEEDED && room.makeWithinQuota(evaluation.reference())) {
+            throw Contest.again(cause);
+        }
         standings.lose(evaluation.reference(), winner, "only its snapshot is kept. " + cause);
         if ((winner.sandboxId() != null || Contest.meansLoss(failure)) && winner.losses() < MAX_LOSSES) {
             throw Contest.again(cause);

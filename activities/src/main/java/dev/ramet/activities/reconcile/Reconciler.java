@@ -65,6 +65,9 @@ public final class Reconciler {
                 idlePauses.observe(vm, status.getIdleMillis());
             }
         }
+        if (!running.isEmpty()) {
+            catalog.meter().noteSeen(hostId);
+        }
         for (String vmId : unexplained.keySet()) {
             if (catalog.vms().formerUserOf(vmId).isPresent()) {
                 vmRemovals.start(vmId, () -> cleaner.removeVms(hostId, List.of(vmId)));

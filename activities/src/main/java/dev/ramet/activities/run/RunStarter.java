@@ -25,6 +25,10 @@ public final class RunStarter {
             try {
                 start(run, setup);
             } catch (ProblemException failure) {
+                if (failure.code() == ProblemCode.QUOTA_EXCEEDED) {
+                    journal.fail(run, failure.problem());
+                    return;
+                }
                 if (failure.code() != ProblemCode.CAPACITY_EXCEEDED
                         || runs.waitedForRoom(run).toMillis() < setup.capacityTimeoutMillis()) {
                     throw failure;

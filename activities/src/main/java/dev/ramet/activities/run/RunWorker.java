@@ -130,6 +130,7 @@ public final class RunWorker implements RunActivities {
     static boolean passes(ProblemException failure) {
         return failure.code() == ProblemCode.UNAVAILABLE
                 || failure.code() == ProblemCode.CAPACITY_EXCEEDED
+                || failure.code() == ProblemCode.QUOTA_EXCEEDED
                 || failure.code() == ProblemCode.SANDBOX_PAUSED;
     }
 

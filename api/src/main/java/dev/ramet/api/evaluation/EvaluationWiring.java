@@ -60,7 +60,7 @@ class EvaluationWiring {
 
     @Bean
     Room evaluationRoom(Catalog catalog, Ledger ledger, CandidateLedger standings, OwnedSandboxes owned, Hosts hosts) {
-        return new Room(ledger, standings, owned, catalog.sandboxes(), hosts);
+        return new Room(ledger, standings, owned, catalog, hosts);
     }
 
     @Bean
