@@ -205,6 +205,11 @@ public final class BlockStore implements Closeable {
         });
     }
 
+    /** {@code K} names those who have a claim on disks and images. */
+    public <K> Census<K> newCensus() {
+        return new Census<>(parts);
+    }
+
     /** Cancels the adds and the collection in progress, and waits for every call. It flushes nothing. */
     @Override
     public synchronized void close() throws IOException {

@@ -70,6 +70,12 @@ public final class Packs {
         }
     }
 
+    /** What one copy takes in its pack. Zero if the chunk is missing. */
+    public int storedBytesOf(ChunkId id) {
+        List<Copy> found = copies.find(id);
+        return found.isEmpty() ? 0 : found.getFirst().entry().storedBytes();
+    }
+
     List<Copy> copiesOf(ChunkId id) {
         return copies.find(id);
     }

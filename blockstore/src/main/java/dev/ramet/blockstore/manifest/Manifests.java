@@ -96,6 +96,10 @@ public final class Manifests {
         return sweep;
     }
 
+    public ChunkTally newTally() {
+        return new ChunkTally(packs);
+    }
+
     void forget(ChunkedImage image) throws IOException {
         synchronized (inUse) {
             inUse.remove(image);

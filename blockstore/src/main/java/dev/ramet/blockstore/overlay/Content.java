@@ -51,6 +51,15 @@ public final class Content implements Changes {
         return chain.stream().map(Overlay::name).toList();
     }
 
+    /** The data in those of its overlays that are not among the counted ones, to which it adds their names. */
+    public long countOverlays(Set<String> counted) {
+        long blocks = 0;
+        for (Overlay overlay : chain) {
+            blocks += counted.add(overlay.name()) ? overlay.storedBlocks() : 0;
+        }
+        return blocks * BLOCK_BYTES;
+    }
+
     /** Empty if there is no overlay. */
     public String topName() {
         return chain.isEmpty() ? "" : chain.getLast().name();

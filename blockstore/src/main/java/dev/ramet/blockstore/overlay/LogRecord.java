@@ -29,6 +29,18 @@ record LogRecord(int first, int end, boolean zeros) {
         return bytes.putInt(Format.checksum(bytes.slice(0, CHECKED_BYTES))).flip();
     }
 
+    /** How many blocks of data the overlay gains by this, given the map from before. */
+    int blocksAddedTo(Overlay overlay, BlockMap map) {
+        int added = 0;
+        int block = first;
+        while (!zeros && block < end) {
+            BlockMap.Run run = map.runAt(block, end);
+            added += run.origin().equals(overlay) ? 0 : run.end() - block;
+            block = run.end();
+        }
+        return added;
+    }
+
     BlockMap applyTo(BlockMap map, Overlay overlay) {
         return map.assign(first, end, zeros ? new Origin.Zeroed(overlay) : overlay, overlay);
     }

@@ -26,6 +26,7 @@ final class Overlay implements Origin {
     private final AtomicBoolean dirty = new AtomicBoolean(true);
     private volatile OverlayHeader header;
     private volatile long records;
+    private volatile long storedBlocks;
     private volatile boolean anchored;
     private @Nullable IOException syncFailure;
 
@@ -54,6 +55,16 @@ final class Overlay implements Origin {
         long index = records;
         writeFile(header.recordOffset(index), change.encode());
         records = index + 1;
+    }
+
+    /** Only for the thread that appends or loads. */
+    void setStoredBlocks(long blocks) {
+        storedBlocks = blocks;
+    }
+
+    /** The blocks of data in the file, whether or not a later overlay hides them. */
+    long storedBlocks() {
+        return storedBlocks;
     }
 
     /** Makes the writes that have returned durable. Others may go on meanwhile. */

@@ -113,6 +113,7 @@ public final class OverlayWriter {
 
     private void commit(LogRecord change) throws IOException {
         top.append(change);
+        top.setStoredBlocks(top.storedBlocks() + change.blocksAddedTo(top, content.map()));
         content = content.with(content.chain(), change.applyTo(content.map(), top));
     }
 

@@ -141,13 +141,17 @@ public final class Overlays {
         Path path = folder.path(source.overlay().name());
         try (OpenFile file = new OpenFile(path, READ)) {
             BlockMap map = beneath;
+            long storedBlocks = 0;
             for (long index = 0; index < source.records(); index += RECORDS_PER_READ) {
                 int count = (int) Math.min(RECORDS_PER_READ, source.records() - index);
                 ByteBuffer log = file.read(source.header().recordOffset(index), count * LogRecord.BYTES);
                 while (log.hasRemaining()) {
-                    map = LogRecord.get(path, log).applyTo(map, source.overlay());
+                    LogRecord change = LogRecord.get(path, log);
+                    storedBlocks += change.blocksAddedTo(source.overlay(), map);
+                    map = change.applyTo(map, source.overlay());
                 }
             }
+            source.overlay().setStoredBlocks(storedBlocks);
             return map;
         }
     }
