@@ -65,8 +65,8 @@ public final class HostMemory {
         Parts.Hold hold = parts.newHold();
         try (FrozenStack frozen = stack.freeze()) {
             Saving saving = new Saving(blocks, parts, frozen, scope, hold);
-            byte[] encoded = RecipeFormat.encode(saving.addTo(batch));
-            return new SavedMemory(encoded, hold, saving.committedBytes());
+            Recipe recipe = saving.addTo(batch);
+            return new SavedMemory(RecipeFormat.encode(recipe), recipe, hold, saving.committedBytes());
         } catch (IOException | RuntimeException e) {
             hold.close();
             throw e;
@@ -75,7 +75,8 @@ public final class HostMemory {
 
     /** Takes up memory that an earlier process saved. It reads no image, so only a load finds damage in those. */
     public SavedMemory retain(byte[] encoded) throws IOException {
-        return new SavedMemory(encoded.clone(), parts.hold(RecipeFormat.decode(encoded)), 0);
+        Recipe recipe = RecipeFormat.decode(encoded);
+        return new SavedMemory(encoded.clone(), recipe, parts.hold(recipe), 0);
     }
 
     /** Makes a stack in a new directory. It shares the pages that are resident, and reads the others from the store. */

@@ -8,4 +8,8 @@ public record Recipe(String scope, MemoryMap map, List<PartId> parts) {
     public Recipe {
         parts = List.copyOf(parts);
     }
+
+    public List<String> imageIds() {
+        return parts.stream().map(PartId::imageId).toList();
+    }
 }
