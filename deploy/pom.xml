@@ -15,6 +15,10 @@
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
     <!-- These two only order the build. They put no code on any class path of the launcher. -->
     <dependency>
       <groupId>dev.ramet</groupId>
