@@ -37,9 +37,12 @@ class ServerRoutesTest {
                         .as(reference)
                         .isTrue());
         assertThat(document.findValues("responses"))
-                .hasSize(40)
+                .hasSameSizeAs(document.findValues("operationId"))
                 .allSatisfy(responses -> assertThat(responses.at("/4XX/content").has("application/problem+json"))
                         .isTrue());
+        assertThat(document.findValuesAsText("operationId"))
+                .as("the audit log and the metrics name a route by its method, so no two may share a name")
+                .noneMatch(name -> name.contains("_"));
         assertThat(document.toString()).doesNotContain("*/*");
     }
 

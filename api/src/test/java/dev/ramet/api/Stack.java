@@ -14,6 +14,7 @@ import org.springframework.util.FileSystemUtils;
 /** The real api on real SQLite and a real Temporal, over a fake hostd. */
 public final class Stack implements AutoCloseable {
     public static final String API_KEY = "ramet_" + "a1".repeat(24);
+    public static final String OPERATOR_KEY = "ramet_operator_" + "b2".repeat(24);
     public static final Duration PATIENCE = Duration.ofSeconds(90);
 
     public final FakeHost host = new FakeHost();
@@ -27,6 +28,7 @@ public final class Stack implements AutoCloseable {
         folder = Files.createTempDirectory("ramet-api-test");
         temporal = new TemporalServer(folder);
         Files.writeString(folder.resolve("key"), API_KEY + "\n");
+        Files.writeString(folder.resolve("operator-key"), OPERATOR_KEY + "\n");
         Files.writeString(folder.resolve("token"), FakeHost.TOKEN + "\n");
     }
 
@@ -53,6 +55,7 @@ public final class Stack implements AutoCloseable {
                 "--ramet.hostd-address=" + host.address(),
                 "--ramet.hostd-token-file=" + folder.resolve("token"),
                 "--ramet.bootstrap-key-file=" + folder.resolve("key"),
+                "--ramet.operator-key-file=" + folder.resolve("operator-key"),
                 "--ramet.hostd-patience=3s",
                 "--ramet.exec-output-budget=20MB");
     }

@@ -37,7 +37,7 @@ record Doctor(Settings settings, Home home, Commands commands) {
         findings.add(diskSpace(settings.cache(), "RAMET_CACHE"));
         Optional<Ports> running = home.hasRunningDaemon() ? home.publishedPorts() : Optional.empty();
         findings.add(running.map(ports -> new Finding(true, "ports", "in use by this server, at " + ports.url()))
-                .orElseGet(() -> ports(Ports.choose(settings.port()))));
+                .orElseGet(() -> ports(Ports.choose(settings.port(), settings.previewPort()))));
         findings.forEach(finding -> System.out.println(finding.line()));
 
         List<String> hostdDoctor = commands.launcher("hostd", "doctor");
@@ -128,9 +128,11 @@ record Doctor(Settings settings, Home home, Commands commands) {
 
     static Finding ports(Ports ports) {
         List<Integer> taken = ports.unavailable();
-        String mend = "; stop what uses it, or set RAMET_PORT to the first of three free ports (0 finds some)";
+        String mend = taken.equals(List.of(ports.preview()))
+                ? " for previews; stop what uses it, or set RAMET_PREVIEW_PORT to a free port"
+                : "; stop what uses it, or set RAMET_PORT to the first of four free ports (0 finds some)";
         return taken.isEmpty()
-                ? new Finding(true, "ports", ports.api() + " to " + ports.temporal() + " are free")
+                ? new Finding(true, "ports", "%d to %d and %d are free".formatted(ports.api(), ports.temporal(), ports.preview()))
                 : new Finding(false, "ports", "cannot listen on " + Ports.address(taken.getFirst()) + mend);
     }
 }

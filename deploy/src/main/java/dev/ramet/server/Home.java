@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 record Home(Path directory) {
     private static final String LAYOUT_VERSION = "1";
     private static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rwx------");
-    private static final int SECRET_BYTES = 24;
+    private static final int TOKEN_BYTES = 24;
+    private static final int SECRETS_KEY_BYTES = 32;
     private static final SecureRandom RANDOM = new SecureRandom();
     private static final Duration SERVICE_GRACE = Duration.ofSeconds(10);
     // Long enough for a supervisor to wait out each of its services.
@@ -80,23 +81,48 @@ record Home(Path directory) {
 
     /** Records where the server listens, and makes the secrets on first use. */
     void publish(Ports ports) throws IOException {
-        secret(hostTokenFile(), "");
-        String apiKey = secret(apiKeyFile(), "ramet_");
+        // An api that was given no secrets key has made one there, and may have sealed something under it.
+        Path madeByApi = catalog().resolveSibling("secrets-key");
+        if (Files.exists(madeByApi) && !Files.exists(secretsKeyFile())) {
+            Files.move(madeByApi, secretsKeyFile());
+        }
+        secret(secretsKeyFile(), "", SECRETS_KEY_BYTES);
+        secret(hostTokenFile(), "", TOKEN_BYTES);
+        secret(operatorKeyFile(), "ramet_operator_", TOKEN_BYTES);
+        String apiKey = secret(apiKeyFile(), "ramet_", TOKEN_BYTES);
         SmallFiles.writeSecret(clientFile(), "RAMET_URL=" + ports.url() + "\nRAMET_API_KEY=" + apiKey);
         SmallFiles.writePublic(directory.resolve("run/temporal.address"), Ports.address(ports.temporal()));
+        SmallFiles.writePublic(previewPortFile(), Integer.toString(ports.preview()));
         SmallFiles.writePublic(portFile(), Integer.toString(ports.api()));
     }
 
     /** Present from {@code up} until a {@code down} has cleaned up, whether or not anything still runs. */
     Optional<Ports> publishedPorts() throws IOException {
-        return SmallFiles.read(portFile())
-                .filter(text -> text.matches("[0-9]{1,5}"))
-                .map(text -> new Ports(Integer.parseInt(text)));
+        Optional<Integer> preview = readPort(previewPortFile());
+        return readPort(portFile()).map(api -> preview.map(port -> new Ports(api, port)).orElseGet(() -> new Ports(api)));
+    }
+
+    private static Optional<Integer> readPort(Path file) throws IOException {
+        return SmallFiles.read(file).filter(text -> text.matches("[0-9]{1,5}")).map(Integer::parseInt);
+    }
+
+    /** The URL may hold a password, so it crosses sudo in a file: a command line is public, and sudo logs it. */
+    void keepUpstreamProxy(Optional<String> url) throws IOException {
+        if (url.isPresent()) {
+            SmallFiles.writeSecret(upstreamProxyFile(), url.get());
+        } else {
+            Files.deleteIfExists(upstreamProxyFile());
+        }
+    }
+
+    Optional<String> upstreamProxy() throws IOException {
+        return SmallFiles.read(upstreamProxyFile());
     }
 
     void withdrawPorts() throws IOException {
         Files.deleteIfExists(directory.resolve("run/temporal.address"));
         Files.deleteIfExists(portFile());
+        Files.deleteIfExists(previewPortFile());
     }
 
     /** The client's settings as shell commands. */
@@ -109,15 +135,15 @@ record Home(Path directory) {
                 .toList();
     }
 
-    private static String secret(Path file, String prefix) throws IOException {
+    private static String secret(Path file, String prefix, int randomBytes) throws IOException {
         Optional<String> stored = SmallFiles.read(file);
         if (stored.isPresent()) {
-            if (!stored.get().matches(prefix + "[0-9a-f]{" + 2 * SECRET_BYTES + "}")) {
+            if (!stored.get().matches(prefix + "[0-9a-f]{" + 2 * randomBytes + "}")) {
                 throw new LaunchException(file + " is damaged: restore it, or delete it to get a new one");
             }
             return stored.get();
         }
-        byte[] bytes = new byte[SECRET_BYTES];
+        byte[] bytes = new byte[randomBytes];
         RANDOM.nextBytes(bytes);
         String secret = prefix + HexFormat.of().formatHex(bytes);
         SmallFiles.writeSecret(file, secret);
@@ -134,6 +160,18 @@ record Home(Path directory) {
 
     Path hostTokenFile() {
         return directory.resolve("secrets/host-token");
+    }
+
+    Path operatorKeyFile() {
+        return directory.resolve("secrets/operator-key");
+    }
+
+    Path secretsKeyFile() {
+        return directory.resolve("secrets/secrets-key");
+    }
+
+    private Path upstreamProxyFile() {
+        return directory.resolve("secrets/upstream-proxy");
     }
 
     Path catalog() {
@@ -154,6 +192,10 @@ record Home(Path directory) {
 
     private Path portFile() {
         return directory.resolve("run/api.port");
+    }
+
+    private Path previewPortFile() {
+        return directory.resolve("run/preview.port");
     }
 
     Daemon temporal() {

@@ -12,13 +12,15 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
 
     void up() throws IOException, InterruptedException {
         int requestedPort = settings.port();
+        Optional<Integer> previewPort = settings.previewPort();
+        settings.checkOidc();
         Duration patience = settings.readyTimeout();
         settings.memoryBudgetMib().ifPresent(mib -> System.out.println("Memory budget: " + mib + " MiB"));
         home.create();
         try (FileChannel _ = lock()) {
             Optional<Ports> earlier = home.publishedPorts();
             Optional<Ports> running = home.hasRunningDaemon() ? earlier : Optional.empty();
-            Ports ports = running.orElseGet(() -> Ports.choose(requestedPort));
+            Ports ports = running.orElseGet(() -> Ports.choose(requestedPort, previewPort));
             for (Daemon daemon : home.daemons()) {
                 daemon.forgetFailure();
             }
@@ -60,6 +62,7 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
     private void start(Ports ports, boolean fromNothing, Duration patience) throws IOException, InterruptedException {
         home.publish(ports);
         if (!home.hostSupervisor().isRunning()) {
+            home.keepUpstreamProxy(settings.text(Commands.UPSTREAM_PROXY));
             new HostSide(home, commands).start();
         }
         if (!home.supervisor().isRunning()) {
@@ -94,6 +97,7 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
         // In case their supervisor was killed.
         stopUserServices();
         new HostSide(home, commands).stop();
+        home.keepUpstreamProxy(Optional.empty());
         home.withdrawPorts();
     }
 

@@ -24,7 +24,11 @@ import picocli.CommandLine.ScopeType;
             "  hostd   Run hostd in the foreground, with the arguments that follow.",
             "",
             "Settings: RAMET_HOME, RAMET_PORT, RAMET_CACHE, RAMET_MEMORY_BUDGET_MIB,",
-            "RAMET_READY_TIMEOUT_SECONDS, RAMET_VMM, RAMET_FIRECRACKER, RAMET_JAILER."
+            "RAMET_READY_TIMEOUT_SECONDS, RAMET_VMM, RAMET_FIRECRACKER, RAMET_JAILER,",
+            "RAMET_OPEN_RANGES, RAMET_DNS_SERVERS, RAMET_UPSTREAM_PROXY, RAMET_EXTRA_CA,",
+            "RAMET_NETWORK_POOL, RAMET_SANDBOX_MBIT, RAMET_PREVIEW_PORT, RAMET_PREVIEW_URL,",
+            "RAMET_OIDC_ISSUER, RAMET_OIDC_AUDIENCE, RAMET_OIDC_TENANT_CLAIM,",
+            "RAMET_AUDIT_RETENTION_DAYS."
         })
 public final class RametServer {
     private static final long LOG_LIMIT_BYTES = 16L << 20;

@@ -28,6 +28,17 @@ record Settings(Map<String, String> environment) {
         return number("RAMET_PORT", 0, Ports.HIGHEST_API_PORT).orElse(DEFAULT_PORT);
     }
 
+    Optional<Integer> previewPort() {
+        return number("RAMET_PREVIEW_PORT", 1, Ports.HIGHEST_PORT);
+    }
+
+    /** api would refuse half a configuration too, but only after the slow steps of {@code up}. */
+    void checkOidc() {
+        if (text("RAMET_OIDC_ISSUER").isPresent() != text("RAMET_OIDC_AUDIENCE").isPresent()) {
+            throw new LaunchException("RAMET_OIDC_ISSUER and RAMET_OIDC_AUDIENCE need each other: set both, or neither");
+        }
+    }
+
     Optional<Integer> memoryBudgetMib() {
         return number("RAMET_MEMORY_BUDGET_MIB", 1, 999_999_999);
     }

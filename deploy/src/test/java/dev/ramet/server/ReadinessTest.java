@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -19,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ReadinessTest {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
-    private final Ports ports = Ports.choose(0);
+    private final Ports ports = Ports.choose(0, Optional.empty());
     private Home home;
     private Readiness readiness;
 

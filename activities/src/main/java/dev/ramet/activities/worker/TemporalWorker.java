@@ -15,6 +15,7 @@ import io.temporal.client.WorkflowExecutionAlreadyStarted;
 import io.temporal.client.WorkflowOptions;
 import io.temporal.client.WorkflowServiceException;
 import io.temporal.client.WorkflowStub;
+import io.temporal.common.interceptors.WorkerInterceptor;
 import io.temporal.serviceclient.RpcRetryOptions;
 import io.temporal.serviceclient.StatusUtils;
 import io.temporal.serviceclient.WorkflowServiceStubs;
@@ -25,10 +26,15 @@ import io.temporal.worker.WorkerFactoryOptions;
 import io.temporal.worker.WorkerOptions;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** The connection to Temporal, with the worker that runs Ramet's workflows and activities. */
 public final class TemporalWorker implements AutoCloseable {
+    /** A memo that tells api's own workflows from those that a client of Temporal starts. */
+    public static final String STARTED_BY_API = "ramet.started_by_api";
+
     // A workflow task keeps its slot while its local activities run. On virtual threads slots are cheap, so there are
     // enough that a fork never waits for other operations to end.
     private static final int SLOTS = 2000;
@@ -59,7 +65,7 @@ public final class TemporalWorker implements AutoCloseable {
         factory = WorkerFactory.newInstance(
                 client,
                 WorkerFactoryOptions.newBuilder()
-                        .setWorkerInterceptors(new ActivityConventions())
+                        .setWorkerInterceptors(Stream.concat(Stream.of(new ActivityConventions()), parts.stream().flatMap(part -> part.interceptors().stream())).toArray(WorkerInterceptor[]::new))
                         .setUsingVirtualWorkflowThreads(true)
                         .setWorkflowCacheSize(SLOTS)
                         .setMaxWorkflowThreadCount(2 * SLOTS)
@@ -103,6 +109,7 @@ public final class TemporalWorker implements AutoCloseable {
                 WorkflowOptions.newBuilder()
                         .setTaskQueue(RametWorkflows.TASK_QUEUE)
                         .setWorkflowId(workflowId)
+.setMemo(Map.of(STARTED_BY_API, true))
                         .setWorkflowTaskTimeout(WORKFLOW_TASK_TIMEOUT)
                         .setDisableEagerExecution(false)
                         .build());

@@ -1,8 +1,14 @@
 package dev.ramet.activities.worker;
 
+import io.temporal.common.interceptors.WorkerInterceptor;
 import io.temporal.worker.Worker;
+import java.util.List;
 
 /** One capability's workflows and activities. */
 public interface WorkerPart {
     void register(Worker worker);
+
+    default List<WorkerInterceptor> interceptors() {
+        return List.of();
+    }
 }

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.credentials.SigningKeys;
+import dev.ramet.activities.identity.Sealer;
+import dev.ramet.activities.identity.SigningKey;
 import dev.ramet.proto.host.Size;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
@@ -137,7 +140,8 @@ class CatalogTest {
 
     @Test
     void aNewBootstrapKeyReplacesTheOldOneAndKeepsTokensValid() {
-        String token = catalog.tenants().signingKeyOf(TENANT).tokenFor("sb1");
+        Sealer sealer = new Sealer(new byte[Sealer.MIN_KEY_BYTES]);
+        SigningKey key = new SigningKeys(catalog.database(), sealer, () -> now).current(TENANT);
         catalog.close();
         reopen();
 
@@ -145,7 +149,7 @@ class CatalogTest {
 
         assertThat(catalog.tenants().ownerOfApiKey("first-key")).isEmpty();
         assertThat(catalog.tenants().ownerOfApiKey("second-key")).contains(TENANT);
-        assertThat(catalog.tenants().signingKeyOf(TENANT).signed(token, "sb1")).isTrue();
+        assertThat(new SigningKeys(catalog.database(), sealer, () -> now).current(TENANT)).isEqualTo(key);
     }
 
     @Test

@@ -1,8 +1,12 @@
 package dev.ramet.api.access;
 
-/** A valid sandbox token was used for something that it does not allow. */
+/** A valid credential was used for something that it does not allow. */
 public final class OutOfScopeException extends RuntimeException {
     OutOfScopeException() {
-        super("A sandbox token allows info, commands, files and fork on its own sandbox alone. Use an API key.");
+        this("A sandbox token allows at most info, commands, files and fork on its own sandbox alone. Use an API key.");
+    }
+
+    public OutOfScopeException(String detail) {
+        super(detail);
     }
 }

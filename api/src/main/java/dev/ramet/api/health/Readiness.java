@@ -26,7 +26,7 @@ public final class Readiness {
     /** Throws with the names of the parts that do not answer. */
     public void require() {
         List<String> missing = new ArrayList<>();
-        if (!succeeds(() -> catalog.tenants().signingKeyOf(Tenants.DEFAULT))) {
+        if (!succeeds(() -> catalog.tenants().get(Tenants.DEFAULT))) {
             missing.add("the catalog");
         }
         if (!temporal.ready()) {

@@ -1,30 +1,59 @@
 package dev.ramet.api.http;
 
-import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.audit.Actor;
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Tenants;
 import dev.ramet.api.access.Access;
 import dev.ramet.api.access.Caller;
-import dev.ramet.workflows.ProblemCode;
+import dev.ramet.api.access.Identity;
+import dev.ramet.api.access.Operator;
+import dev.ramet.api.access.OutOfScopeException;
+import dev.ramet.api.access.RateLimits;
+import dev.ramet.api.access.Scope;
 import jakarta.annotation.Priority;
 import jakarta.annotation.security.PermitAll;
 import jakarta.ws.rs.Priorities;
 import jakarta.ws.rs.container.ContainerRequestContext;
 import jakarta.ws.rs.container.ContainerRequestFilter;
 import jakarta.ws.rs.core.HttpHeaders;
+import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Requires a bearer credential on every resource that is not marked {@link PermitAll}. */
+/** Decides who may call each resource that is not marked {@link PermitAll}. A new route is closed to sandbox tokens. */
 @Priority(Priorities.AUTHENTICATION)
 @Component
 public final class Authentication implements ContainerRequestFilter {
+    public static final String OPERATOR_ROUTES = "/v1/admin/";
+    static final String TENANT_PARAMETER = "tenant_id";
+
     private static final String SCHEME = "Bearer ";
+    private static final Map<String, Scope> TOKEN_ROUTES = Map.of(
+            "GET /v1/sandboxes/{id}", Scope.INFO,
+            "POST /v1/sandboxes/{id}/exec", Scope.EXEC,
+            "POST /v1/sandboxes/{id}/processes", Scope.EXEC,
+            "GET /v1/sandboxes/{id}/processes/{process_id}/output", Scope.EXEC,
+            "GET /v1/sandboxes/{id}/files", Scope.FILES,
+            "PUT /v1/sandboxes/{id}/files", Scope.FILES,
+            "POST /v1/sandboxes/{id}/forks", Scope.FORK,
+            "GET /v1/operations/{operation_id}", Scope.FORK);
 
     private final Access access;
+    private final Operator operator;
+    private final RateLimits rateLimits;
+    private final Tenants tenants;
+    private final Auditing auditing;
 
-    Authentication(Access access) {
+    Authentication(Access access, Operator operator, RateLimits rateLimits, Catalog catalog, Auditing auditing) {
         this.access = access;
+        this.operator = operator;
+        this.rateLimits = rateLimits;
+        this.tenants = catalog.tenants();
+        this.auditing = auditing;
     }
 
+    /** Not for the operator's routes, which have no tenant of their own. */
     public static Caller callerOf(ContainerRequestContext request) {
         return (Caller) Objects.requireNonNull(request.getProperty(Caller.class.getName()));
     }
@@ -34,14 +63,43 @@ public final class Authentication implements ContainerRequestFilter {
         if (Routes.methodOf(request).getDeclaringClass().isAnnotationPresent(PermitAll.class)) {
             return;
         }
-        String header = request.getHeaderString(HttpHeaders.AUTHORIZATION);
-        if (header == null || !header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
-            throw new ProblemException(
-                    ProblemCode.UNAUTHORIZED,
-                    "The API key is missing. Send the header 'Authorization: Bearer <API key>'.");
+        String credential = credentialOf(request);
+        boolean operatorsRoute = Routes.templateOf(request).startsWith(OPERATOR_ROUTES);
+        if (credential != null && operator.holds(credential)) {
+            admitOperator(request, operatorsRoute);
+            return;
         }
-        request.setProperty(
-                Caller.class.getName(),
-                access.authenticate(header.substring(SCHEME.length()).strip()));
+        Identity identity = access.identify(credential, Auditing.originOf(request));
+        Caller caller = identity.caller();
+        rateLimits.spend(caller);
+        auditing.begin(request, caller.tenantId(), identity.actor());
+        if (operatorsRoute) {
+            throw operator.refusalOfOthers();
+        }
+        Scope scope = TOKEN_ROUTES.get(Routes.verbOf(request) + " " + Routes.templateOf(request));
+        if (scope == null) {
+            caller.requireApiKey();
+        } else {
+            caller.require(scope);
+        }
+        request.setProperty(Caller.class.getName(), caller);
+    }
+
+    private void admitOperator(ContainerRequestContext request, boolean operatorsRoute) {
+        String tenantId = request.getUriInfo().getPathParameters().getFirst(TENANT_PARAMETER);
+        auditing.begin(request, tenantId != null && tenants.exists(tenantId) ? tenantId : null, Actor.OPERATOR);
+        if (!operatorsRoute) {
+            throw new OutOfScopeException("The operator's key opens only /v1/admin. Use a tenant's API key.");
+        }
+        if (tenantId != null) {
+            var _ = tenants.get(tenantId);
+        }
+    }
+
+    private static @Nullable String credentialOf(ContainerRequestContext request) {
+        String header = request.getHeaderString(HttpHeaders.AUTHORIZATION);
+        return header != null && header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
+                ? header.substring(SCHEME.length()).strip()
+                : null;
     }
 }

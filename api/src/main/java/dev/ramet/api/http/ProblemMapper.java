@@ -2,6 +2,7 @@ package dev.ramet.api.http;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.api.access.OutOfScopeException;
+import dev.ramet.api.access.RateLimitedException;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import jakarta.servlet.http.HttpServletRequest;
@@ -37,6 +38,9 @@ public final class ProblemMapper implements ExceptionMapper<Throwable> {
         if (failure instanceof NotAllowedException wrongMethod) {
             response.allow(wrongMethod.getResponse().getAllowedMethods());
         }
+        if (failure instanceof RateLimitedException limited) {
+            response.header(HttpHeaders.RETRY_AFTER, limited.retryAfterSeconds());
+        }
         if (problem.status() == 401) {
             response.header(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
         }
@@ -48,6 +52,8 @@ public final class ProblemMapper implements ExceptionMapper<Throwable> {
             case ProblemException refusal -> ProblemDocument.of(refusal.problem(), request);
             case OutOfScopeException scope ->
                 document(ProblemCode.UNAUTHORIZED, 403, Objects.requireNonNull(scope.getMessage()));
+            case RateLimitedException limited ->
+                document(ProblemCode.RATE_LIMITED, 429, Objects.requireNonNull(limited.getMessage()));
             case ParamException parameter -> invalid(400, parameter.getParameterName() + ": is not a valid number");
             case NotFoundException _ ->
                 document(

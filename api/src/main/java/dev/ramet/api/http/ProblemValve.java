@@ -20,6 +20,8 @@ import org.slf4j.LoggerFactory;
 
 /** Gives every response its request id, and answers what Tomcat itself refuses with a problem document. */
 public final class ProblemValve extends ErrorReportValve {
+    static final String CLIENT_ADDRESS = ProblemValve.class.getName() + ".address";
+
     private static final Logger LOG = LoggerFactory.getLogger(ProblemValve.class);
     private static final int MAX_CAUSE_CHARS = 200;
     private static final String ABORT = ProblemValve.class.getName();
@@ -34,6 +36,7 @@ public final class ProblemValve extends ErrorReportValve {
         response.setHeader(RequestIds.HEADER, RequestIds.of(request));
         Runnable abort = () -> response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
         request.setAttribute(ABORT, abort);
+        request.setAttribute(CLIENT_ADDRESS, request.getRemoteAddr());
         super.invoke(request, response);
     }
 

@@ -1,8 +1,11 @@
 package dev.ramet.api.http;
 
+import jakarta.ws.rs.Path;
 import jakarta.ws.rs.container.ContainerRequestContext;
 import java.lang.reflect.Method;
 import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.glassfish.jersey.server.ExtendedUriInfo;
 import org.glassfish.jersey.server.model.ResourceMethod;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +17,20 @@ final class Routes {
     /** For filters, which run only after a match. */
     static Method methodOf(ContainerRequestContext request) {
         return Objects.requireNonNull(matched(request)).getInvocable().getDefinitionMethod();
+    }
+
+    /** The matched method's path as OpenAPI has it, however the request spelled it. */
+    static String templateOf(ContainerRequestContext request) {
+        Method method = methodOf(request);
+        return Stream.of(method.getDeclaringClass().getAnnotation(Path.class), method.getAnnotation(Path.class))
+                .filter(Objects::nonNull)
+                .map(Path::value)
+                .collect(Collectors.joining("/"));
+    }
+
+    /** HEAD is served by the method for GET. */
+    static String verbOf(ContainerRequestContext request) {
+        return request.getMethod().equals("HEAD") ? "GET" : request.getMethod();
     }
 
     /** One of a fixed set of names, whatever the request. */

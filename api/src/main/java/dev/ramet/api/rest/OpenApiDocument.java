@@ -1,6 +1,7 @@
 package dev.ramet.api.rest;
 
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import dev.ramet.api.http.Authentication;
 import dev.ramet.api.http.ProblemDocument;
 import io.swagger.v3.core.converter.AnnotatedType;
 import io.swagger.v3.core.converter.ModelConverter;
@@ -50,13 +51,18 @@ final class OpenApiDocument {
         SecurityScheme bearer = new SecurityScheme()
                 .type(SecurityScheme.Type.HTTP)
                 .scheme("bearer")
-                .description("An API key or a sandbox token");
+                .description("An API key, an OIDC token or a sandbox token");
+        SecurityScheme operator = new SecurityScheme().type(SecurityScheme.Type.HTTP).scheme("bearer").description("The operator's key");
         OpenAPI base = new OpenAPI()
                 .info(new Info().title("Ramet").version("1").description("MicroVM sandboxes that fork"))
-                .components(new Components().addSecuritySchemes("bearer", bearer))
+                .components(new Components().addSecuritySchemes("bearer", bearer).addSecuritySchemes("operator", operator))
                 .addSecurityItem(new SecurityRequirement().addList("bearer"));
         OpenAPI document = new Reader(base).read(resources);
         document.getPaths().values().forEach(path -> path.readOperations().forEach(OpenApiDocument::addConventions));
+        document.getPaths().entrySet().stream()
+                .filter(path -> path.getKey().startsWith(Authentication.OPERATOR_ROUTES))
+                .flatMap(path -> path.getValue().readOperations().stream())
+                .forEach(operation -> operation.addSecurityItem(new SecurityRequirement().addList("operator")));
         Schema<?> command = document.getComponents().getSchemas().get(CommandRequest.class.getSimpleName());
         Objects.requireNonNull(command)
                 .addProperty(

@@ -1,5 +1,6 @@
 package dev.ramet.api.rest;
 
+import dev.ramet.api.http.Auditing;
 import dev.ramet.api.http.Authentication;
 import dev.ramet.api.http.JsonBodies;
 import dev.ramet.api.http.ProblemMapper;
@@ -36,6 +37,7 @@ final class RestApplication extends ResourceConfig {
         registerClasses(
                 ServerResource.class,
                 Authentication.class,
+                Auditing.class,
                 QueryCheck.class,
                 RequestTimer.class,
                 JsonBodies.class,

@@ -44,7 +44,7 @@ public final class Inventory {
 
     public SandboxInfo get(Caller caller, String idOrName) {
         Sandbox sandbox = access.resolve(caller, idOrName);
-        String token = catalog.tenants().signingKeyOf(caller.tenantId()).tokenFor(sandbox.sandboxId());
+        String token = access.tokensShownTo(caller).apply(sandbox.sandboxId());
         InspectResponse inspected = sandbox.state() == Sandbox.State.RUNNING ? inspect(sandbox) : null;
         if (inspected == null) {
             return new SandboxInfo(sandbox, token, null);
@@ -76,7 +76,7 @@ public final class Inventory {
                         Cursors.rowsToRead(limit)));
         List<Sandbox> page = found.subList(0, Math.min(limit, found.size()));
         return new Page(
-                SandboxInfo.of(page, catalog.tenants().signingKeyOf(caller.tenantId())),
+                SandboxInfo.of(page, access.tokensShownTo(caller)),
                 found.size() > limit
                         ? Cursors.after(new Position(
                                 page.getLast().createdAt().toEpochMilli(),

@@ -64,7 +64,7 @@ public final class Lifecycle {
                 options.maxLifetime(),
                 options.autoResume(),
                 Map.of());
-        return runner.run(admission.propose(request, key), CreateSandbox.TYPE, request, waitSeconds);
+        return runner.run(caller, admission.propose(request, key), CreateSandbox.TYPE, request, waitSeconds);
     }
 
     public Progress fork(
@@ -85,13 +85,13 @@ public final class Lifecycle {
                 options.autoResume(),
                 selfRequested,
                 Map.of());
-        return runner.run(admission.propose(request, key), ForkSandbox.TYPE, request, waitSeconds);
+        return runner.run(caller, admission.propose(request, key), ForkSandbox.TYPE, request, waitSeconds);
     }
 
     public Progress destroy(Caller caller, String key, String idOrName, double waitSeconds) {
         caller.requireApiKey();
         var request = new DestroySandbox.Request(caller.tenantId(), key, idOrName, Map.of());
-        return runner.run(admission.propose(request, key), DestroySandbox.TYPE, request, waitSeconds);
+        return runner.run(caller, admission.propose(request, key), DestroySandbox.TYPE, request, waitSeconds);
     }
 
     /** Null leaves a setting as it is. */
@@ -104,7 +104,7 @@ public final class Lifecycle {
         caller.requireApiKey();
         Operation operation = admission.admit(
                 admission.proposeUpdate(caller.tenantId(), key, idOrName, labels, idleTimeout), NO_WORKFLOW);
-        return Progress.of(operation, catalog).sandboxes().getFirst();
+        return Progress.of(operation, catalog, access.tokensShownTo(caller)).sandboxes().getFirst();
     }
 
     public Progress follow(Caller caller, String operationId, double waitSeconds) {
@@ -115,6 +115,6 @@ public final class Lifecycle {
                         && !caller.sandboxId().equals(operation.ticket().requesterId()))) {
             throw Operations.unknown(operationId);
         }
-        return Progress.of(runner.follow(operation, patience), catalog);
+        return Progress.of(runner.follow(operation, patience), catalog, access.tokensShownTo(caller));
     }
 }

@@ -13,6 +13,8 @@ import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.lifecycle.Commits;
 import dev.ramet.activities.reconcile.Orphans;
 import dev.ramet.activities.worker.TemporalWorker;
+import dev.ramet.api.access.Access;
+import dev.ramet.api.access.Caller;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import io.temporal.client.WorkflowFailedException;
@@ -36,14 +38,16 @@ final class OperationRunner {
     private static final Duration MAX_WAIT = Duration.ofMinutes(5);
 
     private final Catalog catalog;
+    private final Access access;
     private final Operations operations;
     private final Admission admission;
     private final Commits commits;
     private final TemporalWorker temporal;
     private final Orphans orphans;
 
-    OperationRunner(Catalog catalog, Admission admission, Commits commits, TemporalWorker temporal, Orphans orphans) {
+    OperationRunner(Catalog catalog, Access access, Admission admission, Commits commits, TemporalWorker temporal, Orphans orphans) {
         this.catalog = catalog;
+        this.access = access;
         this.operations = catalog.operations();
         this.admission = admission;
         this.commits = commits;
@@ -51,8 +55,8 @@ final class OperationRunner {
         this.orphans = orphans;
     }
 
-    Progress run(Proposal proposal, String workflowType, Object request, double waitSeconds) {
-        return Progress.of(startAndAwait(proposal, workflowType, request, patience(waitSeconds)), catalog);
+    Progress run(Caller caller, Proposal proposal, String workflowType, Object request, double waitSeconds) {
+        return Progress.of(startAndAwait(proposal, workflowType, request, patience(waitSeconds)), catalog, access.tokensShownTo(caller));
     }
 
     static Duration patience(double waitSeconds) {

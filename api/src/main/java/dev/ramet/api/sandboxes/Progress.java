@@ -3,8 +3,8 @@ package dev.ramet.api.sandboxes;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Snapshot;
-import dev.ramet.activities.identity.SigningKey;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** An operation and, once it has succeeded, the sandboxes that it concerned or the snapshot that it made. */
@@ -12,7 +12,7 @@ public record Progress(
         Operation operation,
         List<SandboxInfo> sandboxes,
         @Nullable Snapshot snapshot) {
-    static Progress of(Operation operation, Catalog catalog) {
+    static Progress of(Operation operation, Catalog catalog, Function<String, String> tokenOf) {
         if (operation.state() != Operation.State.SUCCEEDED) {
             return new Progress(operation, List.of(), null);
         }
@@ -22,7 +22,6 @@ public record Progress(
                     List.of(),
                     catalog.snapshots().find(operation.ownSnapshotId()).orElseThrow());
         }
-        SigningKey key = catalog.tenants().signingKeyOf(operation.tenantId());
-        return new Progress(operation, SandboxInfo.of(catalog.sandboxes().of(operation), key), null);
+        return new Progress(operation, SandboxInfo.of(catalog.sandboxes().of(operation), tokenOf), null);
     }
 }

@@ -30,7 +30,7 @@ public final class Snapshotting {
     public Progress snapshot(Caller caller, String key, String idOrName, @Nullable String name, double waitSeconds) {
         caller.requireApiKey();
         var request = new SnapshotSandbox.Request(caller.tenantId(), key, idOrName, name, Map.of());
-        return runner.run(proposals.propose(request, key), SnapshotSandbox.TYPE, request, waitSeconds);
+        return runner.run(caller, proposals.propose(request, key), SnapshotSandbox.TYPE, request, waitSeconds);
     }
 
     public Progress restore(
@@ -56,20 +56,20 @@ public final class Snapshotting {
                 options.autoResume(),
                 diskOnly,
                 Map.of());
-        return runner.run(proposals.propose(request, key), RestoreSnapshot.TYPE, request, waitSeconds);
+        return runner.run(caller, proposals.propose(request, key), RestoreSnapshot.TYPE, request, waitSeconds);
     }
 
     public Progress pause(Caller caller, String key, String idOrName, double waitSeconds) {
         caller.requireApiKey();
         var request = new PauseSandbox.Request(caller.tenantId(), key, idOrName, null, Map.of());
-        return runner.run(proposals.propose(request, key), PauseSandbox.TYPE, request, waitSeconds);
+        return runner.run(caller, proposals.propose(request, key), PauseSandbox.TYPE, request, waitSeconds);
     }
 
     public Progress resume(Caller caller, String key, String idOrName, Start start, double waitSeconds) {
         caller.requireApiKey();
         var request = new ResumeSandbox.Request(
                 caller.tenantId(), key, idOrName, start.capacityTimeout(), start.diskOnly(), Map.of());
-        return runner.run(proposals.propose(request, key), ResumeSandbox.TYPE, request, waitSeconds);
+        return runner.run(caller, proposals.propose(request, key), ResumeSandbox.TYPE, request, waitSeconds);
     }
 
     public Progress rollback(
@@ -77,12 +77,12 @@ public final class Snapshotting {
         caller.requireApiKey();
         var request = new RollbackSandbox.Request(
                 caller.tenantId(), key, idOrName, snapshotId, start.capacityTimeout(), start.diskOnly(), Map.of());
-        return runner.run(proposals.propose(request, key), RollbackSandbox.TYPE, request, waitSeconds);
+        return runner.run(caller, proposals.propose(request, key), RollbackSandbox.TYPE, request, waitSeconds);
     }
 
     public Progress delete(Caller caller, String key, String snapshotId, double waitSeconds) {
         caller.requireApiKey();
         var request = new DeleteSnapshot.Request(caller.tenantId(), key, snapshotId, Map.of());
-        return runner.run(proposals.propose(request, key), DeleteSnapshot.TYPE, request, waitSeconds);
+        return runner.run(caller, proposals.propose(request, key), DeleteSnapshot.TYPE, request, waitSeconds);
     }
 }

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -32,7 +33,7 @@ public final class Daemon {
     }
 
     /** Starts the command, after stopping any process that an earlier start left running. */
-    Process start(List<String> command) throws IOException, InterruptedException {
+    Process start(List<String> command, Map<String, String> extraEnvironment) throws IOException, InterruptedException {
         try {
             log().append("starting " + name);
         } catch (IOException _) {
@@ -41,7 +42,9 @@ public final class Daemon {
         // After the log, so that on a full disk the new records have the room of the old.
         stop();
         // A file, unlike a pipe, keeps working when the program that started the daemon dies.
-        Process process = new ProcessBuilder(command)
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().putAll(extraEnvironment);
+        Process process = builder
                 .directory(home.toFile())
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(Redirect.appendTo(log().path().toFile()))
@@ -64,7 +67,7 @@ public final class Daemon {
     /** Starts the command in a session of its own, which no signal from a terminal reaches. */
     public void startDetached(List<String> command) throws IOException, InterruptedException {
         Process process =
-                start(Stream.concat(Stream.of("setsid"), command.stream()).toList());
+                start(Stream.concat(Stream.of("setsid"), command.stream()).toList(), Map.of());
         // When sudo returns it hangs up its terminal, which would end a process still in that session.
         while (process.isAlive() && !ProcessIdentity.leadsSession(process.pid())) {
             Thread.sleep(Duration.ofMillis(5));

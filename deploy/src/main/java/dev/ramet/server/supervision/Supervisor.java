@@ -63,7 +63,7 @@ public final class Supervisor {
                 if (stopsWithin(Duration.ZERO)) {
                     return;
                 }
-                process = service.daemon().start(service.command());
+                process = service.daemon().start(service.command(), service.extraEnvironment());
             }
             recordFailure(service.daemon(), "exited with status " + process.waitFor());
         } catch (IOException failure) {

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -92,7 +93,7 @@ class SupervisorTest {
     @Test
     void killsAServiceThatIgnoresSigterm() throws Exception {
         Daemon deaf = new Daemon("deaf", home, Duration.ofMillis(50));
-        Process process = deaf.start(List.of("sh", "-c", "trap '' TERM; touch ready; exec sleep 600"));
+        Process process = deaf.start(List.of("sh", "-c", "trap '' TERM; touch ready; exec sleep 600"), Map.of());
         await().until(() -> Files.exists(home.resolve("ready")));
 
         deaf.stop();
@@ -102,7 +103,7 @@ class SupervisorTest {
 
     @Test
     void replacesWhatAKilledSupervisorLeftRunning() throws Exception {
-        Process orphan = daemon("service").start(IDLE);
+        Process orphan = daemon("service").start(IDLE, Map.of());
 
         supervise(new Service(daemon("service"), IDLE));
 
