@@ -12,7 +12,11 @@ qemu-io             qemu-utils          qemu-img
 bwrap               bubblewrap          bubblewrap
 setpriv             util-linux          util-linux
 unshare             util-linux          util-linux
+nsenter             util-linux          util-linux
 ip                  iproute2            iproute
+nft                 nftables            nftables
+git                 git                 git-core
+openssl             openssl             openssl
 mount               mount               util-linux
 mmdebstrap          mmdebstrap          mmdebstrap
 mke2fs              e2fsprogs           e2fsprogs

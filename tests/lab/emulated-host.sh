@@ -12,7 +12,7 @@ usage() {
     cat <<EOF
 Usage: emulated-host.sh [OPTION]... -- COMMAND [ARGUMENT]...
 
-Boots a Debian host with KVM, NBD, TUN, cgroup v2 and no network, runs COMMAND in it as root,
+Boots a Debian host with KVM, NBD, TUN, nftables, cgroup v2 and no network, runs COMMAND in it as root,
 and discards the host. The command's output and errors both arrive on standard output.
 
   --share PATH       copy a file or directory in, to the same absolute path (repeatable)

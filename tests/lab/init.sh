@@ -62,7 +62,8 @@ taskset --pid --cpu-list 1,2 1 >/dev/null
 
 mount_file_systems
 mount_shares
-modprobe --all kvm_amd nbd tun
+modprobe --all kvm_amd nbd tun veth nf_conntrack_netlink \
+    nft_{chain_nat,connlimit,ct,fib_inet,limit,masq,nat,redir,reject_inet}
 hold_static_keys
 echo lab >/proc/sys/kernel/hostname
 printf '127.0.0.1\tlocalhost lab\n::1\tlocalhost\n' >/etc/hosts
