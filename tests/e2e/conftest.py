@@ -6,6 +6,8 @@ from contextlib import suppress
 import pytest
 
 from host import VMM, Host
+from internet import running_internet
+from netns import links_and_tables
 from stack import TIME_SCALE, Stack, remove_everything, running_stack, wait_until
 
 pytest.register_assert_rewrite("guest")
@@ -38,10 +40,20 @@ def pytest_runtest_makereport(item):
 
 
 @pytest.fixture(scope="session")
-def stack(pytestconfig):
-    with running_stack({"RAMET_MEMORY_BUDGET_MIB": "8192", "RAMET_VMM": VMM}) as stack:
+def internet():
+    """It is reset after each test."""
+    with running_internet() as internet:
+        yield internet
+
+
+@pytest.fixture(scope="session")
+def stack(pytestconfig, internet):
+    settings = {"RAMET_MEMORY_BUDGET_MIB": "8192", "RAMET_VMM": VMM, **internet.settings}
+    before = links_and_tables()
+    with running_stack(settings) as stack:
         pytestconfig.stash[_STACK] = stack
         yield stack
+    assert links_and_tables() == before
 
 
 @pytest.fixture
@@ -50,14 +62,20 @@ def host(stack):
 
 
 @pytest.fixture(autouse=True)
-def _clean_host(stack, host):
+def _clean_host(stack, host, internet):
     before = host.holdings()
+
+    def leftovers():
+        return host.holdings() - before or host.network_leftovers()
+
     yield
+    internet.reset()
     with stack.client() as client:
         remove_everything(client)
     with suppress(TimeoutError):
-        wait_until(lambda: host.holdings() <= before, "the host to clean up", timeout=30)
-    assert host.holdings() - before == set()
+        wait_until(lambda: not leftovers(), "the host to clean up", timeout=30)
+        return
+    assert leftovers() == set()
 
 
 @pytest.fixture

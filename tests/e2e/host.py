@@ -8,11 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from netns import links, links_and_tables
+
 _CGROUPS = Path("/sys/fs/cgroup")
 _CGROUP_V2 = (_CGROUPS / "cgroup.controllers").exists()
 CONTROLLERS = ("memory", "pids", "cpu")
 VMM = os.environ.get("RAMET_VMM") or "qemu"
 _SANDBOX_ID_LENGTH = 22
+_POOLED_SLOTS = int(os.environ.get("RAMET_NETWORK_POOL") or 16)
 
 
 def sandbox_of(vm_id: str) -> str:
@@ -27,6 +30,7 @@ class Host:
         self.runtime = (home / "host" / "runtime").resolve(strict=True)
         if self.runtime.parent != Path("/run/ramet").resolve() or not self.runtime.is_mount():
             raise RuntimeError(f"{self.runtime} is not a tmpfs that Ramet mounted.")
+        self._slots = self.runtime / "network" / "slots"
 
     def vm_ids(self) -> set[str]:
         return {path.name for path in self.runtime.glob("vms/*")}
@@ -73,11 +77,34 @@ class Host:
         return (usage.f_blocks - usage.f_bfree) * usage.f_frsize
 
     def holdings(self) -> set[Path]:
-        """Each VM's folder, cgroups and NBD device, each snapshot, and captures but templates'."""
+        """Each VM's folder, cgroups, NBD device and slot; snapshots; captures but templates'."""
         captures = {p for p in self.runtime.glob("captures/*") if not p.name.startswith("tpl")}
         cgroups = {p for name in CONTROLLERS for p in self.cgroup(name).glob("*") if p.is_dir()}
         folders = {*self.runtime.glob("vms/*"), *captures, *self._snapshots.glob("*")}
-        return {*folders, *cgroups, *self.nbd_devices()}
+        return {*folders, *cgroups, *self.nbd_devices(), *self.held_slots()}
+
+    def held_slots(self) -> dict[Path, str]:
+        """Where each VM's network namespace is mounted, with the VM's id."""
+        slots = {}
+        for record in self.runtime.glob("vms/*/network.json"):
+            with suppress(FileNotFoundError):
+                number = json.loads(record.read_text())["slot"]
+                slots[self._slots / str(number)] = record.parent.name
+        return slots
+
+    def network_leftovers(self) -> set[str]:
+        """What neither a VM nor the pool accounts for. hostd removes slots in the background."""
+        instance = self.runtime.name
+        expected = {f"link ramet{instance}", f"table inet ramet_{instance}"}
+        found = {each for each in links_and_tables() if instance in each} - expected
+        slots = set(self._slots.glob("*"))
+        if (spare := len(slots - set(self.held_slots()))) > _POOLED_SLOTS:
+            found.add(f"{spare} slots that no VM holds")
+        if slots:
+            # A socket that was left open keeps a namespace alive, and so its link to the hub.
+            in_hub = {name for name in links(self._slots.with_name("hub")) if "slot" in name}
+            found |= in_hub - {f"slot{slot.name}" for slot in self._slots.glob("*")}
+        return found
 
     def nbd_devices(self) -> dict[Path, str]:
         """The kernel's NBD devices that serve this stack's VMs, each with its VM's id."""
@@ -101,9 +128,14 @@ class Host:
         return layers | _files_under(self.blocks)
 
     def mounts(self) -> set[str]:
-        """The lines of this process's mount table that involve the stack's tmpfs or its VMs."""
+        """The lines of this process's mount table that involve the stack's tmpfs or its VMs.
+
+        Slots come and go with the pool, so `network_leftovers` judges those.
+        """
         lines = Path("/proc/self/mountinfo").read_text().splitlines()
-        return {line for line in lines if self.runtime.name in line}
+        return {
+            each for each in lines if self.runtime.name in each and f"{self._slots}/" not in each
+        }
 
     def kill_vmm(self, sandbox_id: str) -> None:
         pid = self.vmm_pid(sandbox_id)

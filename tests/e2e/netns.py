@@ -2,11 +2,13 @@
 
 import ctypes
 import functools
+import json
 import os
 import subprocess
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 _T = TypeVar("_T")
@@ -19,6 +21,19 @@ _LIBC = ctypes.CDLL(None, use_errno=True)
 def ip(*commands: str) -> None:
     """Runs commands of `ip` in the calling thread's namespace."""
     subprocess.run(["ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
+
+
+def links(namespace: Path | None = None) -> set[str]:
+    """The links of the namespace that is mounted at a path, or else of the caller's."""
+    entry = ["nsenter", f"--net={namespace}"] if namespace else []
+    listing = json.loads(subprocess.check_output([*entry, "ip", "-json", "link"]))
+    return {link["ifname"] for link in listing}
+
+
+def links_and_tables() -> set[str]:
+    """As in `link lo` and `table inet filter`."""
+    tables = subprocess.check_output(["nft", "list", "tables"], text=True).splitlines()
+    return {*tables, *(f"link {name}" for name in links())}
 
 
 @functools.cache

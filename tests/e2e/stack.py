@@ -103,6 +103,10 @@ class Stack:
         return self._client_setting("RAMET_API_KEY")
 
     @property
+    def preview_port(self) -> int:
+        return int((self.home / "run" / "preview.port").read_text())
+
+    @property
     def temporal_address(self) -> str:
         return (self.home / "run" / "temporal.address").read_text().strip()
 
@@ -114,7 +118,14 @@ class Stack:
 
     def rest(self) -> httpx.Client:
         """The REST API with no SDK in between."""
-        headers = {"Authorization": f"Bearer {self.api_key}"}
+        return self._rest_as(self.api_key)
+
+    def operator(self) -> httpx.Client:
+        """The REST API with the operator's key, for /v1/admin."""
+        return self._rest_as((self.home / "secrets" / "operator-key").read_text().strip())
+
+    def _rest_as(self, credential: str) -> httpx.Client:
+        headers = {"Authorization": f"Bearer {credential}"}
         limit = 120 * TIME_SCALE
         return httpx.Client(base_url=self.url, headers=headers, timeout=limit, trust_env=False)
 

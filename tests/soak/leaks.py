@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from host import Host, all_pids, is_alive, namespaces
+from netns import links_and_tables
 from soak import oracles
 from soak.world import World
 from stack import remove_everything, wait_until
@@ -49,6 +50,7 @@ class Baseline:
         stack, host = self._world.stack, self._world.host
         yield from in_store(self._garbage, stack.collect_garbage())
         yield from oracles.same("what the host gained", [], sorted(_things(host) - self._things))
+        yield from oracles.same("what is left of networks", [], sorted(host.network_leftovers()))
         # A layer that is deleted but still open or mapped shows only here.
         used_bytes = host.tmpfs_used_bytes()
         yield from oracles.at_most("the tmpfs's bytes", self._tmpfs_bytes + _MIB, used_bytes)
@@ -81,4 +83,4 @@ def in_store(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]:
 def _things(host: Host) -> set[str]:
     """Packs change their names when they are compacted, so their chunks are counted instead."""
     files = {path for path in host.files() if path.parent.name != "packs"}
-    return set(map(str, files | host.holdings())) | host.mounts()
+    return set(map(str, files | host.holdings())) | host.mounts() | links_and_tables()

@@ -63,6 +63,8 @@ class Internet:
             *(f"route add default via {address}" for address in _ROUTER_ADDRESSES),
         )
         self._closers.callback(ip, f"link delete {UPLINK}")
+        # Ramet leaves this to the operator, and without it sandboxes have only IPv4.
+        Path("/proc/sys/net/ipv6/conf/all/forwarding").write_text("1")
         self._namespace.call(self._configure_router)
 
     def _configure_router(self) -> None:

@@ -11,7 +11,7 @@ _WHEEL = "greeting-1.0-py3-none-any.whl"
 _WHEEL_FILES = {
     "greeting.py": 'TEXT = "Installed from the test internet."\n',
     "greeting-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: greeting\nVersion: 1.0\n",
-    "greeting-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    "greeting-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
     "greeting-1.0.dist-info/RECORD": "",
 }
 _NEW_CERTIFICATE = "openssl req -x509 -days 30 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256"
