@@ -57,6 +57,7 @@ test_module() {
 test_e2e() {
     local -x RAMET_VMM=${RAMET_VMM:-qemu}
     [[ $RAMET_VMM != firecracker ]] || need_nbd_client
+    need_browser
     prepare_virtual_machines
     say "End-to-end tests on real virtual machines, with RAMET_VMM=$RAMET_VMM"
     python_as_root "Running virtual machines" -m pytest -p no:cacheprovider tests/e2e "$@"

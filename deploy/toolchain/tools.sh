@@ -57,6 +57,23 @@ need_host_programs() {
     fi
 }
 
+browser_found() {
+    local name
+    for name in chromium chromium-browser google-chrome; do
+        # Ubuntu's is a wrapper for a snap, which cannot use the tests' folders.
+        has "$name" && [[ $(type -P "$name") != /snap/* ]] && ! grep -qsI /snap/bin "$(type -P "$name")" &&
+            export RAMET_TEST_BROWSER=$name && return
+    done
+    return 1
+}
+# Debian and Fedora have the package. Where there is none, the one test that needs it is skipped.
+need_browser() {
+    [[ -n ${RAMET_TEST_BROWSER:-} ]] || browser_found || { from_system 114.0 chromium chromium && browser_found; } || {
+        say "No Chromium is on offer here, so the browser test is skipped. RAMET_TEST_BROWSER can name Chrome."
+        export RAMET_TEST_BROWSER=none
+    }
+}
+
 java_found() { JAVA_HOME=$(deploy/src/distribution/libexec/find-java javac) && export JAVA_HOME; }
 java_from_system() { from_system 25.0 openjdk-25-jdk-headless java-25-openjdk-devel; }
 java_from_conda() { from_conda openjdk=25 java; }
