@@ -1,5 +1,6 @@
 //! The event loop, which routes requests, pipe events and finished jobs.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -11,13 +12,14 @@ use prost::Message;
 
 use crate::failure::{Context, Outcome, contain};
 use crate::files::{Reads, Uploads, Written};
-use crate::identity::Machine;
+use crate::identity::{Machine, trust};
 use crate::link::{Endpoint, Incoming, Link, Ticket};
 use crate::memory::Budget;
 use crate::poller::{Poller, Source};
-use crate::process::{Cgroups, Launched, Processes};
+use crate::process::{Cgroups, Launched, Processes, check_environment};
 use crate::protocol::failure::Code;
-use crate::protocol::{AssumeIdentity, Failure, FileData, request, response};
+use crate::protocol::{AssumeIdentity, Failure, FileData, SetEnvironment, request, response};
+use crate::streams::Streams;
 use crate::workers::Workers;
 
 pub struct Setup {
@@ -33,7 +35,9 @@ pub enum Completion {
     Launched(Launched),
     Written(Written),
     Read(Ticket, Outcome<FileData>),
-    IdentityPublished(Ticket, Outcome<()>),
+    IdentityAssumed(Ticket, Outcome<()>),
+    /// The files that these variables may name are in place.
+    EnvironmentReady(Ticket, Outcome<BTreeMap<String, String>>),
     Discarded,
 }
 
@@ -45,6 +49,7 @@ pub struct Agent {
     processes: Processes,
     uploads: Uploads,
     reads: Reads,
+    streams: Streams,
     machine: Option<Machine>,
 }
 
@@ -62,6 +67,7 @@ impl Agent {
                 .context("prepare for processes")?,
             uploads: Uploads::new(Arc::clone(&workspace)),
             reads: Reads::new(workspace),
+            streams: Streams::new(Rc::clone(&poller), setup.machine.is_some()),
             budget: Budget::default(),
             machine: setup.machine,
             workers,
@@ -86,6 +92,7 @@ impl Agent {
                 Source::Listener => self.link.note_caller(),
                 Source::Children => self.processes.reap(),
                 Source::Pipe(descriptor) => self.processes.serve_pipe(descriptor),
+                Source::Stream(descriptor) => self.streams.note_event(descriptor, &mut self.link),
                 Source::Workers => {}
             }
         }
@@ -97,6 +104,7 @@ impl Agent {
         }
         let now = Instant::now();
         self.processes.enforce_timeouts(now);
+        self.streams.expire(now, &mut self.link);
         self.answer(now);
         // Nobody waits for these, so they come after the responses.
         self.processes.tidy();
@@ -109,9 +117,11 @@ impl Agent {
         loop {
             self.processes.answer_polls(now, &mut self.link);
             self.reads.dispatch(&self.link, &mut self.workers);
-            let was_full = !self.link.has_room();
+            self.streams.answer_readers(now, &mut self.link);
+            let room = |link: &Link| (link.has_room(), link.has_room_for_streams());
+            let before = room(&self.link);
             self.link.flush();
-            if !(was_full && self.link.has_room()) {
+            if room(&self.link) == before {
                 return;
             }
         }
@@ -122,6 +132,7 @@ impl Agent {
         let deadlines = [
             self.link.deadline(),
             self.processes.deadline(&self.link),
+            self.streams.deadline(&self.link),
             self.uploads.deadline(),
             self.workers.deadline(),
         ];
@@ -139,7 +150,10 @@ impl Agent {
                 self.reads.note_finished();
                 link.respond(ticket, data.map(response::Kind::FileData));
             }
-            Completion::IdentityPublished(ticket, outcome) => link.acknowledge(ticket, outcome),
+            Completion::IdentityAssumed(ticket, outcome) => link.acknowledge(ticket, outcome),
+            Completion::EnvironmentReady(ticket, env) => {
+                link.acknowledge(ticket, env.map(|env| self.processes.replace_environment(env)));
+            }
             Completion::Discarded => {}
         }
     }
@@ -150,6 +164,7 @@ impl Agent {
                 self.processes.forget_requests();
                 self.uploads.forget_requests();
                 self.reads.forget_requests();
+                self.streams.forget_requests();
             }
             Incoming::Request(ticket, kind) => {
                 if let Err(failure) = contain(|| self.begin(ticket, kind)) {
@@ -186,23 +201,49 @@ impl Agent {
                 self.uploads.write(ticket, piece, reservation, link, workers)
             }
             request::Kind::ReadFile(read) => self.reads.enqueue(ticket, read, workers),
+            request::Kind::SetEnvironment(setting) => self.set_environment(ticket, setting),
+            request::Kind::OpenStream(open) => self.streams.open(ticket, open, link),
+            request::Kind::WriteStream(piece) => {
+                self.streams.write(ticket, piece, &self.budget, link)
+            }
+            request::Kind::ReadStream(read) => self.streams.read(ticket, &read, link),
+            request::Kind::CloseStream(close) => {
+                self.streams.close(&close.stream_id, link);
+                link.acknowledge(ticket, Ok(()));
+                Ok(())
+            }
         }
     }
 
     fn assume_identity(&mut self, ticket: Ticket, identity: AssumeIdentity) -> Outcome<()> {
         let machine = own(&mut self.machine)?;
         self.workers.check_room()?;
-        // A repeat must not cost this sandbox its own uploads.
+        // A repeat must not cost this sandbox its own uploads and streams.
         let is_repeat = machine.is_sandbox(&identity.sandbox_id);
-        let files = machine.assume(&identity)?;
+        let remainder = machine.assume(&identity)?;
         self.processes.replace_environment(identity.env);
         self.workers.submit(
-            move || files.publish(),
-            move |outcome| Completion::IdentityPublished(ticket, outcome),
+            move || remainder.finish(),
+            move |outcome| Completion::IdentityAssumed(ticket, outcome),
         );
         if !is_repeat {
             self.uploads.abandon_all(&mut self.link, &mut self.workers);
+            self.streams.reset_all(&mut self.link);
         }
+        Ok(())
+    }
+
+    fn set_environment(&mut self, ticket: Ticket, setting: SetEnvironment) -> Outcome<()> {
+        let SetEnvironment { env, trusted_certificate_pem } = setting;
+        check_environment(&env)?;
+        if !trusted_certificate_pem.is_empty() {
+            own(&mut self.machine)?;
+        }
+        self.workers.check_room()?;
+        self.workers.submit(
+            move || trust::install(&trusted_certificate_pem).map(|()| env),
+            move |outcome| Completion::EnvironmentReady(ticket, outcome),
+        );
         Ok(())
     }
 }

@@ -12,9 +12,11 @@ mod identity;
 mod inheritance;
 mod link;
 mod memory;
+mod network;
 mod poller;
 mod process;
 mod recent;
+mod streams;
 mod workers;
 
 mod protocol {

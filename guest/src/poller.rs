@@ -6,6 +6,8 @@ use std::time::Instant;
 use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTimeout};
 
 const EVENTS_PER_WAIT: usize = 64;
+/// Above every descriptor.
+const FIRST_STREAM_TOKEN: i64 = 1 << 32;
 
 #[derive(Clone, Copy)]
 pub enum Source {
@@ -14,6 +16,7 @@ pub enum Source {
     Children,
     Workers,
     Pipe(RawFd),
+    Stream(RawFd),
 }
 
 impl Source {
@@ -24,6 +27,7 @@ impl Source {
             Self::Children => -3,
             Self::Workers => -4,
             Self::Pipe(descriptor) => descriptor.into(),
+            Self::Stream(descriptor) => FIRST_STREAM_TOKEN + i64::from(descriptor),
         }
     }
 
@@ -33,6 +37,7 @@ impl Source {
             -2 => Self::Listener,
             -3 => Self::Children,
             -4 => Self::Workers,
+            FIRST_STREAM_TOKEN.. => Self::Stream((token - FIRST_STREAM_TOKEN) as RawFd),
             descriptor => Self::Pipe(descriptor as RawFd),
         }
     }

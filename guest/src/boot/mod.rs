@@ -5,13 +5,11 @@ mod root_disk;
 
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::kmod::{ModuleInitFlags, finit_module};
-use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 
 use crate::agent::Setup;
 use crate::console;
@@ -19,6 +17,7 @@ use crate::failure::Context;
 use crate::identity::Machine;
 use crate::link::{Endpoint, Peers};
 use crate::memory::{MIB, Ram};
+use crate::network;
 use crate::process::Cgroups;
 
 pub const WORKSPACE: &str = "/workspace";
@@ -29,8 +28,6 @@ const DEVICE_TIMEOUT: Duration = Duration::from_secs(30);
 const DEVICE_RETRY: Duration = Duration::from_millis(5);
 /// Kept from workloads, whose in-RAM files could otherwise leave the kernel nothing to free.
 const RESERVED_BYTES: usize = 16 * MIB;
-
-nix::ioctl_write_ptr_bad!(set_interface_flags, libc::SIOCSIFFLAGS, libc::ifreq);
 
 pub fn boot() -> io::Result<Setup> {
     // Checked first, so that PID 1 of a container stops before it changes anything.
@@ -44,7 +41,7 @@ pub fn boot() -> io::Result<Setup> {
     let workload_bytes = ram.free_bytes.saturating_sub(RESERVED_BYTES + ram.total_bytes / 128);
     mounts::mount_late(workload_bytes)?;
     fs::create_dir_all(WORKSPACE).context(format!("create {WORKSPACE}"))?;
-    raise_loopback().context("bring the loopback interface up")?;
+    network::configure()?;
     let setup = Setup {
         workspace: WORKSPACE.into(),
         machine: Some(Machine::claim()?),
@@ -70,16 +67,6 @@ fn load_module(path: &Path) -> io::Result<()> {
         Err(Errno::ENODEV | Errno::EEXIST) => Ok(()),
         result => result.context(format!("load {}", path.display())),
     }
-}
-
-fn raise_loopback() -> nix::Result<()> {
-    let socket = socket(AddressFamily::Inet, SockType::Datagram, SockFlag::SOCK_CLOEXEC, None)?;
-    // SAFETY: zeros are a valid `ifreq`, which holds only integers and raw pointers.
-    let mut request: libc::ifreq = unsafe { std::mem::zeroed() };
-    request.ifr_name[..2].copy_from_slice(&b"lo".map(|byte| byte as libc::c_char));
-    request.ifr_ifru.ifru_flags = libc::IFF_UP as libc::c_short;
-    // SAFETY: the descriptor is open, and SIOCSIFFLAGS reads one `ifreq`.
-    unsafe { set_interface_flags(socket.as_raw_fd(), &raw const request) }.map(drop)
 }
 
 fn open_link() -> io::Result<Endpoint> {

@@ -1,16 +1,19 @@
-//! What makes a restored guest a sandbox of its own: time, randomness and name.
+//! What makes a restored guest a sandbox of its own: time, randomness, name and connections.
 
 mod hosts;
+pub mod trust;
 
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use nix::time::{ClockId, clock_settime};
 
 use crate::failure::{Context, Outcome, excerpt};
+use crate::network::Connections;
 use crate::protocol::{AssumeIdentity, Failure};
 use crate::{console, files, process};
 
@@ -35,12 +38,15 @@ nix::ioctl_none!(reseed_generator, b'R', 0x07);
 pub struct Machine {
     /// Held open, since a workload may remove the device's node.
     random_device: File,
+    connections: Arc<Connections>,
     sandbox_id: String,
 }
 
-/// The part of a new identity that lives in files, and so is written by a worker.
-pub struct IdentityFiles {
+/// The part of a new identity that may wait on a file or a socket, and so is left to a worker.
+pub struct Remainder {
     sandbox_id: String,
+    trusted_certificate_pem: String,
+    connections: Arc<Connections>,
 }
 
 impl Machine {
@@ -49,7 +55,8 @@ impl Machine {
         hosts::move_into_memory().context("link /etc/hosts into /run")?;
         hosts::register(TEMPLATE_HOSTNAME).context("update /etc/hosts")?;
         let random_device = File::open("/dev/urandom").context("open /dev/urandom")?;
-        Ok(Self { random_device, sandbox_id: String::new() })
+        let connections = Arc::new(Connections::watch().context("open the packet counter")?);
+        Ok(Self { random_device, connections, sandbox_id: String::new() })
     }
 
     pub fn is_sandbox(&self, sandbox_id: &str) -> bool {
@@ -63,7 +70,7 @@ impl Machine {
             .map_err(|error| Failure::from_os("set the clock", error))
     }
 
-    pub fn assume(&mut self, identity: &AssumeIdentity) -> Outcome<IdentityFiles> {
+    pub fn assume(&mut self, identity: &AssumeIdentity) -> Outcome<Remainder> {
         check(identity)?;
         // First, because the time in the request is ageing.
         self.set_clock(identity.unix_nanos)?;
@@ -72,7 +79,11 @@ impl Machine {
         nix::unistd::sethostname(&identity.sandbox_id)
             .map_err(|error| Failure::from_os("set the hostname", error))?;
         self.sandbox_id.clone_from(&identity.sandbox_id);
-        Ok(IdentityFiles { sandbox_id: identity.sandbox_id.clone() })
+        Ok(Remainder {
+            sandbox_id: identity.sandbox_id.clone(),
+            trusted_certificate_pem: identity.trusted_certificate_pem.clone(),
+            connections: Arc::clone(&self.connections),
+        })
     }
 
     /// Without the forced reseed, siblings would draw the same bytes for up to a minute.
@@ -91,8 +102,8 @@ impl Machine {
     }
 }
 
-impl IdentityFiles {
-    pub fn publish(self) -> Outcome<()> {
+impl Remainder {
+    pub fn finish(self) -> Outcome<()> {
         // An id is a hostname, so it needs no escaping.
         let document = format!("{{\"sandbox_id\":\"{}\"}}\n", self.sandbox_id);
         files::replace(Path::new(IDENTITY_FILE), document.as_bytes())
@@ -100,6 +111,11 @@ impl IdentityFiles {
         // A sandbox that has locked its /etc/hosts can still be forked.
         if let Err(error) = hosts::register(&self.sandbox_id) {
             console::report(format_args!("cannot update /etc/hosts: {error}"));
+        }
+        trust::install(&self.trusted_certificate_pem)?;
+        // Last, so that a program which this wakes finds out who it now is.
+        if let Err(error) = self.connections.reset_outside() {
+            console::report(format_args!("cannot reset the inherited connections: {error}"));
         }
         Ok(())
     }

@@ -86,6 +86,10 @@ impl Link {
         self.session.has_room()
     }
 
+    pub fn has_room_for_streams(&self) -> bool {
+        self.session.has_room_for_streams()
+    }
+
     /// Does nothing if the ticket's session is over.
     pub fn respond(&mut self, ticket: Ticket, outcome: Outcome<response::Kind>) {
         self.session.respond(ticket, outcome);

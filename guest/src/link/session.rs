@@ -6,17 +6,19 @@ use prost::Message;
 
 use super::framing::{self, Frame, MAX_MESSAGE_BYTES};
 use crate::failure::Outcome;
-use crate::memory::MIB;
+use crate::memory::{KIB, MIB};
 use crate::protocol::failure::Code;
 use crate::protocol::{Failure, Hello, Request, Response, Welcome, request, response};
 
-const PROTOCOL_VERSION: u32 = 1;
+const PROTOCOL_VERSION: u32 = 2;
 const NONCE_BYTES: usize = 16;
-/// The host keeps at most 256 in flight, but may have walked away from long polls.
+/// The host keeps at most 640 in flight, but may have walked away from long polls.
 const MAX_UNANSWERED: usize = 1024;
 /// Only a peer that keeps asking and never reads gets here.
 const MAX_UNSENT: usize = 4 * MAX_UNANSWERED;
 const HIGH_WATER_BYTES: usize = MIB;
+/// Streams have this much of their own, so that neither they nor commands can starve the other.
+const STREAM_HIGH_WATER_BYTES: usize = 256 * KIB;
 
 /// The right to answer one request.
 #[derive(Clone, Copy)]
@@ -31,15 +33,23 @@ pub enum Incoming {
     Request(Ticket, request::Kind),
 }
 
+#[derive(Clone, Debug, PartialEq)]
+struct Outgoing {
+    bytes: Vec<u8>,
+    is_stream_data: bool,
+}
+
 #[derive(Default)]
 pub struct Session {
     number: u64,
     open: bool,
     unanswered: usize,
-    outbox: VecDeque<Vec<u8>>,
+    outbox: VecDeque<Outgoing>,
     /// How much of the outbox's first message has been sent.
     sent_bytes: usize,
     outbox_bytes: usize,
+    /// The part of that which is stream data.
+    stream_bytes: usize,
 }
 
 impl Session {
@@ -77,22 +87,33 @@ impl Session {
             return self.close();
         }
         self.unanswered = self.unanswered.saturating_sub(1);
+        let is_stream_data = matches!(outcome, Ok(response::Kind::StreamData(_)));
         let kind = Some(outcome.unwrap_or_else(response::Kind::Failure));
         let response = Response { request_id: ticket.request_id, kind };
-        self.enqueue(framing::encode(&response.encode_to_vec()));
+        self.enqueue(Outgoing {
+            bytes: framing::encode(&response.encode_to_vec()),
+            is_stream_data,
+        });
     }
 
     pub fn has_room(&self) -> bool {
-        self.outbox_bytes < HIGH_WATER_BYTES
+        self.outbox_bytes - self.stream_bytes < HIGH_WATER_BYTES
+    }
+
+    pub fn has_room_for_streams(&self) -> bool {
+        self.stream_bytes < STREAM_HIGH_WATER_BYTES
     }
 
     pub fn unsent(&self) -> Option<&[u8]> {
-        self.outbox.front().map(|message| &message[self.sent_bytes..])
+        self.outbox.front().map(|message| &message.bytes[self.sent_bytes..])
     }
 
     pub fn note_sent(&mut self, count: usize) {
         self.sent_bytes += count;
         self.outbox_bytes -= count;
+        if self.outbox.front().is_some_and(|message| message.is_stream_data) {
+            self.stream_bytes -= count;
+        }
         if self.unsent().is_some_and(<[u8]>::is_empty) {
             self.outbox.pop_front();
             self.sent_bytes = 0;
@@ -111,7 +132,7 @@ impl Session {
             )))
         };
         if !hello.nonce.is_empty() {
-            self.enqueue(hello.nonce);
+            self.enqueue(Outgoing { bytes: hello.nonce, is_stream_data: false });
         }
         let ticket = self.issue(request_id);
         self.respond(ticket, outcome);
@@ -122,9 +143,12 @@ impl Session {
         Ticket { session: self.number, request_id }
     }
 
-    fn enqueue(&mut self, bytes: Vec<u8>) {
-        self.outbox_bytes += bytes.len();
-        self.outbox.push_back(bytes);
+    fn enqueue(&mut self, message: Outgoing) {
+        self.outbox_bytes += message.bytes.len();
+        if message.is_stream_data {
+            self.stream_bytes += message.bytes.len();
+        }
+        self.outbox.push_back(message);
     }
 }
 

@@ -5,6 +5,7 @@ mod files;
 mod output;
 mod processes;
 mod sessions;
+mod streams;
 
 mod protocol {
     include!(concat!(env!("OUT_DIR"), "/ramet.guest.v1.rs"));

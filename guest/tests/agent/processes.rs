@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::client::*;
 use crate::protocol::failure::Code;
 use crate::protocol::request::Kind;
-use crate::protocol::{AwaitIdle, StartProcess};
+use crate::protocol::{AwaitIdle, SetEnvironment, StartProcess};
 
 fn install(path: &Path, text: &str, mode: u32) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -215,4 +215,20 @@ fn a_burst_of_quick_processes_keeps_results_apart_and_leaks_nothing() {
         assert_eq!((ended.stdout, ended.exit.exit_code), (format!("{number}\n"), number));
     }
     eventually("all pipes are closed", || descriptors() == before);
+}
+
+#[test]
+fn a_new_environment_replaces_the_last_unless_it_is_refused() {
+    let (_agent, mut client) = Agent::start();
+    let set = |name: &str, certificate: &str| {
+        Kind::SetEnvironment(SetEnvironment {
+            env: [(name.into(), "set".into())].into(),
+            trusted_certificate_pem: certificate.into(),
+        })
+    };
+    client.done(set("FIRST", "")).unwrap();
+    client.done(set("SECOND", "")).unwrap();
+    assert_refused(client.done(set("A=B", "")), Code::Invalid, "A=B");
+    assert_refused(client.done(set("THIRD", "pem")), Code::Unsupported, "--listen");
+    assert_eq!(client.run(shell("echo $FIRST,$SECOND,$THIRD")).stdout, ",set,\n");
 }

@@ -26,7 +26,8 @@ fn block_the_writer(agent: &Agent, client: &mut Client) {
 #[test]
 fn the_version_is_the_lower_of_both() {
     let (_agent, mut client) = Agent::start();
-    assert_eq!(client.greet_as(7), Ok(response::Kind::Welcome(Welcome { protocol_version: 1 })));
+    assert_eq!(client.greet_as(7), Ok(response::Kind::Welcome(Welcome { protocol_version: 2 })));
+    assert_eq!(client.greet_as(1), Ok(response::Kind::Welcome(Welcome { protocol_version: 1 })));
     assert_refused(client.greet_as(0), Code::Invalid, "protocol_version");
 }
 

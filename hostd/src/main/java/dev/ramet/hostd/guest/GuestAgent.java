@@ -32,6 +32,7 @@ public final class GuestAgent {
     private static final Duration CLOCK_PATIENCE = Duration.ofSeconds(5);
     private static final int MAX_OUTPUT_CHUNKS = 4096;
     private static final int MAX_UNANSWERED_BYTES = 64 << 20;
+    private static final int FIRST_VERSION_WITH_NETWORK = 2;
     private static final int ENTROPY_BYTES = 64;
     private static final int MAX_QUOTED_CHARACTERS = 1000;
     private static final SecureRandom RANDOM = new SecureRandom();
@@ -58,6 +59,11 @@ public final class GuestAgent {
         if (delay.compareTo(CLOCK_TOLERANCE) > 0) {
             setClock();
         }
+    }
+
+    /** Whether the agent has brought up its network card. It is known once any call has been answered. */
+    public boolean hasNetwork() {
+        return link.protocolVersion() >= FIRST_VERSION_WITH_NETWORK;
     }
 
     /** The guest's clock lags by as long as the request took to reach it, so a slow one is repeated. */

@@ -54,6 +54,7 @@ public final class GuestLink {
     private final NavigableMap<Long, Call> openCalls = new TreeMap<>();
     private final Multiset<Lane> takenPlaces = EnumMultiset.create(Lane.class);
     private long lastRequestId;
+    private volatile int protocolVersion;
     private @Nullable HostException closedBecause;
 
     public GuestLink(String name, Dialer dialer) {
@@ -64,6 +65,11 @@ public final class GuestLink {
 
     public void start() {
         receiver.start();
+    }
+
+    /** Zero until the agent has first answered. */
+    int protocolVersion() {
+        return protocolVersion;
     }
 
     /** The request is built each time that it is sent. Completing or cancelling the future gives up the call. */
@@ -108,6 +114,7 @@ public final class GuestLink {
                 try (SocketChannel channel = dialer.dial()) {
                     LinkSession session = Sockets.within(GREETING_LIMIT, channel, () -> LinkSession.open(channel));
                     backoffMillis = 1;
+                    protocolVersion = session.version();
                     exchange(session, channel);
                 } catch (IOException e) {
                     LOG.debug("The link to {} broke: {}", name, e.toString());

@@ -14,11 +14,12 @@ import java.security.SecureRandom;
 
 /** One connection to the guest agent. One thread may send while another receives. */
 final class LinkSession {
-    private static final int PROTOCOL_VERSION = 1;
+    private static final int PROTOCOL_VERSION = 2;
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private final DataInputStream input;
     private final OutputStream output;
+    private int version;
 
     private LinkSession(SocketChannel channel) {
         this.input = new DataInputStream(new BufferedInputStream(Channels.newInputStream(channel), 32 * 1024));
@@ -37,10 +38,15 @@ final class LinkSession {
                 .build());
         Framing.skipPast(nonce, session.input);
         int agreed = session.receive().getWelcome().getProtocolVersion();
-        if (agreed != PROTOCOL_VERSION) {
+        if (agreed < 1 || agreed > PROTOCOL_VERSION) {
             throw new IOException("the guest agent answered with protocol version " + agreed);
         }
+        session.version = agreed;
         return session;
+    }
+
+    int version() {
+        return version;
     }
 
     void send(Request request) throws IOException {

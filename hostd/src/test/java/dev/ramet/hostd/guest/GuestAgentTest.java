@@ -130,8 +130,20 @@ class GuestAgentTest {
     @Test
     void anAgentOfAnUnknownVersionGetsNoRequest() throws IOException {
         var _ = read("file");
-        try (Guest guest = new Guest(2)) {
+        try (Guest guest = new Guest(3)) {
             assertThat(guest.input.read()).isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void onlyAnAgentOfTheSecondVersionHasANetwork() throws IOException {
+        for (int version : List.of(1, 2)) {
+            CompletableFuture<Response> call = read("file");
+            try (Guest guest = new Guest(version)) {
+                guest.answer(guest.receive(), file(1));
+                await(call);
+                assertThat(agent.hasNetwork()).isEqualTo(version == 2);
+            }
         }
     }
 
