@@ -4,7 +4,7 @@ from datetime import datetime, timezone
 import pytest
 
 from durable_fakes import AT, answer
-from fakes import ID, no_content, ok, sandbox_json
+from fakes import ID, no_content, ok, problem, sandbox_json
 from ramet import InvalidRequest, Preview, SandboxToken
 
 NOW = datetime(2026, 1, 2, 3, 4, 5, tzinfo=timezone.utc)
@@ -31,6 +31,13 @@ def test_preview_is_exposed_listed_and_revoked(sandbox, server):
     assert server.keys == ["in", None, "out"]
 
 
+def test_empty_scopes_do_not_become_the_default_ones(sandbox, server):
+    server.otherwise = problem("invalid_request", 400)
+    with pytest.raises(InvalidRequest):
+        sandbox.issue_token([])
+    assert server.last_json == {"scopes": []}
+
+
 def test_token_is_issued(sandbox, server):
     server.answer(answer(201, {"token": "credential", "scopes": ["exec"], "expires_at": AT}))
     issued = sandbox.issue_token(scopes=["exec"], expires_in=90, idempotency_key="mine")
@@ -47,7 +54,6 @@ def test_token_is_issued(sandbox, server):
         (lambda s: s.unexpose("../.."), "port must be an integer, not str"),
         (lambda s: s.expose(8000, public="false"), "public must be True or False"),
         (lambda s: s.issue_token("exec"), r'scopes must be a list of strings such as \["exec"\]'),
-        (lambda s: s.issue_token(None), "scopes must be a list"),
         (lambda s: s.issue_token(["exec"], NOW), "expires_in must be a number of seconds"),
     ],
 )

@@ -7,7 +7,6 @@ from fakes import ID, ok
 from ramet import AuditEvent, InvalidRequest, Quota, Resources, Usage, UsageFigures
 
 NOW = datetime(2026, 1, 2, 3, 4, 5, tzinfo=timezone.utc)
-EVENT = {"actor": "key", "action": "create", "target": ID, "status": 201, "request_id": "req1"}
 
 
 def figures(scale):
@@ -59,7 +58,7 @@ def test_usage_is_filtered_and_gathered_from_every_page(client, server):
         (lambda c: c.usage(end=NOW.timestamp()), "end must be a datetime, not float"),
         (lambda c: c.usage(labels={"a=b": "c"}), "cannot contain '='"),
         (lambda c: c.usage(group_by=["sandbox"]), "group_by must be a string"),
-        (lambda c: c.audit(limit=0), "limit must be 1 or more"),
+        (lambda c: c.audit(since="today"), "since must be a datetime, not str"),
         (lambda c: c.rotate_signing_key(grace=-1), "grace must be .* 0 or more"),
     ],
 )
@@ -76,12 +75,18 @@ def test_quota(client, server):
     assert server.routes == ["GET /v1/quota"]
 
 
-@pytest.mark.parametrize(("limit", "count", "pages"), [(2, 2, 1), (3, 3, 2), (None, 6, 3)])
-def test_audit_reads_only_the_pages_that_it_needs(client, server, limit, count, pages):
-    events = [EVENT | {"at": AT}] * 2
-    server.answer(*[ok(events=events, next_cursor=each) for each in ("a", "b", None)][:pages])
-    assert client.audit(limit=limit) == [AuditEvent(**EVENT, at=NOW)] * count
-    assert server.routes == ["GET /v1/audit"] * pages
+def test_audit_is_gathered_from_every_page(client, server):
+    event = {"actor_kind": "api_key", "actor_id": "key1", "address": "127.0.0.1", "count": 1}
+    event |= {"action": "forkSandbox", "target": ID, "outcome": "ok", "request_id": "req1"}
+    for event_id, cursor in (("first", "more"), ("second", None)):
+        answered = event | {"event_id": event_id, "at": AT, "created_ids": ["child"]}
+        server.answer(ok(events=[answered], next_cursor=cursor))
+    assert client.audit(since=NOW) == [
+        AuditEvent(**event, event_id=event_id, at=NOW, created_ids=("child",))
+        for event_id in ("first", "second")
+    ]
+    assert server.routes == ["GET /v1/audit"] * 2
+    assert dict(server.requests[1].url.params) == {"since": AT, "limit": "1000", "cursor": "more"}
 
 
 def test_signing_key_is_rotated_under_a_key(client, server):

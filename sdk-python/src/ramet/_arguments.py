@@ -79,6 +79,10 @@ def hosts(name: str, value: object) -> tuple[str, ...]:
     return words(name, value, "example.com")
 
 
+def scopes(name: str, value: object) -> tuple[str, ...]:
+    return words(name, value, "exec")
+
+
 def instant(name: str, value: object) -> str:
     if not isinstance(value, datetime):
         raise wrong_type(name, "a datetime", value)

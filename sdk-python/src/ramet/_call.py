@@ -13,8 +13,10 @@ from ramet._arguments import (
     command,
     guest_path,
     guest_paths,
+    instant,
     integer,
     json_object,
+    scopes,
     seconds,
     snapshot_id,
     source,
@@ -74,6 +76,8 @@ _CHECKS: dict[str, Callable[[str, object], object]] = {
     "wake": boolean,
     "expires_in": seconds,
     "grace": seconds,
+    "scopes": scopes,
+    "since": instant,
     "group_by": text,
 }
 

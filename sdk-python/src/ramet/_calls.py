@@ -17,7 +17,6 @@ from ramet._arguments import (
     label_filters,
     path_segment,
     snapshot_id,
-    words,
 )
 from ramet._call import Call, checked, from_json, listing, waiting
 from ramet._errors import InvalidRequest
@@ -111,12 +110,9 @@ def previews(sandbox_id: str) -> Call[list[Preview]]:
     return Call("GET", f"{_sandbox(sandbox_id)}/previews", from_json(_sandbox_answers.previews))
 
 
-def issue_token(
-    sandbox_id: str, scopes: object, key: object, **options: object
-) -> Call[SandboxToken]:
-    body = {"scopes": words("scopes", scopes, "exec"), **checked(options)}
+def issue_token(sandbox_id: str, key: object, **options: object) -> Call[SandboxToken]:
     path, parse = f"{_sandbox(sandbox_id)}/tokens", from_json(_sandbox_answers.token)
-    return Call("POST", path, parse, json=body, idempotency_key=idempotency_key(key))
+    return Call("POST", path, parse, json=checked(options), idempotency_key=idempotency_key(key))
 
 
 def templates() -> Call[list[Template]]:

@@ -70,10 +70,12 @@ class Denial:
     """Attempts at one destination that the sandbox's policy stopped."""
 
     protocol: str
+    """`dns`, `tcp`, `udp`, `icmp`, `https` or `other`."""
     host: str
     """A name or an address, as the guest gave it."""
     port: int | None
     reason: str
+    """`not_allowed`, `closed_range` or `host_mismatch`."""
     count: int
     last_at: datetime
 

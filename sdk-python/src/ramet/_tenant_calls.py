@@ -6,7 +6,6 @@ from dataclasses import replace
 from ramet import _arguments
 from ramet._answers import Json, Page, timestamp
 from ramet._call import PAGE_SIZE, Call, checked, from_json
-from ramet._errors import InvalidRequest
 from ramet._secrets import secret_json
 from ramet._tenant_records import AuditEvent, Quota, Resources, Usage, UsageFigures
 
@@ -35,11 +34,9 @@ def quota() -> Call[Quota]:
     return Call("GET", "/v1/quota", from_json(_quota))
 
 
-def audit(limit: object) -> Call[Page[AuditEvent]]:
-    wanted = PAGE_SIZE if limit is None else _arguments.integer("limit", limit)
-    if wanted < 1:
-        raise InvalidRequest(f"limit must be 1 or more, or None for all, not {wanted}.")
-    return Call("GET", "/v1/audit", from_json(_audit_page), {"limit": min(wanted, PAGE_SIZE)})
+def audit(since: object) -> Call[Page[AuditEvent]]:
+    params = {**checked({"since": since}), "limit": PAGE_SIZE}
+    return Call("GET", "/v1/audit", from_json(_audit_page), params)
 
 
 def store_secret(secret: object, key: object) -> Call[str]:
@@ -92,10 +89,15 @@ def _audit_page(body: Json) -> Page[AuditEvent]:
 
 def _audit_event(body: Json) -> AuditEvent:
     return AuditEvent(
+        event_id=body["event_id"],
         at=timestamp(body["at"]),
-        actor=body["actor"],
+        actor_kind=body["actor_kind"],
+        actor_id=body.get("actor_id"),
         action=body["action"],
         target=body.get("target"),
-        status=body.get("status"),
+        created_ids=tuple(body["created_ids"]),
+        outcome=body["outcome"],
         request_id=body.get("request_id"),
+        address=body.get("address"),
+        count=body["count"],
     )

@@ -49,9 +49,19 @@ class Quota:
 class AuditEvent:
     """One entry of the audit log."""
 
+    event_id: str
     at: datetime
-    actor: str
+    actor_kind: str
+    """`api_key`, `oidc`, `sandbox_token`, `operator`, `workflow` or `unauthenticated`."""
+    actor_id: str | None
     action: str
+    """A route's `operationId`, such as `forkSandbox`, or a workflow's type."""
     target: str | None
-    status: int | None
+    created_ids: tuple[str, ...]
+    outcome: str
+    """`ok`, `accepted`, or an error's code."""
     request_id: str | None
+    address: str | None
+    """Where the request came from."""
+    count: int
+    """More than 1 if like events were only counted."""

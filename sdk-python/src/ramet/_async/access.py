@@ -13,7 +13,7 @@ class AsyncSandboxAccess:
     _handle: Handle
 
     async def denials(self) -> list[Denial]:
-        """Returns the destinations that this sandbox has lately been kept from."""
+        """Returns the destinations that this sandbox has lately been kept from, latest first."""
         return await self._connection.send(_calls.denials(self._handle.sandbox_id))
 
     async def expose(
@@ -45,7 +45,7 @@ class AsyncSandboxAccess:
 
     async def issue_token(
         self,
-        scopes: Iterable[str],
+        scopes: Iterable[str] | None = None,
         expires_in: float | None = None,
         *,
         idempotency_key: str | None = None,
@@ -53,9 +53,10 @@ class AsyncSandboxAccess:
         """Makes a credential that expires, for this sandbox and not its forks.
 
         Args:
-            scopes: Some of `info`, `exec`, `files`, `fork` and `preview`. `get` needs `info`.
+            scopes: Some of `info`, `exec`, `files`, `fork` and `preview`. Default: all but
+                `preview`. `get` needs `info`.
             expires_in: Seconds. Default 3600.
         """
         sandbox_id = self._handle.sandbox_id
-        call = _calls.issue_token(sandbox_id, scopes, idempotency_key, expires_in=expires_in)
+        call = _calls.issue_token(sandbox_id, idempotency_key, scopes=scopes, expires_in=expires_in)
         return await self._connection.send(call)

@@ -45,14 +45,14 @@ class AsyncConnection:
             await runtime.sleep(pause)
         return outcome
 
-    async def all_pages(self, first: Call[Page[_T]], limit: int | None = None) -> list[_T]:
+    async def all_pages(self, first: Call[Page[_T]]) -> list[_T]:
         page = await self.send(first)
         items = list(page.items)
-        while page.next_cursor is not None and (limit is None or len(items) < limit):
+        while page.next_cursor is not None:
             params = {**first.params, "cursor": page.next_cursor}
             page = await self.send(replace(first, params=params))
             items += page.items
-        return items[:limit]
+        return items
 
     async def poll(
         self,

@@ -24,7 +24,7 @@ class AsyncTenant:
         """Returns the compute and storage that were used, by destroyed sandboxes too.
 
         Args:
-            start: With a time zone. Default: the beginning.
+            start: With a time zone. Default: as far back as the server keeps.
             end: With a time zone. Default: now.
             sandbox_id: Only this sandbox.
             labels: Only sandboxes that have all of these.
@@ -37,9 +37,9 @@ class AsyncTenant:
         """Returns the tenant's limits, and how much of each it holds now."""
         return await self._connection.send(_tenant_calls.quota())
 
-    async def audit(self, *, limit: int | None = 1000) -> list[AuditEvent]:
-        """Returns the latest `limit` events of the audit log, newest first. None is all."""
-        return await self._connection.all_pages(_tenant_calls.audit(limit), limit)
+    async def audit(self, *, since: datetime | None = None) -> list[AuditEvent]:
+        """Returns the audit log, oldest first: all of it, or from a time with a time zone on."""
+        return await self._connection.all_pages(_tenant_calls.audit(since))
 
     async def store_secret(self, secret: Secret, *, idempotency_key: str | None = None) -> str:
         """Stores a secret, and returns an id that stands for it in `secrets` and in workflows.

@@ -46,14 +46,14 @@ class Connection:
             runtime.sleep(pause)
         return outcome
 
-    def all_pages(self, first: Call[Page[_T]], limit: int | None = None) -> list[_T]:
+    def all_pages(self, first: Call[Page[_T]]) -> list[_T]:
         page = self.send(first)
         items = list(page.items)
-        while page.next_cursor is not None and (limit is None or len(items) < limit):
+        while page.next_cursor is not None:
             params = {**first.params, "cursor": page.next_cursor}
             page = self.send(replace(first, params=params))
             items += page.items
-        return items[:limit]
+        return items
 
     def poll(
         self,

@@ -25,7 +25,7 @@ class Tenant:
         """Returns the compute and storage that were used, by destroyed sandboxes too.
 
         Args:
-            start: With a time zone. Default: the beginning.
+            start: With a time zone. Default: as far back as the server keeps.
             end: With a time zone. Default: now.
             sandbox_id: Only this sandbox.
             labels: Only sandboxes that have all of these.
@@ -38,9 +38,9 @@ class Tenant:
         """Returns the tenant's limits, and how much of each it holds now."""
         return self._connection.send(_tenant_calls.quota())
 
-    def audit(self, *, limit: int | None = 1000) -> list[AuditEvent]:
-        """Returns the latest `limit` events of the audit log, newest first. None is all."""
-        return self._connection.all_pages(_tenant_calls.audit(limit), limit)
+    def audit(self, *, since: datetime | None = None) -> list[AuditEvent]:
+        """Returns the audit log, oldest first: all of it, or from a time with a time zone on."""
+        return self._connection.all_pages(_tenant_calls.audit(since))
 
     def store_secret(self, secret: Secret, *, idempotency_key: str | None = None) -> str:
         """Stores a secret, and returns an id that stands for it in `secrets` and in workflows.
