@@ -14,6 +14,8 @@ SANDBOX_ROUTES = [
     ("POST", "/processes", {"command": "true"}),
     ("GET", "/files?path=file", None),
     ("PUT", "/files?path=file", {}),
+    ("PUT", "/previews/8000", {}),
+    ("POST", "/tokens", {}),
 ]
 
 

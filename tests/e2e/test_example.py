@@ -1,6 +1,8 @@
 """The examples and the README, run as a user would. test_crash_in_demo.py has the main one."""
 
 import re
+import subprocess
+import sys
 
 from durable import ROOT, run_python
 
@@ -45,6 +47,43 @@ def test_temporal_harness(stack, client):
     assert "The winner is from-both-ends" in printed
     assert "+++ b/stats.py" in printed
     assert (client.list(), client.snapshots()) == ([], [])
+
+
+def browse(url):
+    """Keeps cookies and follows redirects, as a browser does, and stays on loopback."""
+    curl = ["curl", "-qfsSL", "--cookie", "/dev/null", "--connect-to", "::127.0.0.1:", url]
+    return subprocess.check_output(curl, text=True)
+
+
+def test_walled_agent(stack, client, internet):
+    printed, pages = "", []
+    with subprocess.Popen(
+        [sys.executable, "-Bu", ROOT / "examples" / "walled_agent.py", internet.one.name],
+        env=stack.environment | {"PYTHONPATH": str(ROOT / "sdk-python" / "src")},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as program:
+        for line in program.stdout:
+            printed += line
+            # The example waits here for its reader.
+            if preview := re.search(r"preview is (\S+)", line):
+                pages.append(browse(preview[1]))
+                program.stdin.close()
+    assert program.returncode == 0, printed
+
+    assert pages == ["<h1>Hello from behind the wall</h1>"]
+    assert printed.count("one.test: HTTP 200\n") == 2
+    from_parent, from_fork = (each.headers["Authorization"] for each in internet.one.requests)
+    assert re.fullmatch(r"Bearer made-up-\w{32}", from_parent)
+    assert from_fork == from_parent
+    assert re.search(r"its API_KEY is \S+", printed)
+    assert "made-up" not in printed
+    assert "elsewhere.test: curl: (6) Could not resolve host" in printed
+    assert "denied elsewhere.test (dns, not_allowed)\n" in printed
+    seconds = re.findall(r"(?m)^  sb\w+ ([\d.]+) vCPU-seconds$", printed)
+    assert [float(each) > 0 for each in seconds] == [True, True]
+    assert client.list() == []
 
 
 def test_readme(stack):

@@ -40,6 +40,10 @@ def test_openapi_describes_every_route_and_needs_no_key(rest):
         *(f"POST /v1/runs/*/{verb}" for verb in ("steps", "step-batches", "finish", "cancel")),
         "GET /v1/runs/*/steps",
         "GET /v1/runs/*/step",
+        *(f"GET /v1/sandboxes/*/{kind}" for kind in ("denials", "previews")),
+        *(f"{method} /v1/sandboxes/*/previews/*" for method in ("PUT", "DELETE")),
+        *(f"POST /v1/{path}" for path in ("sandboxes/*/tokens", "secrets", "signing-keys/rotate")),
+        *(f"GET /v1/{kind}" for kind in ("usage", "quota", "audit")),
     }
 
 

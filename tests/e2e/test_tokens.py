@@ -54,6 +54,10 @@ def test_token_opens_no_route_of_a_relative(sandbox, rest):
         ("GET", "/processes/p/output", None),
         ("GET", "/files?path=/etc/passwd", None),
         ("PUT", "/files?path=file", {}),
+        ("GET", "/denials", None),
+        ("GET", "/previews", None),
+        ("PUT", "/previews/8000", {}),
+        ("POST", "/tokens", {}),
     ]
     strangers = [(sandbox, child.sandbox_id), (sandbox, "child"), (child, sandbox.sandbox_id)]
     for holder, target in strangers:
