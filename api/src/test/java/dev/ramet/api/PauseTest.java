@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.proto.host.CallGuestRequest;
 import dev.ramet.proto.host.CaptureRequest;
@@ -16,8 +17,10 @@ import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import io.grpc.Status;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -205,6 +208,34 @@ class PauseTest {
         host.before = _ -> {};
         client.act(id, "exec", TRUE, "Idempotency-Key", "k").expect(200);
         assertThat(host.guest(id + "v2").processes).hasSize(1);
+    }
+
+    @Test
+    void anAutoResumeThatIsAbortedBeforeItsTurnDoesNotBlockTheNext() {
+        String id = client.create("{\"auto_resume\": true}");
+        String snapshot = client.snapshot(id);
+        client.act(id, "pause", "").expect(200);
+        Catalog catalog = stack.catalog();
+        Problem ended = new Problem(ProblemCode.CONFLICT, "It was cancelled.");
+        try (Gate gate = new Gate(host, ReserveRequest.class::isInstance)) {
+            String rollback =
+                    client.begin("/v1/sandboxes/" + id + "/rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot));
+            gate.awaitArrival();
+            CompletableFuture<Reply> call = CompletableFuture.supplyAsync(() -> client.act(id, "exec", TRUE));
+            Operation waiting = await().atMost(Stack.PATIENCE)
+                    .until(
+                            () -> catalog.operations().unfinished(Duration.ZERO, "", 100).stream()
+                                    .filter(each -> each.kind() == Operation.Kind.RESUME && id.equals(each.targetId()))
+                                    .findFirst(),
+                            Optional::isPresent)
+                    .orElseThrow();
+            catalog.operations().abort(waiting.tenantId(), waiting.operationId(), ended);
+            call.join().expectProblem(503, "unavailable", "It was cancelled.");
+            catalog.operations().abort(waiting.tenantId(), rollback, ended);
+        }
+
+        assertThat(client.stateOf(id)).isEqualTo("paused");
+        client.act(id, "exec", TRUE).expect(200);
     }
 
     @Test

@@ -138,6 +138,11 @@ public final class Transitions {
                 "UPDATE sandboxes SET state = 'paused' WHERE sandbox_id = ? AND holder_id = ? AND state = 'resuming'",
                 operation.targetId(),
                 operation.operationId());
+        if (operation.kind() == Operation.Kind.RESUME && operation.newVmId() == null) {
+            // It uses up a VM id though its turn never came, because an auto-resume takes its key from their count.
+            database.update(
+                    "UPDATE sandboxes SET later_vm_count = later_vm_count + 1 WHERE sandbox_id = ?", operation.targetId());
+        }
         release(operation);
         snapshots.drop(operation.ownSnapshotId(), operation.operationId());
     }

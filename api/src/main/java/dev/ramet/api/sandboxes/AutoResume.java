@@ -41,7 +41,7 @@ public final class AutoResume {
 
     private Operation startOrJoin(Sandbox paused) {
         // Each try takes a VM id. So the calls that saw this state share a key, and a later try has a new one.
-        String key = "auto-resume/%s/%d"
+        String key = "wake/%s/%d"
                 .formatted(paused.machine().pauseSnapshotId(), paused.machine().laterVmCount());
         return snapshotting
                 .resume(
