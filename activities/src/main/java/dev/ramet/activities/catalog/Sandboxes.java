@@ -1,6 +1,7 @@
 package dev.ramet.activities.catalog;
 
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.hosts.HostPaths;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
 import dev.ramet.workflows.ProblemCode;
@@ -17,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 /** The sandbox rows: how they are found, made and ended. {@link Transitions} has what happens in between. */
 public final class Sandboxes {
     public static final String LOST = "its host no longer has it";
-
-    private static final int MAX_REASON_CHARS = 2000;
 
     private final Database database;
     private final SandboxRows rows;
@@ -151,7 +150,7 @@ public final class Sandboxes {
                     UPDATE sandboxes SET state = 'failed', reason = ?, running_since_millis = NULL,
                                          ran_millis = ran_millis + COALESCE(? - running_since_millis, 0)
                     WHERE sandbox_id = ? AND vm_id = ? AND state = 'running'
-                    """, ProblemException.abridge(reason, MAX_REASON_CHARS), clock.millis(), sandboxId, vmId);
+                    """, HostPaths.hide(reason), clock.millis(), sandboxId, vmId);
             if (changed == 1) {
                 meter.follow(sandboxId);
             }

@@ -51,7 +51,6 @@ public final class HostClient implements AutoCloseable {
     /** For the calls that move a whole sandbox's memory and disk to or from the store. */
     private static final Duration TRANSFER_TIMEOUT = Duration.ofHours(2);
 
-    private static final int MAX_DETAIL_CHARS = 2000;
     /** Room for the ids of two million snapshots. */
     private static final int MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 
@@ -199,8 +198,7 @@ public final class HostClient implements AutoCloseable {
     public static ProblemException withoutNetwork() {
         return new ProblemException(
                 ProblemCode.CONFLICT,
-                "The sandbox was started by a release that had no network. Pause it, and resume it with disk_only, to"
-                        + " give it one.");
+                "The sandbox was started by a release that had no network. Pause it, and resume it with disk_only," + " which gives it one.");
     }
 
     @Override
@@ -227,10 +225,7 @@ public final class HostClient implements AutoCloseable {
     }
 
     private ProblemException translate(Status status, ProblemCode whenLate) {
-        String detail = ProblemException.abridge(
-                Objects.requireNonNullElse(
-                        status.getDescription(), status.getCode().name()),
-                MAX_DETAIL_CHARS);
+        String detail = HostPaths.hide(Objects.requireNonNullElse(status.getDescription(), status.getCode().name()));
         // Only a status made on this side has a cause: the connection broke.
         if (status.getCode() == Status.Code.UNAVAILABLE
                 || status.getCode() == Status.Code.CANCELLED
