@@ -8,6 +8,7 @@ import dev.ramet.activities.lifecycle.Cleaner;
 import dev.ramet.activities.lifecycle.Commits;
 import dev.ramet.activities.lifecycle.SandboxLifecycle;
 import dev.ramet.activities.lifecycle.SnapshotLifecycle;
+import dev.ramet.activities.network.HostSettings;
 import dev.ramet.activities.owned.CatalogOwnedSandboxes;
 import dev.ramet.activities.owned.OwnedSandboxes;
 import dev.ramet.activities.owned.OwnerOperations;
@@ -41,14 +42,14 @@ class LifecycleWiring {
 
     @Bean
     SandboxLifecycle sandboxLifecycle(
-            Catalog catalog, Hosts hosts, Admission admission, Cleaner cleaner, Commits commits) {
-        return new SandboxLifecycle(catalog, hosts, admission, cleaner, commits);
+            Catalog catalog, Hosts hosts, HostSettings networks, Admission admission, Cleaner cleaner, Commits commits) {
+        return new SandboxLifecycle(catalog, hosts, networks, admission, cleaner, commits);
     }
 
     @Bean
     SnapshotLifecycle snapshotLifecycle(
-            Catalog catalog, Hosts hosts, Admission admission, SnapshotProposals proposals, Cleaner cleaner) {
-        return new SnapshotLifecycle(catalog, hosts, admission, proposals, cleaner);
+            Catalog catalog, Hosts hosts, HostSettings networks, Admission admission, SnapshotProposals proposals, Cleaner cleaner) {
+        return new SnapshotLifecycle(catalog, hosts, networks, admission, proposals, cleaner);
     }
 
     @Bean

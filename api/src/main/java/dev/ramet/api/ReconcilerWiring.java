@@ -3,6 +3,7 @@ package dev.ramet.api;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.lifecycle.Cleaner;
+import dev.ramet.activities.lifecycle.NetworkEnforcer;
 import dev.ramet.activities.reconcile.IdlePauses;
 import dev.ramet.activities.reconcile.Orphans;
 import dev.ramet.activities.reconcile.Reconciler;
@@ -22,8 +23,8 @@ class ReconcilerWiring {
     }
 
     @Bean
-    Reconciler reconciler(Catalog catalog, Hosts hosts, Cleaner cleaner, IdlePauses idlePauses) {
-        return new Reconciler(catalog, hosts, cleaner, idlePauses);
+    Reconciler reconciler(Catalog catalog, Hosts hosts, Cleaner cleaner, IdlePauses idlePauses, NetworkEnforcer networks) {
+        return new Reconciler(catalog, hosts, cleaner, idlePauses, networks);
     }
 
     @Bean

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(SharedStack.class)
 class OwnedSandboxesTest {
-    private static final Options PLAIN = new Options(Map.of(), Map.of());
+    private static final Options PLAIN = new Options(Map.of(), Map.of(), null);
 
     private final Owner owner = new Owner("default", UUID.randomUUID().toString());
     private final OwnedSandboxes owned;
@@ -76,7 +76,7 @@ class OwnedSandboxesTest {
         Map<String, String> labels =
                 Map.of("ramet.run", "r", "ramet.evaluation", "e", "ramet.candidate", "c", "ramet.runner", "kept");
         String own =
-                owned.restore(owner, "own", pin, new Options(Map.of(), labels)).sandboxId();
+                owned.restore(owner, "own", pin, new Options(Map.of(), labels, null)).sandboxId();
         String checkpoint = owned.capture(owner, "checkpoint", own, true);
         Owner other = new Owner("default", UUID.randomUUID().toString());
         String othersPin = owned.capture(other, "source", own, false);

@@ -3,6 +3,8 @@ package dev.ramet.api;
 import static org.awaitility.Awaitility.await;
 
 import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Tenants;
+import dev.ramet.proto.host.NetworkSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -74,6 +76,26 @@ public final class Stack implements AutoCloseable {
 
     public Catalog catalog() {
         return bean(Catalog.class);
+    }
+
+    /** What is in force in the sandbox's current VM. */
+    public NetworkSettings networkOf(String sandboxId) {
+        return host.networks.get(catalog().sandboxes().find(sandboxId).orElseThrow().vmId());
+    }
+
+    /** Erases the secrets that nothing needs, and says whether this one is left. */
+    public boolean keepsSecret(String secretId) {
+        catalog().secrets().eraseUnused();
+        return catalog().secrets().find(Tenants.DEFAULT, secretId).isPresent();
+    }
+
+    public String secretIdOf(String sandboxId, String variable) {
+        return catalog().sandboxes().find(sandboxId).orElseThrow().spec().network().secrets().get(variable).secretId();
+    }
+
+    /** Where the catalog and Temporal keep their files. */
+    public Path folder() {
+        return folder;
     }
 
     public <T> T bean(Class<T> type) {

@@ -2,18 +2,23 @@ package dev.ramet.activities.admission;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.NetworkChange;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Plan;
+import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Ticket;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
 import dev.ramet.proto.host.Size;
+import dev.ramet.workflows.network.NetworkInput;
 import dev.ramet.workflows.sandbox.CreateSandbox;
 import dev.ramet.workflows.sandbox.DestroySandbox;
 import dev.ramet.workflows.sandbox.ForkSandbox;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -42,7 +47,8 @@ public final class Admission {
                 request.env(),
                 request.labels(),
                 request.capacityTimeout(),
-                SandboxOptions.checkedTimers(request.idleTimeout(), request.maxLifetime(), request.autoResume()));
+                SandboxOptions.checkedTimers(request.idleTimeout(), request.maxLifetime(), request.autoResume()),
+NetworkLimits.change(request));
         Size size = shape.size();
         String digest = options.digestWith(shape.template(), size.getVcpus(), size.getMemoryMib(), size.getDiskMib());
         String key = Requests.key(request.idempotencyKey(), defaultKey);
@@ -60,7 +66,8 @@ public final class Admission {
                 request.env(),
                 request.labels(),
                 request.capacityTimeout(),
-                SandboxOptions.checkedTimers(request.idleTimeout(), request.maxLifetime(), request.autoResume()));
+                SandboxOptions.checkedTimers(request.idleTimeout(), request.maxLifetime(), request.autoResume()),
+NetworkLimits.change(request));
         String requesterId = Boolean.TRUE.equals(request.selfRequested()) ? parent : null;
         if (requesterId != null) {
             checkSelfRequested(requesterId, options);
@@ -83,21 +90,33 @@ public final class Admission {
                 () -> new Plan.Destroy(catalog.sandboxes().resolve(tenantId, sandbox)));
     }
 
-    /** An update concerns the catalog alone, so it is complete once it is admitted. Null leaves a setting as it is. */
+    /** An update has no workflow: it is recorded as it is admitted. Null leaves a setting as it is. */
     public Proposal proposeUpdate(
             String tenantId,
             String key,
             String idOrName,
             @Nullable Map<String, String> labels,
-            @Nullable Double idleTimeout) {
+            @Nullable Double idleTimeout, NetworkInput networkInput) {
         String sandbox = Requests.reference("sandbox", idOrName);
         Limits.labels(labels);
         Long idleMillis = SandboxOptions.checkedTimers(idleTimeout, null, null).idleTimeoutMillis();
-        String digest = Ids.digest(StrictJson.write(Arrays.asList(sandbox, labels, idleMillis)));
+        NetworkChange network = NetworkLimits.change(networkInput);
+        List<@Nullable Object> parts = new ArrayList<>(Arrays.asList(sandbox, labels, idleMillis));
+        // Stored for days: a new field may join the digest only when it is given.
+        if (network.changesAnything()) {
+            parts.add(network);
+        }
+        String digest = Ids.digest(StrictJson.write(parts));
         return new Proposal(
                 Requests.ticket(tenantId, Operation.Kind.UPDATE, key, digest, null),
                 Duration.ZERO,
-                () -> new Plan.Update(catalog.sandboxes().resolve(tenantId, sandbox), labels, idleMillis));
+                () -> {
+            Sandbox target = catalog.sandboxes().resolve(tenantId, sandbox);
+            if (network.changesAnything()) {
+                planner.checkChange(target, network);
+            }
+            return new Plan.Update(target, labels, idleMillis, network);
+        });
     }
 
     /** Throws whatever {@link #admit} would throw now, but changes nothing. Returns the key's operation, if any. */
@@ -131,7 +150,7 @@ public final class Admission {
         }
     }
 
-    /** The owner finds sandboxes by name and by label, and bounds them by timers, so a sandbox must choose none. */
+    /** The owner finds sandboxes by name and label, and bounds them by timers and networks, so one chooses none. */
     private static void checkSelfRequested(String parent, SandboxOptions options) {
         if (!Ids.isSandbox(parent)) {
             throw ProblemException.invalid("sandbox", "must be an id when self_requested is true");
@@ -140,9 +159,12 @@ public final class Admission {
         refuseToToken("labels", !options.labels().isEmpty());
         refuseToToken("idle_timeout", options.timers().idleTimeoutMillis() != null);
         refuseToToken("max_lifetime", options.timers().maxLifetimeMillis() != null);
+        refuseToToken("egress", options.network().egress() != null);
+        refuseToToken("secrets", options.network().secretIds() != null);
+        refuseToToken("api_access", options.network().apiAccess() != null);
     }
 
-    private static void refuseToToken(String field, boolean given) {
+    public static void refuseToToken(String field, boolean given) {
         if (given) {
             throw ProblemException.invalid(field, "cannot be set with a sandbox token; use an API key");
         }

@@ -3,6 +3,7 @@ package dev.ramet.activities.admission;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.catalog.Network;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
 import java.time.Duration;
@@ -100,12 +101,13 @@ public final class Limits {
     }
 
     /** The catalog stores these for each child, before the host is asked whether it has room for any. */
-    static void copies(int count, Map<String, String> env, Map<String, String> labels) {
-        int bytesEach = (StrictJson.write(env) + StrictJson.write(labels)).getBytes(UTF_8).length;
+    static void copies(int count, Map<String, String> env, Map<String, String> labels, Network network) {
+        String networkJson = network.egress().allow().isEmpty() && network.secrets().isEmpty() ? "" : StrictJson.write(network);
+        int bytesEach = (StrictJson.write(env) + StrictJson.write(labels) + networkJson).getBytes(UTF_8).length;
         if ((long) count * bytesEach > MAX_COPIED_BYTES) {
             throw ProblemException.invalid(
                     "count",
-                    "must be at most %d, not %d: each fork has %d bytes of env and labels, and one call may copy %d"
+                    "must be at most %d, not %d: each fork has %d bytes of env and labels, with its rules, and one call may copy %d"
                             .formatted(MAX_COPIED_BYTES / bytesEach, count, bytesEach, MAX_COPIED_BYTES));
         }
     }

@@ -2,10 +2,13 @@ package dev.ramet.activities.admission;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Network;
+import dev.ramet.activities.catalog.NetworkChange;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Plan;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Snapshot;
+import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.proto.host.HostDescription;
 import dev.ramet.proto.host.Template;
@@ -39,9 +42,10 @@ public final class Planner {
                 host.getHostId(),
                 host.getVmm(),
                 shape.size(),
-                options.labels(),
-                options.timers());
-        return new Plan.Make(1, spec, options.env(), Operation.Details.NONE);
+                options.labels(), options.timers(),
+                catalog.secrets().apply(tenantId, options.network(), Network.DEFAULT));
+        NetworkLimits.refuseClashes(spec.network(), options.env());
+        return new Plan.Make(1, spec, options.env(), Operation.Details.NONE, options.network());
     }
 
     /** The host on which this shape would start. Throws if it could not. */
@@ -70,28 +74,46 @@ public final class Planner {
         return checked(
                 source.tenantId(),
                 count,
-                inherit(inherited, inherited.parentId(), inherited.snapshotId(), options),
+                inherit(source.tenantId(), inherited, inherited.parentId(), inherited.snapshotId(), options),
                 overlay(catalog.snapshots().envOf(source), options.env()),
-                Operation.Details.using(source.snapshotId(), diskOnly));
+                Operation.Details.using(source.snapshotId(), diskOnly), options.network());
     }
 
     Plan fork(Sandbox parent, int count, SandboxOptions options) {
         return checked(
                 parent.tenantId(),
                 count,
-                inherit(parent.requireAlive().spec(), parent.sandboxId(), null, options),
+                inherit(parent.tenantId(), parent.requireAlive().spec(), parent.sandboxId(), null, options),
                 overlay(catalog.sandboxes().envOf(parent), options.env()),
-                Operation.Details.NONE);
+                Operation.Details.NONE, options.network());
+    }
+
+    /** Throws if the sandbox could not take the change. */
+    void checkChange(Sandbox sandbox, NetworkChange change) {
+        Network network = catalog.secrets()
+                .apply(sandbox.tenantId(), change, sandbox.requireAliveOrFailed().spec().network());
+        NetworkLimits.refuseClashes(network, catalog.sandboxes().envOf(sandbox));
+        if (sandbox.networkRevision() == 0 && sandbox.runsIn(sandbox.vmId()) && lacksNetwork(sandbox)) {
+            throw HostClient.withoutNetwork();
+        }
+    }
+
+    private boolean lacksNetwork(Sandbox sandbox) {
+        return hosts.byId(sandbox.spec().hostId())
+                .statusOf(sandbox.vmId())
+                .filter(status -> !status.hasNetworkRevision())
+                .isPresent();
     }
 
     private Plan checked(
-            String tenantId, int count, Sandbox.Spec spec, Map<String, String> env, Operation.Details details) {
+            String tenantId, int count, Sandbox.Spec spec, Map<String, String> env, Operation.Details details, NetworkChange network) {
         catalog.sandboxes().requireFreeName(tenantId, spec.name());
-        Limits.copies(count, Limits.env(env), Limits.labels(spec.labels()));
-        return new Plan.Make(count, spec, env, details);
+        Limits.copies(count, Limits.env(env), Limits.labels(spec.labels()), spec.network());
+        NetworkLimits.refuseClashes(spec.network(), env);
+        return new Plan.Make(count, spec, env, details, network);
     }
 
-    private static Sandbox.Spec inherit(
+    private Sandbox.Spec inherit(String tenantId, 
             Sandbox.Spec inherited, @Nullable String parentId, @Nullable String snapshotId, SandboxOptions options) {
         return new Sandbox.Spec(
                 options.name(),
@@ -102,7 +124,8 @@ public final class Planner {
                 inherited.vmm(),
                 inherited.size(),
                 overlay(heritable(inherited.labels()), options.labels()),
-                options.timers().over(inherited.timers()));
+                options.timers().over(inherited.timers()),
+catalog.secrets().apply(tenantId, options.network(), inherited.network()));
     }
 
     private static Map<String, String> heritable(Map<String, String> labels) {

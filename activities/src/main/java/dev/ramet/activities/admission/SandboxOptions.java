@@ -3,6 +3,7 @@ package dev.ramet.activities.admission;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.catalog.NetworkChange;
 import dev.ramet.activities.catalog.Timers;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
@@ -19,7 +20,7 @@ public record SandboxOptions(
         Map<String, String> env,
         Map<String, String> labels,
         Duration capacityTimeout,
-        Timers timers) {
+        Timers timers, NetworkChange network) {
     private static final Duration MAX_CAPACITY_TIMEOUT = Duration.ofHours(1);
     private static final Duration MAX_TIMER = Duration.ofDays(365);
 
@@ -28,13 +29,13 @@ public record SandboxOptions(
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
             @Nullable Double capacityTimeout,
-            Timers timers) {
+            Timers timers, NetworkChange network) {
         return new SandboxOptions(
                 Limits.name(name),
                 Limits.env(env),
                 Limits.labels(labels),
                 checkedCapacityTimeout(capacityTimeout),
-                timers);
+                timers, network);
     }
 
     static Timers checkedTimers(
@@ -60,6 +61,9 @@ public record SandboxOptions(
                 new ArrayList<>(List.of(requireNonNullElse(name, ""), env, labels, capacityTimeout.toMillis(), fields));
         if (!timers.equals(Timers.UNSET)) {
             parts.add(Arrays.asList(timers.idleTimeoutMillis(), timers.maxLifetimeMillis(), timers.autoResume()));
+        }
+        if (network.changesAnything()) {
+            parts.add(network);
         }
         return Ids.digest(StrictJson.write(parts));
     }

@@ -81,7 +81,8 @@ public final class SnapshotProposals {
                 request.env(),
                 request.labels(),
                 request.capacityTimeout(),
-                SandboxOptions.checkedTimers(request.idleTimeout(), request.maxLifetime(), request.autoResume()));
+                SandboxOptions.checkedTimers(request.idleTimeout(), request.maxLifetime(), request.autoResume()),
+NetworkLimits.change(request));
         int count = options.checkedCount(request.count());
         boolean diskOnly = Boolean.TRUE.equals(request.diskOnly());
         String key = Requests.key(request.idempotencyKey(), defaultKey);

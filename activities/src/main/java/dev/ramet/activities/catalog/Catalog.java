@@ -14,6 +14,8 @@ public final class Catalog implements AutoCloseable {
     private final Vms vms;
     private final Meter meter;
     private final Quotas quotas;
+    private final Secrets secrets;
+    private final Networks networks;
 
     public Catalog(String url, InstantSource clock) {
         database = new Database(url);
@@ -23,7 +25,9 @@ public final class Catalog implements AutoCloseable {
         quotas = new Quotas(database, snapshots);
         sandboxes = new Sandboxes(database, snapshots, meter, clock);
         transitions = new Transitions(database, sandboxes, snapshots, meter, quotas, clock);
-        operations = new Operations(database, sandboxes, snapshots, transitions, quotas, clock);
+        secrets = new Secrets(database, clock);
+        networks = new Networks(database, sandboxes, secrets);
+        operations = new Operations(database, sandboxes, snapshots, transitions, networks, quotas, clock);
         owners = new Owners(database, sandboxes, snapshots, operations, clock);
         vms = new Vms(database, sandboxes);
         meter.adoptRunning();
@@ -68,6 +72,14 @@ public final class Catalog implements AutoCloseable {
 
     public Quotas quotas() {
         return quotas;
+    }
+
+    public Secrets secrets() {
+        return secrets;
+    }
+
+    public Networks networks() {
+        return networks;
     }
 
     @Override

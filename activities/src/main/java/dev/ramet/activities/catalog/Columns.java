@@ -36,8 +36,12 @@ final class Columns {
     }
 
     static Map<String, String> pairs(String json, String rowId) {
+        return json(json, PAIRS, rowId);
+    }
+
+    static <T> T json(String json, TypeReference<T> type, String rowId) {
         try {
-            return StrictJson.MAPPER.readValue(json, PAIRS);
+            return StrictJson.MAPPER.readValue(json, type);
         } catch (JsonProcessingException e) {
             throw new IllegalStateException("The catalog's row of " + rowId + " is corrupt", e);
         }

@@ -24,6 +24,7 @@ public final class Operations {
     private final Sandboxes sandboxes;
     private final Snapshots snapshots;
     private final Transitions transitions;
+    private final Networks networks;
     private final Quotas quotas;
     private final InstantSource clock;
 
@@ -31,7 +32,7 @@ public final class Operations {
             Database database,
             Sandboxes sandboxes,
             Snapshots snapshots,
-            Transitions transitions,
+            Transitions transitions, Networks networks,
             Quotas quotas,
             InstantSource clock) {
         this.database = database;
@@ -39,6 +40,7 @@ public final class Operations {
         this.sandboxes = sandboxes;
         this.snapshots = snapshots;
         this.transitions = transitions;
+        this.networks = networks;
         this.quotas = quotas;
         this.clock = clock;
     }
@@ -113,6 +115,9 @@ public final class Operations {
                                 Operation operation =
                                         insertFor(update.sandbox(), ticket, workflowId, Operation.Details.NONE);
                                 sandboxes.update(update);
+if (update.network().changesAnything()) {
+networks.change(update.sandbox(), update.network());
+}
                                 rows.markSucceeded(operation);
                                 yield operation;
                             }
@@ -185,7 +190,7 @@ public final class Operations {
         Sandbox.Spec spec = make.spec();
         Operation operation =
                 rows.insert(ticket, workflowId, spec.hostId(), spec.parentId(), make.count(), make.details());
-        sandboxes.insert(pinning(operation), spec, make.env());
+        sandboxes.insert(pinning(operation), spec.with(networks.settle(operation, make)), make.env());
         return operation;
     }
 

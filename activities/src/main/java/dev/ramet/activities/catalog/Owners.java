@@ -94,6 +94,7 @@ public final class Owners {
                             ownerId)
                     .forEach(sandboxId -> sandboxes.markDestroyed(sandboxId, ownerId));
             dropSnapshots(tenantId, ownerId, "NOT (listed AND ?)", keepListedSnapshots);
+            database.update("DELETE FROM secret_holds WHERE tenant_id = ? AND owner_id = ?", tenantId, ownerId);
             return underway;
         });
     }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A sandbox as the catalog has it. A destroyed one stays, as a tombstone.
  *
+ * @param networkRevision grows with each change to its network settings; zero if it was made before networks
  * @param ownerId the evaluation or run that it belongs to
  */
 public record Sandbox(
@@ -20,6 +21,7 @@ public record Sandbox(
         State state,
         @Nullable String reason,
         Spec spec,
+        long networkRevision,
         Instant createdAt,
         @Nullable String ownerId,
         Machine machine) {
@@ -47,7 +49,12 @@ public record Sandbox(
             String vmm,
             Size size,
             Map<String, String> labels,
-            Timers timers) {}
+            Timers timers,
+            Network network) {
+        Spec with(Network other) {
+            return new Spec(name, template, parentId, snapshotId, hostId, vmm, size, labels, timers, other);
+        }
+    }
 
     /**
      * Where the sandbox's state is.

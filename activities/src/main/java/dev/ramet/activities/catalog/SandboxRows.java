@@ -36,7 +36,8 @@ final class SandboxRows {
                 FROM (SELECT sandbox_id, tenant_id, name, state, reason, template, parent_id, snapshot_id, host_id, vmm,
                              vcpus, memory_mib, disk_mib, idle_timeout_millis, max_lifetime_millis, auto_resume,
                              created_at_millis, owner_id, vm_id, next_vm_id, later_vm_count, reset_count,
-                             holder_id, pause_snapshot_id, dozing
+                             holder_id, pause_snapshot_id, dozing, egress_allow, secrets, api_access,
+                             network_revision
                       FROM sandboxes WHERE %s) s
                 LEFT JOIN sandbox_labels l ON l.sandbox_id = s.sandbox_id
                 ORDER BY s.created_at_millis, s.sandbox_id
@@ -50,8 +51,9 @@ final class SandboxRows {
                 """
                 INSERT INTO sandboxes (sandbox_id, vm_id, tenant_id, owner_id, operation_id, name, state, template,
                                        parent_id, snapshot_id, host_id, vmm, vcpus, memory_mib, disk_mib,
-                                       idle_timeout_millis, max_lifetime_millis, auto_resume, env, created_at_millis)
-                VALUES (?, ?, ?, ?, ?, ?, 'creating', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                                       idle_timeout_millis, max_lifetime_millis, auto_resume, env, created_at_millis,
+                                       egress_allow, secrets, api_access, network_revision)
+                VALUES (?, ?, ?, ?, ?, ?, 'creating', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)
                 """,
                 sandboxId,
                 sandboxId,
@@ -71,7 +73,10 @@ final class SandboxRows {
                 spec.timers().maxLifetimeMillis(),
                 spec.timers().autoResume(),
                 envJson,
-                nowMillis);
+                nowMillis,
+NetworkColumns.egressAllowOf(spec.network()),
+NetworkColumns.secretsOf(spec.network()),
+spec.network().apiAccess());
         insertLabels(operation.tenantId(), sandboxId, spec.labels());
     }
 
@@ -99,7 +104,9 @@ final class SandboxRows {
                         row.getString("vmm"),
                         Columns.size(row),
                         new TreeMap<>(),
-                        Columns.timers(row)),
+                        Columns.timers(row),
+NetworkColumns.read(row, row.getString("sandbox_id"))),
+row.getLong("network_revision"),
                 Instant.ofEpochMilli(row.getLong("created_at_millis")),
                 row.getString("owner_id"),
                 new Sandbox.Machine(

@@ -25,7 +25,7 @@ public final class Snapshots {
             SELECT ?, ?, ?, ?, ?, ?, ?, 0, ?, %1$s
             """.formatted("""
             tenant_id, sandbox_id, template, host_id, vmm, vcpus, memory_mib, disk_mib, env,
-            idle_timeout_millis, max_lifetime_millis, auto_resume""");
+            idle_timeout_millis, max_lifetime_millis, auto_resume, egress_allow, secrets, api_access""");
 
     private final Database database;
     private final InstantSource clock;
@@ -152,7 +152,7 @@ public final class Snapshots {
     /** Leaves a tombstone, if there is such a snapshot. To be called in a transaction. */
     void drop(String snapshotId, @Nullable String dropperId) {
         int dropped = database.update("""
-                UPDATE snapshots SET state = 'deleted', env = NULL, labels = NULL
+                UPDATE snapshots SET state = 'deleted', env = NULL, labels = NULL, egress_allow = '[]', secrets = NULL
                 WHERE snapshot_id = ? AND state IN ('saving', 'ready')
                 """, snapshotId);
         if (dropped == 1 && !isWanted(find(snapshotId).orElseThrow().storedId())) {
@@ -191,7 +191,7 @@ public final class Snapshots {
         String columns = """
                 snapshot_id, tenant_id, stored_id, state, listed, owner_id, name, sandbox_id, template, host_id, vmm,
                 vcpus, memory_mib, disk_mib, labels, idle_timeout_millis, max_lifetime_millis, auto_resume, added_bytes,
-                created_at_millis""";
+                created_at_millis, egress_allow, secrets, api_access""";
         return database.sql("SELECT " + columns + " FROM snapshots WHERE " + where, parameters)
                 .query((row, _) -> snapshot(row))
                 .list();
@@ -221,7 +221,8 @@ public final class Snapshots {
                         row.getString("vmm"),
                         Columns.size(row),
                         labels == null ? Map.of() : Columns.pairs(labels, snapshotId),
-                        Columns.timers(row)),
+                        Columns.timers(row),
+NetworkColumns.read(row, snapshotId)),
                 row.getLong("added_bytes"),
                 Instant.ofEpochMilli(row.getLong("created_at_millis")));
     }

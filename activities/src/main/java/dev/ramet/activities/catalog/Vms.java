@@ -10,7 +10,7 @@ public final class Vms {
     private final Sandboxes sandboxes;
 
     /** {@code idleTimeoutMillis} is zero if it is not to be paused now, however idle it is. */
-    public record Running(String vmId, String tenantId, String hostId, long idleTimeoutMillis) {}
+    public record Running(String vmId, String tenantId, String hostId, long idleTimeoutMillis, long networkRevision) {}
 
     Vms(Database database, Sandboxes sandboxes) {
         this.database = database;
@@ -19,14 +19,16 @@ public final class Vms {
 
     public List<Running> running() {
         return database.sql("""
-                        SELECT vm_id, tenant_id, host_id, holder_id, idle_timeout_millis, max_lifetime_millis, auto_resume
+                        SELECT vm_id, tenant_id, host_id, holder_id, idle_timeout_millis, max_lifetime_millis, auto_resume,
+                       network_revision
                         FROM sandboxes WHERE state = 'running'
                         """)
                 .query((row, _) -> new Running(
                         row.getString("vm_id"),
                         row.getString("tenant_id"),
                         row.getString("host_id"),
-                        row.getString("holder_id") == null ? Columns.timers(row).idleTimeoutOrDefaultMillis() : 0))
+                        row.getString("holder_id") == null ? Columns.timers(row).idleTimeoutOrDefaultMillis() : 0,
+row.getLong("network_revision")))
                 .list();
     }
 

@@ -96,7 +96,7 @@ public final class Contest {
                         evaluation.owner(),
                         key("fork", candidate),
                         requireNonNull(evaluation.captureId()),
-                        new OwnedSandboxes.Options(inputs.env(), labels))
+                        new OwnedSandboxes.Options(inputs.env(), labels, evaluation.definition().network()))
                 .sandboxId();
     }
 

@@ -5,9 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.admission.Limits;
+import dev.ramet.activities.admission.NetworkLimits;
 import dev.ramet.activities.admission.Requests;
 import dev.ramet.activities.artifact.InputFiles;
-import dev.ramet.activities.catalog.Tenants;
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Network;
+import dev.ramet.activities.catalog.NetworkChange;
 import dev.ramet.activities.evaluation.records.Candidate;
 import dev.ramet.activities.evaluation.records.Definition;
 import dev.ramet.activities.evaluation.records.Evaluation;
@@ -37,13 +40,15 @@ public final class EvaluationAdmission {
     private static final int MAX_STORED_CHARS = 64 * 1024 * 1024;
     private static final Duration MAX_TIMEOUT = Duration.ofDays(365);
 
+    private final Catalog catalog;
     private final Requests requests;
     private final Ledger ledger;
     private final OwnedSandboxes owned;
     private final InputFiles inputFiles;
 
-    public EvaluationAdmission(Tenants tenants, Ledger ledger, OwnedSandboxes owned, InputFiles inputFiles) {
-        this.requests = new Requests(tenants);
+    public EvaluationAdmission(Catalog catalog, Ledger ledger, OwnedSandboxes owned, InputFiles inputFiles) {
+        this.catalog = catalog;
+        this.requests = new Requests(catalog.tenants());
         this.ledger = ledger;
         this.owned = owned;
         this.inputFiles = inputFiles;
@@ -70,7 +75,19 @@ public final class EvaluationAdmission {
         // The key comes first, so that a retry replays whatever has become of the source since.
         return ledger.evaluations()
                 .findByKey(submission)
-                .orElseGet(() -> ledger.open(submission, owned.resolveSource(tenantId, source), caller));
+                .orElseGet(() -> open(submission, owned.resolveSource(tenantId, source), caller));
+    }
+
+    private Evaluation open(Submission submission, String sourceId, @Nullable WorkflowChain caller) {
+        NetworkChange network = submission.definition().network();
+        return catalog.database().write(() -> ledger.evaluations().findByKey(submission).orElseGet(() -> {
+            Evaluation evaluation = ledger.open(submission, sourceId, caller);
+            if (network != null) {
+                Network given = catalog.secrets().hold(submission.tenantId(), evaluation.owner().ownerId(), network);
+                submission.candidates().forEach(entry -> NetworkLimits.refuseClashes(given, entry.inputs().env()));
+            }
+            return evaluation;
+        }));
     }
 
     private Evaluation referredTo(BestOfN.Request request, String tenantId, String evaluationId) {
@@ -145,7 +162,8 @@ public final class EvaluationAdmission {
                 millis("candidate_timeout", request.candidateTimeout()),
                 millis("total_timeout", request.totalTimeout()),
                 collect,
-                Words.parse("keep", requireNonNullElse(request.keep(), "winner"), Definition.Keep.class));
+                Words.parse("keep", requireNonNullElse(request.keep(), "winner"), Definition.Keep.class),
+NetworkLimits.change(request).orNull());
     }
 
     private static @Nullable List<String> argv(String field, @Nullable Object command) {

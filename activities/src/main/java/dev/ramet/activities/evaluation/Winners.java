@@ -63,7 +63,7 @@ public final class Winners {
                 evaluation.owner(),
                 Contest.key("revival", winner),
                 snapshotId,
-                new OwnedSandboxes.Options(Map.of(), Map.of()));
+                new OwnedSandboxes.Options(Map.of(), Map.of(), null));
         return standings.revive(evaluation.reference(), winner, sandbox.sandboxId());
     }
 

@@ -19,6 +19,7 @@ public final class Ids {
     private static final Pattern LATER_VM_ID = Pattern.compile("(sb[a-z2-7]{20})v([1-9][0-9]{0,8})");
     private static final Pattern SNAPSHOT_ID = Pattern.compile("sn[a-z2-7]{20}");
     private static final Pattern PROCESS_ID = Pattern.compile("pr[a-z2-7]{20}");
+    private static final Pattern SECRET_ID = Pattern.compile("se[a-z2-7]{20}");
     private static final Base32 BASE32 = new Base32();
     private static final SecureRandom RANDOM = new SecureRandom();
 
@@ -81,6 +82,10 @@ public final class Ids {
 
     public static boolean isSnapshot(String text) {
         return SNAPSHOT_ID.matcher(text).matches();
+    }
+
+    public static boolean isSecret(String text) {
+        return SECRET_ID.matcher(text).matches();
     }
 
     public static boolean isProcess(String text) {

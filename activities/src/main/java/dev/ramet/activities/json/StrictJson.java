@@ -27,6 +27,7 @@ import com.fasterxml.jackson.databind.type.LogicalType;
 import dev.ramet.activities.ProblemException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Collection;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -122,7 +123,11 @@ public final class StrictJson {
                 // What follows these marks is advice on configuring Jackson.
                 String cause =
                         syntax.getOriginalMessage().split(": enable `| \\(start marker| \\(for \\w+ starting", 2)[0];
-                yield "malformed JSON: " + ProblemException.abridge(cause, MAX_CAUSE_CHARS);
+                // A bare word may be a secret whose quotes were forgotten.
+                yield "malformed JSON: "
+                        + (cause.startsWith("Unrecognized token")
+                                ? "text must be in double quotes"
+                                : ProblemException.abridge(cause, MAX_CAUSE_CHARS));
             }
             default -> "malformed JSON: not UTF-8 text";
         };
@@ -137,6 +142,9 @@ public final class StrictJson {
         }
         if (type == Double.class) {
             return "a number";
+        }
+        if (type != null && Collection.class.isAssignableFrom(type)) {
+            return "a list";
         }
         return type == Boolean.class ? "true or false" : "a JSON object";
     }

@@ -5,8 +5,10 @@ import dev.ramet.activities.admission.Admission;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.evaluation.Room;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.identity.Ids;
+import dev.ramet.activities.network.HostSettings;
 import dev.ramet.proto.phase.Phase;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
@@ -29,12 +31,12 @@ public final class SandboxLifecycle implements SandboxActivities {
     private final Cleaner cleaner;
     private final Commits commits;
 
-    public SandboxLifecycle(Catalog catalog, Hosts hosts, Admission admission, Cleaner cleaner, Commits commits) {
+    public SandboxLifecycle(Catalog catalog, Hosts hosts, HostSettings networks, Admission admission, Cleaner cleaner, Commits commits) {
         this.catalog = catalog;
         this.hosts = hosts;
         this.admission = admission;
         this.admitter = new Admitter(admission);
-        this.starter = new VmStarter(catalog, hosts);
+        this.starter = new VmStarter(catalog, hosts, networks);
         this.forkSources = new ForkSources(catalog, hosts);
         this.cleaner = cleaner;
         this.commits = commits;

@@ -10,6 +10,7 @@ import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Transitions;
 import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.activities.network.HostSettings;
 import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.proto.phase.Phase;
 import dev.ramet.workflows.Problem;
@@ -34,12 +35,12 @@ public final class SnapshotLifecycle implements SnapshotActivities {
     private final Cleaner cleaner;
 
     public SnapshotLifecycle(
-            Catalog catalog, Hosts hosts, Admission admission, SnapshotProposals proposals, Cleaner cleaner) {
+            Catalog catalog, Hosts hosts, HostSettings networks, Admission admission, SnapshotProposals proposals, Cleaner cleaner) {
         this.catalog = catalog;
         this.hosts = hosts;
         this.proposals = proposals;
         this.admitter = new Admitter(admission);
-        this.starter = new VmStarter(catalog, hosts);
+        this.starter = new VmStarter(catalog, hosts, networks);
         this.cleaner = cleaner;
     }
 

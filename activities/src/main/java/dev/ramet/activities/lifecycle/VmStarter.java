@@ -6,8 +6,11 @@ import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.activities.hosts.HostClient;
+import dev.ramet.activities.hosts.HostPaths;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.identity.Ids;
+import dev.ramet.activities.network.HostSettings;
+import dev.ramet.proto.host.NetworkSettings;
 import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.workflows.ProblemCode;
@@ -19,14 +22,14 @@ import java.util.stream.Collectors;
 
 /** Starts an operation's new VMs, and says in the user's terms why they did not start. */
 final class VmStarter {
-    private static final int MAX_REASON_CHARS = 2000;
-
     private final Catalog catalog;
     private final Hosts hosts;
+    private final HostSettings networks;
 
-    VmStarter(Catalog catalog, Hosts hosts) {
+    VmStarter(Catalog catalog, Hosts hosts, HostSettings networks) {
         this.catalog = catalog;
         this.hosts = hosts;
+        this.networks = networks;
     }
 
     /** Returns the host's reason if it has no room. */
@@ -42,7 +45,10 @@ final class VmStarter {
         }
     }
 
-    /** {@code sourceId} names a capture or a snapshot. The VMs take the variables of {@code model}. */
+    /**
+     * {@code sourceId} names a capture or a snapshot. The VMs take the variables and the network settings of {@code
+     * model}, which must have been read after they were reserved: {@link NetworkEnforcer} relies on that.
+     */
     void restore(Operation operation, Sandbox model, String sourceId, List<String> vmIds) {
         RestoreRequest.Builder common = RestoreRequest.newBuilder().setTenantId(operation.tenantId());
         catalog.snapshots()
@@ -54,7 +60,8 @@ final class VmStarter {
         try {
             RestoreRequest request =
                     common.putAllEnv(catalog.sandboxes().envOf(model)).build();
-            Calls.forEach(vmIds, vmId -> hostOf(operation).restore(forVm(request, vmId)));
+            Function<String, NetworkSettings> network = networks.like(model);
+            Calls.forEach(vmIds, vmId -> hostOf(operation).restore(forVm(request, vmId, network)));
         } catch (ProblemException refusal) {
             requireWanted(operation);
             if (refusal.code() == ProblemCode.SANDBOX_NOT_FOUND && isLost(operation, common.getSnapshotId())) {
@@ -78,7 +85,7 @@ final class VmStarter {
                         new ProblemException(
                                 ProblemCode.SANDBOX_FAILED,
                                 "%s is not running (%s)."
-                                        .formatted(vmId, ProblemException.abridge(reason, MAX_REASON_CHARS))));
+                                        .formatted(vmId, HostPaths.hide(reason))));
             }
         }
     }
@@ -111,11 +118,12 @@ final class VmStarter {
         return hosts.byId(operation.hostId());
     }
 
-    private static RestoreRequest forVm(RestoreRequest common, String vmId) {
+    private static RestoreRequest forVm(RestoreRequest common, String vmId, Function<String, NetworkSettings> network) {
         String sandboxId = Ids.sandboxOfVm(vmId);
         return common.toBuilder()
                 .setSandboxId(vmId)
                 .setGuestId(sandboxId.equals(vmId) ? "" : sandboxId)
+                .setNetwork(network.apply(sandboxId))
                 .build();
     }
 }

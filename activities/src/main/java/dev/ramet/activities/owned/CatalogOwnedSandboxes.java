@@ -1,6 +1,7 @@
 package dev.ramet.activities.owned;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.admission.Limits;
@@ -8,6 +9,7 @@ import dev.ramet.activities.admission.Planner;
 import dev.ramet.activities.admission.SandboxOptions;
 import dev.ramet.activities.admission.Shape;
 import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.NetworkChange;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Operation.Details;
 import dev.ramet.activities.catalog.Operation.Kind;
@@ -20,6 +22,7 @@ import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.lifecycle.Cleaner;
 import dev.ramet.proto.host.SandboxStatus;
+import dev.ramet.proto.host.Template;
 import dev.ramet.workflows.ProblemCode;
 import java.util.List;
 import java.util.Map;
@@ -215,7 +218,7 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
                 .filter(saved -> owner.ownerId().equals(saved.ownerId()))
                 .ifPresent(_ -> labels.putAll(source.spec().labels()));
         labels.putAll(options.labels());
-        return new Options(options.env(), labels);
+        return options.withLabels(labels);
     }
 
     private Sandbox sandboxOf(Operation operation) {
@@ -231,6 +234,6 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
     }
 
     private static SandboxOptions checked(Options options) {
-        return SandboxOptions.of(null, options.env(), options.labels(), 0.0, Timers.UNSET);
+        return SandboxOptions.of(null, options.env(), options.labels(), 0.0, Timers.UNSET, requireNonNullElse(options.network(), NetworkChange.NONE));
     }
 }

@@ -1,5 +1,7 @@
 package dev.ramet.activities.owned;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.ramet.activities.catalog.NetworkChange;
 import dev.ramet.activities.catalog.Sandbox;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -16,8 +18,19 @@ public interface OwnedSandboxes {
     /** {@code ownerId} is unique among all of a tenant's evaluations and runs, deleted ones too. */
     record Owner(String tenantId, String ownerId) {}
 
-    /** {@code env} and {@code labels} are laid over the inherited ones. */
-    record Options(Map<String, String> env, Map<String, String> labels) {}
+    /**
+     * {@code env} and {@code labels} are laid over the inherited ones. Runs store and digest it as JSON.
+     *
+     * @param network null if all of it is inherited
+     */
+    record Options(
+            Map<String, String> env,
+            Map<String, String> labels,
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable NetworkChange network) {
+        public Options withLabels(Map<String, String> others) {
+            return new Options(env, others, network);
+        }
+    }
 
     /** Null stands for the default. */
     record Template(

@@ -6,6 +6,7 @@ import dev.ramet.activities.catalog.Snapshot;
 import dev.ramet.activities.catalog.Vms;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.lifecycle.Cleaner;
+import dev.ramet.activities.lifecycle.NetworkEnforcer;
 import dev.ramet.proto.host.SandboxStatus;
 import java.util.HashMap;
 import java.util.List;
@@ -23,14 +24,17 @@ public final class Reconciler {
     private final Hosts hosts;
     private final Cleaner cleaner;
     private final IdlePauses idlePauses;
+    private final NetworkEnforcer networks;
+    private final Chores networkPushes = new Chores("Updating the network of VM");
     private final Chores vmRemovals = new Chores("Removing VM");
     private final Chores copyRemovals = new Chores("Removing stored snapshot");
 
-    public Reconciler(Catalog catalog, Hosts hosts, Cleaner cleaner, IdlePauses idlePauses) {
+    public Reconciler(Catalog catalog, Hosts hosts, Cleaner cleaner, IdlePauses idlePauses, NetworkEnforcer networks) {
         this.catalog = catalog;
         this.hosts = hosts;
         this.cleaner = cleaner;
         this.idlePauses = idlePauses;
+        this.networks = networks;
     }
 
     /**
@@ -63,6 +67,7 @@ public final class Reconciler {
                 markFailed(vm.vmId(), status.getReason());
             } else {
                 idlePauses.observe(vm, status.getIdleMillis());
+                pushNetworkIfBehind(vm, status);
             }
         }
         if (!running.isEmpty()) {
@@ -72,6 +77,14 @@ public final class Reconciler {
             if (catalog.vms().formerUserOf(vmId).isPresent()) {
                 vmRemovals.start(vmId, () -> cleaner.removeVms(hostId, List.of(vmId)));
             }
+        }
+    }
+
+    private void pushNetworkIfBehind(Vms.Running vm, SandboxStatus status) {
+        if (status.getState() == SandboxStatus.State.RUNNING
+                && status.hasNetworkRevision()
+                && status.getNetworkRevision() < vm.networkRevision()) {
+            networkPushes.start(vm.vmId(), () -> networks.push(vm.vmId()));
         }
     }
 

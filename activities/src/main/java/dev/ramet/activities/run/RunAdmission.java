@@ -5,9 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.admission.Limits;
+import dev.ramet.activities.admission.NetworkLimits;
 import dev.ramet.activities.admission.Requests;
 import dev.ramet.activities.artifact.InputFiles;
 import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Network;
+import dev.ramet.activities.catalog.NetworkChange;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
 import dev.ramet.activities.owned.OwnedSandboxes;
@@ -168,6 +171,11 @@ public final class RunAdmission {
                         workflowId, RunWorkflows.idOf(proposal.ticket().tenantId(), ownerId)),
                 proposal.policy(),
                 setup.withLabels(Limits.labels(labels)));
+        NetworkChange network = setup.options().network();
+        if (network != null) {
+            Network given = catalog.secrets().hold(proposal.ticket().tenantId(), ownerId, network);
+            NetworkLimits.refuseClashes(given, setup.options().env());
+        }
         return new Admitted(run, false);
     }
 
@@ -221,7 +229,7 @@ public final class RunAdmission {
                 RunColumns.FORMAT_VERSION,
                 request.source() == null ? null : Limits.requiredText("source", request.source(), MAX_REFERENCE_BYTES),
                 template,
-                new OwnedSandboxes.Options(Limits.env(request.env()), Limits.labels(request.labels())),
+                new OwnedSandboxes.Options(Limits.env(request.env()), Limits.labels(request.labels()), NetworkLimits.change(request).orNull()),
                 Limits.seconds(
                                 "capacity_timeout",
                                 requireNonNullElse(request.capacityTimeout(), 60.0),

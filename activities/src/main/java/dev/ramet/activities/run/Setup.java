@@ -21,7 +21,7 @@ record Setup(
                 formatVersion,
                 source,
                 template,
-                new OwnedSandboxes.Options(options.env(), labels),
+                options.withLabels(labels),
                 capacityTimeoutMillis);
     }
 }

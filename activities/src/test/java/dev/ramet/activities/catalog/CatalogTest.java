@@ -196,10 +196,10 @@ class CatalogTest {
                 "qemu",
                 Size.getDefaultInstance(),
                 Map.of("a", "1", "b", "2"),
-                Timers.UNSET);
+                Timers.UNSET, Network.DEFAULT);
         return operations.begin(
                 ticket(key, Operation.Kind.CREATE),
-                new Plan.Make(count, spec, Map.of("A", "1"), Operation.Details.NONE),
+                new Plan.Make(count, spec, Map.of("A", "1"), Operation.Details.NONE, NetworkChange.NONE),
                 "workflow");
     }
 

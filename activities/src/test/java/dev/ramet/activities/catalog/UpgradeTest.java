@@ -11,18 +11,13 @@ import dev.ramet.workflows.sandbox.CreateSandbox;
 import dev.ramet.workflows.sandbox.DestroySandbox;
 import dev.ramet.workflows.sandbox.ForkSandbox;
 import java.nio.file.Path;
-import java.sql.Connection;
-import java.sql.DriverManager;
-import java.sql.Statement;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.springframework.core.io.ClassPathResource;
 
 /** A catalog that the first release wrote, opened by this one. */
 class UpgradeTest {
@@ -33,12 +28,7 @@ class UpgradeTest {
 
     @BeforeEach
     void upgrade(@TempDir Path folder) throws Exception {
-        String url = "jdbc:sqlite:" + folder.resolve("catalog.db");
-        try (Connection connection = DriverManager.getConnection(url);
-                Statement statement = connection.createStatement()) {
-            statement.executeUpdate(new ClassPathResource("catalogs/v1.sql").getContentAsString(UTF_8));
-        }
-        catalog = new Catalog(url, InstantSource.system());
+        catalog = ReleasedCatalogs.upgrade("v1", folder);
         admission = new Admission(catalog, new Hosts(null));
     }
 

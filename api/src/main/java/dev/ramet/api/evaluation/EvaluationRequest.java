@@ -1,6 +1,10 @@
 package dev.ramet.api.evaluation;
 
+import dev.ramet.api.sandboxes.NetworkFields;
+import dev.ramet.api.sandboxes.NetworkFields.EgressRequest;
+import dev.ramet.api.sandboxes.NetworkFields.SecretRequest;
 import dev.ramet.workflows.evaluation.BestOfN;
+import dev.ramet.workflows.network.NetworkInput;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +26,10 @@ record EvaluationRequest(
         @Nullable List<String> collect,
 
         @Schema(description = "winner, all or none") @Nullable
-        String keep) {
+        String keep,
+@Nullable EgressRequest egress,
+@Nullable Map<String, SecretRequest> secrets,
+@Nullable Boolean apiAccess) implements NetworkFields {
     private static final String COMMAND = "A string for sh -c, or a list of arguments";
 
     record CandidateRequest(
@@ -34,7 +41,7 @@ record EvaluationRequest(
             @Nullable Map<String, String> env,
             @Schema(description = COMMAND) @Nullable Object command) {}
 
-    BestOfN.Request toInput(String tenantId, String idempotencyKey) {
+    BestOfN.Request toInput(String tenantId, String idempotencyKey, NetworkInput network) {
         return new BestOfN.Request(
                 tenantId,
                 idempotencyKey,
@@ -54,7 +61,7 @@ record EvaluationRequest(
                 collect,
                 keep,
                 null,
-                null,
+                null,network.egress(), network.secrets(), network.apiAccess(), 
                 Map.of());
     }
 }

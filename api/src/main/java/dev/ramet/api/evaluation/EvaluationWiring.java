@@ -50,7 +50,7 @@ class EvaluationWiring {
     @Bean
     EvaluationAdmission evaluationAdmission(
             Catalog catalog, Ledger ledger, OwnedSandboxes owned, InputFiles inputFiles) {
-        return new EvaluationAdmission(catalog.tenants(), ledger, owned, inputFiles);
+        return new EvaluationAdmission(catalog, ledger, owned, inputFiles);
     }
 
     @Bean

@@ -11,6 +11,7 @@ import dev.ramet.activities.evaluation.records.Words;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.api.rest.IdempotencyKeys;
 import dev.ramet.api.sandboxes.Cursors;
+import dev.ramet.api.sandboxes.NetworkInputs;
 import dev.ramet.workflows.evaluation.BestOfN;
 import dev.ramet.workflows.evaluation.EvaluationActivities.Ending;
 import dev.ramet.workflows.evaluation.EvaluationActivities.EvaluationRef;
@@ -47,6 +48,7 @@ public final class EvaluationsResource {
     private static final Pattern EVALUATION_ID = Pattern.compile("ev[a-z2-7]{20}");
 
     private final EvaluationAdmission admission;
+    private final NetworkInputs networkInputs;
     private final Ledger ledger;
     private final Changes changes;
     private final Endings endings;
@@ -61,8 +63,9 @@ public final class EvaluationsResource {
             List<EvaluationDocument> evaluations, @Nullable String nextCursor) {}
 
     EvaluationsResource(
-            EvaluationAdmission admission, Ledger ledger, Changes changes, Endings endings, TemporalWorker temporal) {
+            EvaluationAdmission admission, NetworkInputs networkInputs, Ledger ledger, Changes changes, Endings endings, TemporalWorker temporal) {
         this.admission = admission;
+        this.networkInputs = networkInputs;
         this.ledger = ledger;
         this.changes = changes;
         this.endings = endings;
@@ -87,7 +90,8 @@ public final class EvaluationsResource {
             EvaluationRequest body) {
         String tenantId = Queries.tenantOf(request);
         Duration patience = Queries.patience(wait);
-        Evaluation admitted = admission.admit(body.toInput(tenantId, IdempotencyKeys.orNew(key)), null);
+        String checkedKey = IdempotencyKeys.orNew(key);
+        Evaluation admitted = networkInputs.admit(tenantId, checkedKey, body, network -> admission.admit(body.toInput(tenantId, checkedKey, network), null));
         if (!admitted.claimed() && admitted.ending() == null) {
             temporal.startOrJoin(
                     BestOfN.TYPE,

@@ -4,6 +4,9 @@ import static dev.ramet.api.http.Authentication.callerOf;
 
 import dev.ramet.api.sandboxes.Inventory;
 import dev.ramet.api.sandboxes.Lifecycle;
+import dev.ramet.api.sandboxes.NetworkFields;
+import dev.ramet.api.sandboxes.NetworkFields.EgressRequest;
+import dev.ramet.api.sandboxes.NetworkFields.SecretRequest;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -46,7 +49,10 @@ public final class SandboxesResource {
             @Nullable Double capacityTimeout,
             @Nullable Double idleTimeout,
             @Nullable Double maxLifetime,
-            @Nullable Boolean autoResume) {}
+            @Nullable Boolean autoResume,
+@Nullable EgressRequest egress,
+@Nullable Map<String, SecretRequest> secrets,
+@Nullable Boolean apiAccess) implements NetworkFields {}
 
     public record ForkRequest(
             @Nullable Integer count,
@@ -56,10 +62,16 @@ public final class SandboxesResource {
             @Nullable Double capacityTimeout,
             @Nullable Double idleTimeout,
             @Nullable Double maxLifetime,
-            @Nullable Boolean autoResume) {}
+            @Nullable Boolean autoResume,
+@Nullable EgressRequest egress,
+@Nullable Map<String, SecretRequest> secrets,
+@Nullable Boolean apiAccess) implements NetworkFields {}
 
     public record UpdateRequest(
-            @Nullable Map<String, String> labels, @Nullable Double idleTimeout) {}
+            @Nullable Map<String, String> labels, @Nullable Double idleTimeout,
+@Nullable EgressRequest egress,
+@Nullable Map<String, SecretRequest> secrets,
+@Nullable Boolean apiAccess) implements NetworkFields {}
 
     record SandboxPage(
             List<SandboxDocument> sandboxes, @Nullable String nextCursor) {}
@@ -93,7 +105,7 @@ public final class SandboxesResource {
                 body.capacityTimeout(),
                 body.idleTimeout(),
                 body.maxLifetime(),
-                body.autoResume());
+                body.autoResume(), body);
         return Answers.sandbox(
                 Response.Status.CREATED,
                 lifecycle.create(callerOf(request), IdempotencyKeys.orNew(key), shape, options, wait),
@@ -125,7 +137,7 @@ public final class SandboxesResource {
                 body.capacityTimeout(),
                 body.idleTimeout(),
                 body.maxLifetime(),
-                body.autoResume());
+                body.autoResume(), body);
         return Answers.newSandboxes(
                 lifecycle.fork(callerOf(request), IdempotencyKeys.orNew(key), id, body.count(), options, wait),
                 servlet);
@@ -133,7 +145,7 @@ public final class SandboxesResource {
 
     @PATCH
     @Path("{id}")
-    @Operation(summary = "Replace a sandbox's labels, or change its idle timeout")
+    @Operation(summary = "Change a sandbox's labels, idle timeout, egress, secrets or API access")
     @ApiResponse(responseCode = "200", description = "The sandbox", useReturnTypeSchema = true)
     public SandboxDocument updateSandbox(
             @Context ContainerRequestContext request,
@@ -141,7 +153,7 @@ public final class SandboxesResource {
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
             UpdateRequest body) {
         return SandboxDocument.of(
-                lifecycle.update(callerOf(request), IdempotencyKeys.orNew(key), id, body.labels(), body.idleTimeout()));
+                lifecycle.update(callerOf(request), IdempotencyKeys.orNew(key), id, body.labels(), body.idleTimeout(), body));
     }
 
     @DELETE

@@ -3,6 +3,9 @@ package dev.ramet.api.rest;
 import static dev.ramet.api.http.Authentication.callerOf;
 
 import dev.ramet.api.sandboxes.Lifecycle;
+import dev.ramet.api.sandboxes.NetworkFields;
+import dev.ramet.api.sandboxes.NetworkFields.EgressRequest;
+import dev.ramet.api.sandboxes.NetworkFields.SecretRequest;
 import dev.ramet.api.sandboxes.SnapshotInventory;
 import dev.ramet.api.sandboxes.Snapshotting;
 import io.swagger.v3.oas.annotations.Operation;
@@ -44,7 +47,10 @@ public final class SnapshotsResource {
             @Nullable Double idleTimeout,
             @Nullable Double maxLifetime,
             @Nullable Boolean autoResume,
-            @Nullable Boolean diskOnly) {}
+            @Nullable Boolean diskOnly,
+@Nullable EgressRequest egress,
+@Nullable Map<String, SecretRequest> secrets,
+@Nullable Boolean apiAccess) implements NetworkFields {}
 
     record SnapshotPage(
             List<SnapshotDocument> snapshots, @Nullable String nextCursor) {}
@@ -79,7 +85,7 @@ public final class SnapshotsResource {
                 body.capacityTimeout(),
                 body.idleTimeout(),
                 body.maxLifetime(),
-                body.autoResume());
+                body.autoResume(), body);
         return Answers.newSandboxes(
                 snapshotting.restore(
                         callerOf(request),

@@ -1,5 +1,9 @@
 package dev.ramet.api.run;
 
+import dev.ramet.api.sandboxes.NetworkFields;
+import dev.ramet.api.sandboxes.NetworkFields.EgressRequest;
+import dev.ramet.api.sandboxes.NetworkFields.SecretRequest;
+import dev.ramet.workflows.network.NetworkInput;
 import dev.ramet.workflows.run.CheckpointedRun;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
@@ -22,8 +26,11 @@ public record RunRequest(
         @Nullable Integer checkpointEvery,
         @Nullable Integer keepCheckpoints,
         @Nullable List<StepRequest> steps,
-        @Nullable Boolean finish) {
-    CheckpointedRun.Request toWorkflowInput(String tenantId, String idempotencyKey) {
+        @Nullable Boolean finish,
+@Nullable EgressRequest egress,
+@Nullable Map<String, SecretRequest> secrets,
+@Nullable Boolean apiAccess) implements NetworkFields {
+    CheckpointedRun.Request toWorkflowInput(String tenantId, String idempotencyKey, NetworkInput network) {
         return new CheckpointedRun.Request(
                 tenantId,
                 idempotencyKey,
@@ -40,7 +47,7 @@ public record RunRequest(
                 keepCheckpoints,
                 StepRequest.toInputs(steps),
                 finish,
-                null,
+                null,network.egress(), network.secrets(), network.apiAccess(), 
                 Map.of());
     }
 }

@@ -10,6 +10,7 @@ import dev.ramet.activities.run.RunWorkflows;
 import dev.ramet.activities.run.Runs;
 import dev.ramet.api.rest.IdempotencyKeys;
 import dev.ramet.api.sandboxes.Cursors;
+import dev.ramet.api.sandboxes.NetworkInputs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -41,6 +42,7 @@ import org.springframework.stereotype.Component;
 public final class RunsResource {
     private final Runs runs;
     private final RunAdmission admission;
+    private final NetworkInputs networkInputs;
     private final RunJournal journal;
     private final RunCloser closer;
     private final RunWorkflows workflows;
@@ -50,13 +52,14 @@ public final class RunsResource {
 
     RunsResource(
             Runs runs,
-            RunAdmission admission,
+            RunAdmission admission, NetworkInputs networkInputs,
             RunJournal journal,
             RunCloser closer,
             RunWorkflows workflows,
             RunChanges changes) {
         this.runs = runs;
         this.admission = admission;
+        this.networkInputs = networkInputs;
         this.journal = journal;
         this.closer = closer;
         this.workflows = workflows;
@@ -85,8 +88,8 @@ public final class RunsResource {
             RunRequest body) {
         String tenantId = RunParameters.tenantOf(request);
         Duration patience = RunParameters.patience(wait);
-        RunAdmission.Admitted admitted =
-                admission.admit(body.toWorkflowInput(tenantId, IdempotencyKeys.orNew(key)), null);
+        String checkedKey = IdempotencyKeys.orNew(key);
+        RunAdmission.Admitted admitted = networkInputs.admit(tenantId, checkedKey, body, network -> admission.admit(body.toWorkflowInput(tenantId, checkedKey, network), null));
         workflows.start(admitted.run());
         if (admitted.reattached() && (body.steps() != null || body.finish() != null)) {
             workflows.wakeSoon(admitted.run());

@@ -10,6 +10,7 @@ import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.api.access.Access;
 import dev.ramet.api.access.Caller;
+import dev.ramet.proto.host.Denial;
 import dev.ramet.proto.host.InspectResponse;
 import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.Template;
@@ -63,13 +64,10 @@ public final class Inventory {
 
     public Page list(Caller caller, Filter filter, int limit, @Nullable String cursor) {
         caller.requireApiKey();
-        if (filter.labels().size() > Limits.MAX_LABELS) {
-            throw ProblemException.invalid("label", "may be given at most %d times".formatted(Limits.MAX_LABELS));
-        }
         List<Sandbox> found = catalog.sandboxes()
                 .list(new SandboxQuery(
                         caller.tenantId(),
-                        filter.labels().stream().map(Inventory::parseLabel).toList(),
+                        parseLabels(filter.labels()),
                         filter.state() == null ? null : parseState(filter.state()),
                         checkedSandboxId("parent_id", filter.parentId()),
                         Cursors.parse(cursor, Ids::isSandbox),
@@ -82,6 +80,24 @@ public final class Inventory {
                                 page.getLast().createdAt().toEpochMilli(),
                                 page.getLast().sandboxId()))
                         : null);
+    }
+
+    /** The host keeps them with the VM, so a sandbox without one has none. */
+    public List<Denial> denials(Caller caller, String idOrName) {
+        caller.requireApiKey();
+        Sandbox sandbox = access.resolve(caller, idOrName).requireAliveOrFailed();
+        if (!sandbox.runsIn(sandbox.vmId())) {
+            return List.of();
+        }
+        try {
+            return hosts.byId(sandbox.spec().hostId()).listDenials(sandbox.vmId());
+        } catch (ProblemException refusal) {
+            return switch (refusal.code()) {
+                // Its VM has just gone, or never had a network.
+                case SANDBOX_NOT_FOUND, SANDBOX_FAILED, SANDBOX_PAUSED, SNAPSHOT_UNUSABLE -> List.of();
+                default -> throw refusal;
+            };
+        }
     }
 
     public List<Template> templates(Caller caller) {
@@ -103,6 +119,14 @@ public final class Inventory {
         } catch (ProblemException _) {
             return null;
         }
+    }
+
+    /** The values of a listing's {@code label} parameter. */
+    public static List<Map.Entry<String, String>> parseLabels(List<String> labels) {
+        if (labels.size() > Limits.MAX_LABELS) {
+            throw ProblemException.invalid("label", "may be given at most %d times".formatted(Limits.MAX_LABELS));
+        }
+        return labels.stream().map(Inventory::parseLabel).toList();
     }
 
     private static Map.Entry<String, String> parseLabel(String label) {

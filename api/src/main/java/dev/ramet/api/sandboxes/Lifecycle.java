@@ -4,6 +4,7 @@ import dev.ramet.activities.admission.Admission;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Operations;
+import dev.ramet.activities.lifecycle.NetworkEnforcer;
 import dev.ramet.api.access.Access;
 import dev.ramet.api.access.Caller;
 import dev.ramet.workflows.sandbox.CreateSandbox;
@@ -23,6 +24,8 @@ public final class Lifecycle {
     private final Access access;
     private final Admission admission;
     private final OperationRunner runner;
+    private final NetworkInputs networkInputs;
+    private final NetworkEnforcer networks;
 
     /** What create, fork and restore all take. Null leaves a default to admission. */
     public record Options(
@@ -32,7 +35,7 @@ public final class Lifecycle {
             @Nullable Double capacityTimeout,
             @Nullable Double idleTimeout,
             @Nullable Double maxLifetime,
-            @Nullable Boolean autoResume) {}
+            @Nullable Boolean autoResume, NetworkFields network) {}
 
     public record Shape(
             @Nullable String template,
@@ -40,16 +43,19 @@ public final class Lifecycle {
             @Nullable Integer memoryMib,
             @Nullable Integer diskMib) {}
 
-    Lifecycle(Catalog catalog, Access access, Admission admission, OperationRunner runner) {
+    Lifecycle(Catalog catalog, Access access, Admission admission, OperationRunner runner, NetworkInputs networkInputs, NetworkEnforcer networks) {
         this.catalog = catalog;
         this.access = access;
         this.admission = admission;
         this.runner = runner;
+        this.networkInputs = networkInputs;
+        this.networks = networks;
     }
 
     public Progress create(Caller caller, String key, Shape shape, Options options, double waitSeconds) {
         caller.requireApiKey();
-        var request = new CreateSandbox.Request(
+        return networkInputs.admit(caller.tenantId(), key, options.network(), network -> {
+var request = new CreateSandbox.Request(
                 caller.tenantId(),
                 key,
                 shape.template(),
@@ -63,15 +69,19 @@ public final class Lifecycle {
                 options.idleTimeout(),
                 options.maxLifetime(),
                 options.autoResume(),
-                Map.of());
+                network.egress(), network.secrets(), network.apiAccess(), Map.of());
         return runner.run(caller, admission.propose(request, key), CreateSandbox.TYPE, request, waitSeconds);
+});
     }
 
     public Progress fork(
             Caller caller, String key, String idOrName, @Nullable Integer count, Options options, double waitSeconds) {
         boolean selfRequested = caller.sandboxId() != null;
         String parent = selfRequested ? access.resolve(caller, idOrName).sandboxId() : idOrName;
-        var request = new ForkSandbox.Request(
+        // Ahead of admission, so that a guest cannot have values stored.
+        Admission.refuseToToken("secrets", selfRequested && options.network().secrets() != null);
+        return networkInputs.admit(caller.tenantId(), key, options.network(), network -> {
+var request = new ForkSandbox.Request(
                 caller.tenantId(),
                 key,
                 parent,
@@ -84,8 +94,9 @@ public final class Lifecycle {
                 options.maxLifetime(),
                 options.autoResume(),
                 selfRequested,
-                Map.of());
+                network.egress(), network.secrets(), network.apiAccess(), Map.of());
         return runner.run(caller, admission.propose(request, key), ForkSandbox.TYPE, request, waitSeconds);
+});
     }
 
     public Progress destroy(Caller caller, String key, String idOrName, double waitSeconds) {
@@ -94,16 +105,19 @@ public final class Lifecycle {
         return runner.run(caller, admission.propose(request, key), DestroySandbox.TYPE, request, waitSeconds);
     }
 
-    /** Null leaves a setting as it is. */
+    /** Null leaves a setting as it is. Returns once a change to the network is in force, also for a repeat. */
     public SandboxInfo update(
             Caller caller,
             String key,
             String idOrName,
             @Nullable Map<String, String> labels,
-            @Nullable Double idleTimeout) {
+            @Nullable Double idleTimeout, NetworkFields fields) {
         caller.requireApiKey();
-        Operation operation = admission.admit(
-                admission.proposeUpdate(caller.tenantId(), key, idOrName, labels, idleTimeout), NO_WORKFLOW);
+        Operation operation = networkInputs.admit(caller.tenantId(), key, fields, network -> admission.admit(
+                admission.proposeUpdate(caller.tenantId(), key, idOrName, labels, idleTimeout, network), NO_WORKFLOW));
+        if (fields.egress() != null || fields.secrets() != null || fields.apiAccess() != null) {
+            networks.awaitInForce(operation.sandboxIds().getFirst());
+        }
         return Progress.of(operation, catalog, access.tokensShownTo(caller)).sandboxes().getFirst();
     }
 

@@ -17,14 +17,16 @@ import org.springframework.stereotype.Component;
 public final class Snapshotting {
     private final SnapshotProposals proposals;
     private final OperationRunner runner;
+    private final NetworkInputs networkInputs;
 
     /** How a sandbox's next VM is to start. Null leaves a default to admission. */
     public record Start(
             @Nullable Double capacityTimeout, @Nullable Boolean diskOnly) {}
 
-    Snapshotting(SnapshotProposals proposals, OperationRunner runner) {
+    Snapshotting(SnapshotProposals proposals, OperationRunner runner, NetworkInputs networkInputs) {
         this.proposals = proposals;
         this.runner = runner;
+        this.networkInputs = networkInputs;
     }
 
     public Progress snapshot(Caller caller, String key, String idOrName, @Nullable String name, double waitSeconds) {
@@ -42,7 +44,8 @@ public final class Snapshotting {
             Lifecycle.Options options,
             double waitSeconds) {
         caller.requireApiKey();
-        var request = new RestoreSnapshot.Request(
+        return networkInputs.admit(caller.tenantId(), key, options.network(), network -> {
+var request = new RestoreSnapshot.Request(
                 caller.tenantId(),
                 key,
                 snapshotId,
@@ -55,8 +58,9 @@ public final class Snapshotting {
                 options.maxLifetime(),
                 options.autoResume(),
                 diskOnly,
-                Map.of());
+                network.egress(), network.secrets(), network.apiAccess(), Map.of());
         return runner.run(caller, proposals.propose(request, key), RestoreSnapshot.TYPE, request, waitSeconds);
+});
     }
 
     public Progress pause(Caller caller, String key, String idOrName, double waitSeconds) {

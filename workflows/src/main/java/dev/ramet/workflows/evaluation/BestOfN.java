@@ -4,6 +4,9 @@ import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.ramet.workflows.Payload;
+import dev.ramet.workflows.network.EgressInput;
+import dev.ramet.workflows.network.NetworkInput;
+import dev.ramet.workflows.network.SecretInput;
 import io.temporal.workflow.WorkflowInterface;
 import io.temporal.workflow.WorkflowMethod;
 import java.util.List;
@@ -42,7 +45,10 @@ public interface BestOfN {
             @Nullable String keep,
             @Nullable String evaluationId,
             @Nullable Progress progress,
-            @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) {
+            @Nullable EgressInput egress,
+@Nullable Map<String, SecretInput> secrets,
+@Nullable Boolean apiAccess,
+@JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) implements NetworkInput {
 
         public static Request referringTo(@Nullable String tenantId, String evaluationId, @Nullable Progress progress) {
             return new Request(
@@ -59,8 +65,7 @@ public interface BestOfN {
                     null,
                     null,
                     evaluationId,
-                    progress,
-                    Map.of());
+                    progress, null, null, null, Map.of());
         }
     }
 

@@ -4,6 +4,9 @@ import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import dev.ramet.workflows.Payload;
 import dev.ramet.workflows.Problem;
+import dev.ramet.workflows.network.EgressInput;
+import dev.ramet.workflows.network.NetworkInput;
+import dev.ramet.workflows.network.SecretInput;
 import dev.ramet.workflows.run.RunActivities.RunRef;
 import io.temporal.workflow.SignalMethod;
 import io.temporal.workflow.UpdateMethod;
@@ -60,7 +63,10 @@ public interface CheckpointedRun {
             @Nullable List<StepInput> steps,
             @Nullable Boolean finish,
             @Nullable RunRef admitted,
-            @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) {}
+            @Nullable EgressInput egress,
+@Nullable Map<String, SecretInput> secrets,
+@Nullable Boolean apiAccess,
+@JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) implements NetworkInput {}
 
     /** A {@link Request} with only {@code admitted}. */
     @Payload

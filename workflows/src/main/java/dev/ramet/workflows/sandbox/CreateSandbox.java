@@ -3,6 +3,9 @@ package dev.ramet.workflows.sandbox;
 import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import dev.ramet.workflows.Payload;
+import dev.ramet.workflows.network.EgressInput;
+import dev.ramet.workflows.network.NetworkInput;
+import dev.ramet.workflows.network.SecretInput;
 import io.temporal.workflow.WorkflowInterface;
 import io.temporal.workflow.WorkflowMethod;
 import java.util.Map;
@@ -32,7 +35,10 @@ public interface CreateSandbox {
             @Nullable Double idleTimeout,
             @Nullable Double maxLifetime,
             @Nullable Boolean autoResume,
-            @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) {}
+            @Nullable EgressInput egress,
+@Nullable Map<String, SecretInput> secrets,
+@Nullable Boolean apiAccess,
+@JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) implements NetworkInput {}
 
     @Payload
     record Result(String operationId, String sandboxId) {}

@@ -1,5 +1,7 @@
 package dev.ramet.activities.evaluation.records;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.ramet.activities.catalog.NetworkChange;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +14,8 @@ public record Definition(
         @Nullable Long candidateTimeoutMillis,
         @Nullable Long totalTimeoutMillis,
         List<String> collect,
-        Keep keep) {
+        Keep keep,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable NetworkChange network) {
 
     public enum Strategy {
         HIGHEST,
