@@ -8,6 +8,9 @@ import dev.ramet.hostd.garbage.GarbageCollector;
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.CgroupLayout;
 import dev.ramet.hostd.machine.Machines;
+import dev.ramet.hostd.network.NetworkOptions;
+import dev.ramet.hostd.network.Networks;
+import dev.ramet.hostd.network.slot.Hub;
 import dev.ramet.hostd.rpc.HostService;
 import dev.ramet.hostd.rpc.SnapshotCalls;
 import dev.ramet.hostd.sandbox.Sandboxes;
@@ -66,10 +69,11 @@ final class Assembly implements Captures.Parts {
         garbage = new GarbageCollector(blocks, memory, directories::stateFreeBytes);
     }
 
-    HostService recover() throws IOException {
+    HostService recover(NetworkOptions networkOptions, String hostToken, int port) throws IOException {
         HostCpu cpu = HostCpu.detect();
         MemoryBudget budget = new MemoryBudget(budgetBytes, directories, cgroups);
-        Machines machines = new Machines(vmm, blocks, memory, garbage, directories, cgroups);
+        Networks networks = Networks.open(new Hub(directories.network(), directories.instance()), networkOptions, hostToken, port);
+        Machines machines = new Machines(vmm, blocks, memory, garbage, directories, cgroups, networks);
         Captures captures = new Captures(directories.captures(), this);
         Sandboxes sandboxes = new Sandboxes(machines, captures, budget, garbage);
         Templates templates =
@@ -99,6 +103,7 @@ final class Assembly implements Captures.Parts {
         tidy("drop old releases of the VMM", () -> vmm.dropReleasesExcept(vmmVersions));
         tidy("keep a copy of the VMM", vmm::keepRelease);
         tidy("link to the runtime directory", directories::linkRuntime);
+        tidy("sweep the network slots", networks::finishRecovery);
         snapshots.finishRecovery();
         garbage.start();
         saves.resumeInterrupted();

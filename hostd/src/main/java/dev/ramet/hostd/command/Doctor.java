@@ -1,7 +1,13 @@
 package dev.ramet.hostd.command;
 
+import com.sun.security.auth.module.UnixSystem;
 import dev.ramet.hostd.capacity.MemoryBudget;
 import dev.ramet.hostd.isolation.CgroupLayout;
+import dev.ramet.hostd.isolation.Programs;
+import dev.ramet.hostd.network.NetworkOptions;
+import dev.ramet.hostd.network.slot.HostFirewall;
+import dev.ramet.hostd.network.slot.Hub;
+import dev.ramet.hostd.network.slot.Slot;
 import dev.ramet.hostd.template.GuestImages;
 import dev.ramet.hostd.vmm.HostKernel;
 import dev.ramet.hostd.vmm.MachineSize;
@@ -43,6 +49,7 @@ public final class Doctor implements Callable<Integer> {
         report("cgroups", "; boot the host with the memory, pids and cpu controllers", Doctor::cgroups);
         report("ptrace", "; boot the host with kernel.yama.ptrace_scope at 2 or below", Doctor::ptrace);
         report("mappings", "; run `sysctl vm.max_map_count=65530`", Doctor::mappings);
+        report("network", "", Doctor::network);
         report("memory", "", Doctor::memory);
         Path images = imagesDirectory;
         if (images != null) {
@@ -94,6 +101,24 @@ public final class Doctor implements Callable<Integer> {
             throw new IOException("vm.max_map_count is " + count + ", below " + LEAST_MAP_COUNT);
         }
         return Finding.ok("vm.max_map_count is " + count);
+    }
+
+    private static Finding network() throws IOException {
+        Programs.require("ip", "iproute2");
+        if (!Files.exists(Slot.TUN_DEVICE)) {
+            throw new IOException(Slot.TUN_DEVICE + " is missing; run `modprobe tun`");
+        }
+        if (!new NetworkOptions().isOn()) {
+            return Finding.ok("off, because RAMET_NETWORK says so");
+        }
+        HostFirewall.requirePrograms();
+        String families = Hub.hostForwardsIpv6() ? "IPv4 and IPv6" : "IPv4 only, as the host does not forward IPv6";
+        if (new UnixSystem().getUid() != 0) {
+            return Finding.ok(families + "; run `doctor` as root to check the host's firewall too");
+        }
+        return HostFirewall.obstacle()
+                .map(obstacle -> new Finding("warn", obstacle))
+                .orElseGet(() -> Finding.ok(families));
     }
 
     private static Finding memory() throws IOException {

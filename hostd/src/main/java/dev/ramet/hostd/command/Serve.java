@@ -2,6 +2,7 @@ package dev.ramet.hostd.command;
 
 import com.sun.security.auth.module.UnixSystem;
 import dev.ramet.hostd.capacity.MemoryBudget;
+import dev.ramet.hostd.network.NetworkOptions;
 import dev.ramet.hostd.rpc.TokenCheck;
 import dev.ramet.hostd.storage.HostDirectories;
 import dev.ramet.hostd.vmm.MachineSize;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** There is no orderly shutdown: hostd is built to be killed, and every start is a recovery. */
@@ -42,6 +44,9 @@ public final class Serve implements Callable<Integer> {
     @Option(names = "--memory-budget-mib", description = "For all sandboxes together. Default: 80%% of the host's.")
     private @Nullable Long budgetMib;
 
+    @Mixin
+    private NetworkOptions network;
+
     @Override
     public Integer call() throws IOException, InterruptedException {
         if (new UnixSystem().getUid() != 0) {
@@ -53,7 +58,7 @@ public final class Serve implements Callable<Integer> {
         TokenCheck tokenCheck = new TokenCheck(Connection.token(tokenFile));
         try (HostDirectories directories = HostDirectories.lock(stateDirectory)) {
             Server server = NettyServerBuilder.forAddress(address)
-                    .addService(new Assembly(directories, imagesDirectory, budgetBytes()).recover())
+                    .addService(new Assembly(directories, imagesDirectory, budgetBytes()).recover(network, Connection.token(tokenFile), address.getPort()))
                     .intercept(tokenCheck)
                     .permitKeepAliveTime(5, TimeUnit.SECONDS)
                     .permitKeepAliveWithoutCalls(true)

@@ -2,6 +2,7 @@ package dev.ramet.hostd.command;
 
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.CgroupLayout;
+import dev.ramet.hostd.network.slot.Hub;
 import dev.ramet.hostd.storage.Folders;
 import dev.ramet.hostd.storage.HostDirectories;
 import dev.ramet.hostd.vmm.firecracker.NbdDevice;
@@ -11,7 +12,7 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "teardown", description = "Ends every VM, and removes the tmpfs and the cgroups. Stored data stays.")
+@Command(name = "teardown", description = "Ends every VM, and removes its network, tmpfs and cgroups. Stored data stays.")
 @SuppressWarnings("NullAway.Init") // picocli sets the required option.
 public final class Teardown implements Callable<Integer> {
     @Option(names = "--state-dir", required = true, description = "The one that `serve` was given.")
@@ -32,6 +33,7 @@ public final class Teardown implements Callable<Integer> {
             }
             cgroups.remove();
             cgroups.forPagerHelper().remove();
+            new Hub(directories.network(), directories.instance()).remove();
             directories.unmountRuntime();
         }
         return 0;

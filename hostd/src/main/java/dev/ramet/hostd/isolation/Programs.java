@@ -3,11 +3,13 @@ package dev.ramet.hostd.isolation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** The host's programs. */
@@ -30,15 +32,29 @@ public final class Programs {
                 .toRealPath();
     }
 
-    /** Runs a command that ends by itself and prints little. */
+    /** Runs a command that ends by itself. */
     public static String output(List<String> command) throws IOException {
+        return output(command, "");
+    }
+
+    /** The command must read its input before it prints much. */
+    public static String output(List<String> command, String input) throws IOException {
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-        int exitCode = await(process, command.getFirst());
-        String printed = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
-        if (exitCode != 0) {
-            throw new IOException(command.getFirst() + " exited with " + exitCode + ": " + printed);
+        CompletableFuture<?> overdue = new CompletableFuture<>();
+        var _ = overdue.orTimeout(LIMIT_SECONDS, TimeUnit.SECONDS).whenComplete((_, _) -> process.destroyForcibly());
+        try {
+            try (OutputStream toProcess = process.getOutputStream()) {
+                toProcess.write(input.getBytes(UTF_8));
+            }
+            String printed = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+            int exitCode = await(process, command.getFirst());
+            if (exitCode != 0) {
+                throw new IOException(String.join(" ", command) + " exited with " + exitCode + ": " + printed);
+            }
+            return printed;
+        } finally {
+            overdue.cancel(false);
         }
-        return printed;
     }
 
     public static int await(Process process, String name) throws IOException {

@@ -6,6 +6,7 @@ import dev.ramet.hostd.failure.NoRoomException;
 import dev.ramet.hostd.guest.Activity;
 import dev.ramet.hostd.guest.GuestAgent;
 import dev.ramet.hostd.guest.GuestLink;
+import dev.ramet.hostd.network.VmNetwork;
 import dev.ramet.hostd.storage.RecordFiles;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
@@ -34,6 +35,7 @@ public final class Machine {
     record FreezeRecord(String snapshotId) {}
 
     private final VmHome home;
+    private final Optional<VmNetwork> network;
     private final MachineRecord record;
     private final Vm vm;
     private final GuestDisk disk;
@@ -43,10 +45,15 @@ public final class Machine {
     private final GuestAgent agent;
     private final Activity activity;
     private final Watchdog watchdog;
+
+    /** Keeps the guest's variables in order. A guest can hold it for long, so no change of policy waits for it. */
+    private final Object updatingGuest = new Object();
+
     private volatile boolean mayBeStopped;
 
     Machine(
             VmHome home,
+            Optional<VmNetwork> network,
             MachineRecord record,
             Vm vm,
             GuestDisk disk,
@@ -54,6 +61,7 @@ public final class Machine {
             Supplier<String> explainExit,
             boolean mayBeStopped) {
         this.home = home;
+        this.network = network;
         this.record = record;
         this.vm = vm;
         this.disk = disk;
@@ -81,6 +89,31 @@ public final class Machine {
         return activity;
     }
 
+    public Optional<VmNetwork> network() {
+        return network;
+    }
+
+    /** Returns once a guest that has just started has its identity and its variables. */
+    public void setUp(GuestSetup setup) {
+        agent.assume(setup.identity());
+        if (network.isPresent() && !agent.hasNetwork()) {
+            setup.plugIn(agent);
+        }
+    }
+
+    /** Changes the policy, unless a later one is in force, and then the variables that go with it. */
+    public void reconfigure(GuestSetup setup) throws IOException {
+        VmNetwork own = network.orElseThrow(() -> new HostException(
+                HostException.Kind.INCOMPATIBLE,
+                "this sandbox was started without a network; if its host has one, pause and resume it"));
+        own.configure(setup.network());
+        synchronized (updatingGuest) {
+            if (own.revision() == setup.network().revision()) {
+                setup.update(agent);
+            }
+        }
+    }
+
     /** How long ago its disk last kept the guest waiting, if it ever has. */
     public Optional<Duration> diskStallAge() {
         return disk.stallAge();
@@ -88,7 +121,7 @@ public final class Machine {
 
     /** Passes on a user's request. Cancelling the future gives it up. */
     public CompletableFuture<Response> call(Request request) {
-        return activity.admit(() -> agent.forward(request), request.hasStartProcess());
+        return activity.admit(request, agent::forward);
     }
 
     /** Completes with the reason, once the VM is dead or of no more use. */
@@ -114,6 +147,9 @@ public final class Machine {
             resume();
             LOG.info("Paused {} for {} ms", home.id(), (System.nanoTime() - startNanos) / 1_000_000);
             vm.memory().stack().shareInto(into.layers());
+            if (network.isPresent()) {
+                network.get().handDownAnswers(into.directory());
+            }
         } finally {
             activity.endCapture();
         }

@@ -10,6 +10,9 @@ import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.garbage.GarbageCollector;
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.UserIds;
+import dev.ramet.hostd.network.Networks;
+import dev.ramet.hostd.network.VmNetwork;
+import dev.ramet.hostd.network.rules.NetworkPolicy;
 import dev.ramet.hostd.storage.Folders;
 import dev.ramet.hostd.storage.HostDirectories;
 import dev.ramet.hostd.storage.RecordFiles;
@@ -45,12 +48,15 @@ public final class Machines {
         Vm run(VmHome home) throws IOException;
     }
 
+    private record Place(VmHome home, Optional<VmNetwork> network) {}
+
     private final Vmm vmm;
     private final BlockStore blocks;
     private final HostMemory hostMemory;
     private final GarbageCollector garbage;
     private final HostDirectories directories;
     private final Cgroup cgroups;
+    private final Networks networks;
     private final UserIds userIds;
     private final Map<String, Undo> held = new ConcurrentHashMap<>();
     private final Map<String, CompletableFuture<String>> ends = new ConcurrentHashMap<>();
@@ -61,13 +67,15 @@ public final class Machines {
             HostMemory hostMemory,
             GarbageCollector garbage,
             HostDirectories directories,
-            Cgroup cgroups) {
+            Cgroup cgroups,
+            Networks networks) {
         this.vmm = vmm;
         this.blocks = blocks;
         this.hostMemory = hostMemory;
         this.garbage = garbage;
         this.directories = directories;
         this.cgroups = cgroups;
+        this.networks = networks;
         this.userIds = new UserIds(directories.instance());
     }
 
@@ -83,26 +91,27 @@ public final class Machines {
     }
 
     /** After a failure, the caller calls {@link #remove}. */
-    public Machine boot(String id, String tenantId, MachineSize size, String rootImageId, BootFiles files)
+    public Machine boot(String id, String tenantId, MachineSize size, String rootImageId, BootFiles files, NetworkPolicy policy)
             throws IOException {
-        VmHome home = prepare(id, size);
+        Place place = prepare(id, size, policy, directory(id));
         LayerStack memory = hostMemory.create(vmm.layerDirectory(directory(id)), size.memoryBytes());
         Disk disk = blocks.createDisk(id, rootImageId, size.diskBytes());
         boolean logConsole = tenantId.equals(CaptureRecord.SYSTEM_TENANT);
-        return run(home, tenantId, vmm.identity(), disk, false, ready -> vmm.boot(ready, memory, files, logConsole));
+        return run(place, tenantId, vmm.identity(), disk, false, ready -> vmm.boot(ready, memory, files, logConsole));
     }
 
     /** After a failure, the caller calls {@link #remove}. */
-    public Machine restore(String id, String tenantId, Captures.Held capture) throws IOException {
+    public Machine restore(String id, String tenantId, Captures.Held capture, NetworkPolicy policy) throws IOException {
         VmmIdentity savedBy = capture.record().vmm();
         Compatibility compatibility = requireRestorable(savedBy);
         CaptureFiles files = capture.files();
-        VmHome home = prepare(id, capture.record().size());
+        MachineSize size = capture.record().size();
+        Place place = prepare(id, size, policy, files.directory());
         LayerStack memory = hostMemory.open(files.layers()).shareInto(vmm.layerDirectory(directory(id)));
-        Disk disk = blocks.createDisk(id, files.diskImageId(), home.size().diskBytes());
+        Disk disk = blocks.createDisk(id, files.diskImageId(), size.diskBytes());
         try {
             Start start = ready -> vmm.restore(ready, savedBy, memory, files.deviceState());
-            return run(home, tenantId, compatibility.runner(), disk, false, start);
+            return run(place, tenantId, compatibility.runner(), disk, false, start);
         } catch (IOException e) {
             throw compatibility.isCertain() || HostException.isOutOfSpace(e) ? e : compatibility.blame(e);
         }
@@ -122,7 +131,9 @@ public final class Machines {
                             .formatted(id, record.vmm().name(), vmm.identity().name()));
         }
         userIds.retake(record.uid());
-        VmHome home = hold(id, record.uid(), record.size());
+        onStop(id, () -> userIds.giveBack(record.uid()));
+        Place place = hold(id, record.uid(), record.size(), networks.adopt(directory(id)));
+        VmHome home = place.home();
         if (!home.cgroup().members().contains(record.pid())) {
             throw new IOException(explainExit(home));
         }
@@ -130,7 +141,7 @@ public final class Machines {
         memory.dropUnseenLayers();
         Disk disk = blocks.disk(id).orElseThrow(() -> new IOException("its disk is missing from the block store"));
         return Optional.of(run(
-                home,
+                place,
                 record.tenantId(),
                 record.vmm(),
                 disk,
@@ -180,26 +191,31 @@ public final class Machines {
         garbage.noteDeletion();
     }
 
-    private VmHome prepare(String id, MachineSize size) throws IOException {
-        VmHome home = hold(id, userIds.take(), size);
-        Folders.create(home.directory(), "rwx------");
+    private Place prepare(String id, MachineSize size, NetworkPolicy policy, Path answersFrom) throws IOException {
+        int uid = userIds.take();
+        onStop(id, () -> userIds.giveBack(uid));
+        Folders.create(directory(id), "rwx------");
+        Place place = hold(id, uid, size, networks.attach(directory(id), uid, policy, answersFrom));
+        VmHome home = place.home();
         home.cgroup().create(size.vmmLimitBytes());
         home.cgroup().limit(size.vcpus() + 1, size.vcpus() + VMM_THREADS);
         vmm.prepare(home);
-        return home;
+        return place;
     }
 
-    private VmHome hold(String id, int uid, MachineSize size) {
-        onStop(id, () -> userIds.giveBack(uid));
-        return new VmHome(id, directory(id), uid, cgroups.child(id), size);
+    private Place hold(String id, int uid, MachineSize size, Optional<VmNetwork> network) {
+        network.ifPresent(held -> onStop(id, held));
+        return new Place(
+                new VmHome(id, directory(id), uid, cgroups.child(id), size, network.map(VmNetwork::namespace)), network);
     }
 
     private void onStop(String id, Closeable step) {
         held.computeIfAbsent(id, _ -> new Undo()).add(step);
     }
 
-    private Machine run(VmHome home, String tenantId, VmmIdentity identity, Disk disk, boolean adopted, Start start)
+    private Machine run(Place place, String tenantId, VmmIdentity identity, Disk disk, boolean adopted, Start start)
             throws IOException {
+        VmHome home = place.home();
         CompletableFuture<String> ended = new CompletableFuture<>();
         ends.put(home.id(), ended);
         GuestDisk served = new GuestDisk(disk, ended, garbage::noteDiskFull);
@@ -223,7 +239,7 @@ public final class Machines {
                 home.uid(),
                 ram.pid(),
                 ram.regions().stream().map(MachineRecord.Region::of).toList());
-        return new Machine(home, record, vm, served, ended, () -> explainExit(home), adopted);
+        return new Machine(home, place.network(), record, vm, served, ended, () -> explainExit(home), adopted);
     }
 
     private String explainExit(VmHome home) {

@@ -2,7 +2,8 @@ package dev.ramet.hostd.rpc;
 
 import dev.ramet.hostd.capture.CaptureRecord;
 import dev.ramet.hostd.failure.HostException;
-import dev.ramet.hostd.guest.Identity;
+import dev.ramet.hostd.machine.GuestSetup;
+import dev.ramet.hostd.network.rules.NetworkPolicy;
 import dev.ramet.hostd.template.Templates;
 import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.proto.host.RestoreRequest;
@@ -47,9 +48,9 @@ final class Arguments {
         }
     }
 
-    static Identity identity(RestoreRequest request) {
+    static GuestSetup setup(RestoreRequest request) {
         String guestId = request.getGuestId().isEmpty() ? request.getSandboxId() : id("guest_id", request.getGuestId());
-        return new Identity(guestId, request.getEnvMap());
+        return new GuestSetup(guestId, request.getEnvMap(), NetworkPolicy.of(request.getNetwork()));
     }
 
     static MachineSize size(Size size) {

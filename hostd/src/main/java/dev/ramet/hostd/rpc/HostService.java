@@ -16,6 +16,8 @@ import dev.ramet.proto.host.CaptureRequest;
 import dev.ramet.proto.host.CaptureResponse;
 import dev.ramet.proto.host.CollectGarbageRequest;
 import dev.ramet.proto.host.CollectGarbageResponse;
+import dev.ramet.proto.host.ConfigureNetworkRequest;
+import dev.ramet.proto.host.ConfigureNetworkResponse;
 import dev.ramet.proto.host.DeleteSnapshotRequest;
 import dev.ramet.proto.host.DeleteSnapshotResponse;
 import dev.ramet.proto.host.DescribeRequest;
@@ -25,6 +27,8 @@ import dev.ramet.proto.host.HostDescription;
 import dev.ramet.proto.host.HostGrpc;
 import dev.ramet.proto.host.InspectRequest;
 import dev.ramet.proto.host.InspectResponse;
+import dev.ramet.proto.host.ListDenialsRequest;
+import dev.ramet.proto.host.ListDenialsResponse;
 import dev.ramet.proto.host.ListSandboxesRequest;
 import dev.ramet.proto.host.ListSandboxesResponse;
 import dev.ramet.proto.host.ListStoredRequest;
@@ -54,6 +58,7 @@ public final class HostService extends HostGrpc.HostImplBase {
     private final Templates templates;
     private final Captures captures;
     private final SnapshotCalls snapshots;
+    private final NetworkCalls network;
     private final GarbageCollector garbage;
 
     public HostService(
@@ -80,6 +85,7 @@ public final class HostService extends HostGrpc.HostImplBase {
         this.templates = templates;
         this.captures = captures;
         this.snapshots = snapshots;
+        this.network = new NetworkCalls(sandboxes);
         this.garbage = garbage;
     }
 
@@ -168,7 +174,7 @@ public final class HostService extends HostGrpc.HostImplBase {
         String captureId = Arguments.id("capture_id", request.getCaptureId());
         try (Captures.Held capture =
                 Templates.isTemplateId(captureId) ? templates.hold(captureId) : captures.hold(captureId)) {
-            sandboxes.restore(request.getSandboxId(), request.getTenantId(), capture, Arguments.identity(request));
+            sandboxes.restore(request.getSandboxId(), request.getTenantId(), capture, Arguments.setup(request));
         }
     }
 
@@ -203,6 +209,17 @@ public final class HostService extends HostGrpc.HostImplBase {
     }
 
     @Override
+    public void configureNetwork(ConfigureNetworkRequest request, StreamObserver<ConfigureNetworkResponse> reply) {
+        answer(reply, "configure the network of sandbox " + request.getSandboxId(), () -> network.configure(request));
+    }
+
+    @Override
+    public void listDenials(ListDenialsRequest request, StreamObserver<ListDenialsResponse> reply) {
+        String id = request.getSandboxId();
+        answer(reply, "list the denials of sandbox " + id, () -> network.denials(id));
+    }
+
+    @Override
     public void callGuest(CallGuestRequest request, StreamObserver<Response> reply) {
         CompletableFuture<Response> call;
         try {
@@ -225,6 +242,7 @@ public final class HostService extends HostGrpc.HostImplBase {
         SandboxStatus.Builder proto = SandboxStatus.newBuilder().setSandboxId(id);
         if (status instanceof Status.Live live) {
             live.machine().diskStallAge().ifPresent(age -> proto.setDiskStallAgeMillis(age.toMillis()));
+            live.machine().network().ifPresent(network -> proto.setNetworkRevision(network.revision()));
         }
         return switch (status) {
             case Status.Starting _ ->

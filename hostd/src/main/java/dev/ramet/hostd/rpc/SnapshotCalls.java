@@ -42,7 +42,7 @@ public record SnapshotCalls(
                 request.getSandboxId(),
                 request.getTenantId(),
                 Arguments.id("snapshot_id", request.getSnapshotId()),
-                Arguments.identity(request),
+                Arguments.setup(request),
                 request.getDiskOnly()));
     }
 

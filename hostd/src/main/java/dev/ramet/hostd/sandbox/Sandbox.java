@@ -6,7 +6,7 @@ import dev.ramet.hostd.capture.CaptureRecord;
 import dev.ramet.hostd.capture.Captures;
 import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.failure.HostException.Kind;
-import dev.ramet.hostd.guest.Identity;
+import dev.ramet.hostd.machine.GuestSetup;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.machine.MachineRecord;
 import dev.ramet.hostd.machine.Machines;
@@ -63,13 +63,13 @@ final class Sandbox {
         return new HostException(Kind.FROZEN, "sandbox " + id + " is frozen for a pause");
     }
 
-    synchronized void start(Sandboxes.Starter starter, Identity identity) throws IOException {
+    synchronized void start(Sandboxes.Starter starter, GuestSetup setup) throws IOException {
         Status before = status();
         Status starting = new Status.Starting(Instant.now());
         if ((before instanceof Status.Starting || before instanceof Status.NotStarted)
                 && status.compareAndSet(before, starting)) {
             try {
-                run(starter, identity, starting);
+                run(starter, setup, starting);
             } catch (IOException e) {
                 throw undoStart(starting, e);
             } catch (RuntimeException e) {
@@ -81,13 +81,13 @@ final class Sandbox {
         }
     }
 
-    private void run(Sandboxes.Starter starter, Identity identity, Status starting) throws IOException {
+    private void run(Sandboxes.Starter starter, GuestSetup setup, Status starting) throws IOException {
         long startNanos = System.nanoTime();
         Machine machine = starter.start();
         long runningNanos = System.nanoTime();
         var _ = machine.ended().thenAccept(reason -> status.compareAndSet(starting, new Status.NotStarted(reason)));
         Phase.RESTORE_RUNNING.reach();
-        machine.agent().assume(identity);
+        machine.setUp(setup);
         machine.journal();
         Phase.RESTORE_JOURNALLED.reach();
         if (!takeOver(starting, new Status.Running(machine))) {

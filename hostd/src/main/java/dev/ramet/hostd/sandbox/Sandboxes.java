@@ -10,7 +10,7 @@ import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.failure.HostException.Kind;
 import dev.ramet.hostd.failure.Tombstones;
 import dev.ramet.hostd.garbage.GarbageCollector;
-import dev.ramet.hostd.guest.Identity;
+import dev.ramet.hostd.machine.GuestSetup;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.machine.Machines;
 import dev.ramet.proto.phase.Phase;
@@ -119,14 +119,14 @@ public final class Sandboxes {
         return sandbox != null && sandbox.status() instanceof Status.Live;
     }
 
-    public void restore(String id, String tenantId, Captures.Held capture, Identity identity) throws IOException {
+    public void restore(String id, String tenantId, Captures.Held capture, GuestSetup setup) throws IOException {
         if (!capture.record().isOpenTo(tenantId)) {
             throw new HostException(Kind.NOT_FOUND, "this host has no such capture");
         }
-        start(id, identity, () -> machines.restore(id, tenantId, capture));
+        start(id, setup, () -> machines.restore(id, tenantId, capture, setup.network()));
     }
 
-    public void start(String id, Identity identity, Starter starter) throws IOException {
+    public void start(String id, GuestSetup setup, Starter starter) throws IOException {
         // A reservation does not outlast hostd.
         reserve(List.of(id));
         restoreSlots.acquireUninterruptibly();
@@ -134,7 +134,7 @@ public final class Sandboxes {
         var _ = turn.completeOnTimeout("slow", LONGEST_TURN.toSeconds(), TimeUnit.SECONDS)
                 .thenRun(restoreSlots::release);
         try {
-            find(id).start(starter, identity);
+            find(id).start(starter, setup);
         } finally {
             turn.complete("done");
         }

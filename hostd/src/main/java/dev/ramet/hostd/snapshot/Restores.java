@@ -4,7 +4,7 @@ import com.google.common.base.Throwables;
 import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.hostd.capacity.MemoryBudget;
 import dev.ramet.hostd.capture.Captures;
-import dev.ramet.hostd.guest.Identity;
+import dev.ramet.hostd.machine.GuestSetup;
 import dev.ramet.hostd.machine.Machines;
 import dev.ramet.hostd.sandbox.Sandboxes;
 import dev.ramet.hostd.vmm.BootFiles;
@@ -21,7 +21,7 @@ public final class Restores {
     /** Long enough to bridge the gap between two restores of a series. */
     private static final Duration LINGER = Duration.ofSeconds(3);
 
-    public record Request(String sandboxId, String tenantId, String snapshotId, Identity identity, boolean diskOnly) {}
+    public record Request(String sandboxId, String tenantId, String snapshotId, GuestSetup setup, boolean diskOnly) {}
 
     /** What this host starts a VM with. */
     public record Host(Machines machines, HostMemory memory, MemoryBudget budget, HostCpu cpu, BootFiles bootFiles) {}
@@ -76,8 +76,8 @@ public final class Restores {
         String imageId = SnapshotNames.stored(request.snapshotId());
         sandboxes.start(
                 request.sandboxId(),
-                request.identity(),
-                () -> host.machines().boot(request.sandboxId(), request.tenantId(), size, imageId, host.bootFiles()));
+                request.setup(),
+                () -> host.machines().boot(request.sandboxId(), request.tenantId(), size, imageId, host.bootFiles(), request.setup().network()));
     }
 
     private void restoreWhole(Request request, Snapshots.Held held) throws IOException {
@@ -87,7 +87,7 @@ public final class Restores {
         // Before the load, which would be wasted on a sandbox that is then refused.
         sandboxes.reserve(List.of(request.sandboxId()));
         try (Captures.Held capture = loaded.hold(held.id(), captureId -> load(held, captureId))) {
-            sandboxes.restore(request.sandboxId(), request.tenantId(), capture, request.identity());
+            sandboxes.restore(request.sandboxId(), request.tenantId(), capture, request.setup());
         }
     }
 

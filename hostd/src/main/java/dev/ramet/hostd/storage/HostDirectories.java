@@ -99,6 +99,10 @@ public final class HostDirectories implements Closeable {
         return runtime().resolve("captures");
     }
 
+    public Path network() {
+        return runtime().resolve("network");
+    }
+
     /** Mounts the tmpfs, or resizes the one that an earlier hostd left, never below what it holds. */
     public void mountRuntime(long sizeBytes) throws IOException {
         Files.createDirectories(runtime());

@@ -12,6 +12,7 @@ import dev.ramet.hostd.guest.GuestAgent;
 import dev.ramet.hostd.guest.Identity;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.machine.Machines;
+import dev.ramet.hostd.network.rules.NetworkPolicy;
 import dev.ramet.hostd.vmm.BootFiles;
 import dev.ramet.pager.HostMemory;
 import dev.ramet.proto.guest.Output;
@@ -45,7 +46,7 @@ record TemplateBuilder(
         store.delete(id);
         CaptureFiles capture = new CaptureFiles(machines.directory(id).resolve("capture"), id);
         try {
-            Machine machine = machines.boot(id, SYSTEM_TENANT, template.size(), recipe.rootImageId(), bootFiles);
+            Machine machine = machines.boot(id, SYSTEM_TENANT, template.size(), recipe.rootImageId(), bootFiles, NetworkPolicy.CLOSED);
             machine.agent().assume(new Identity(recipe.name(), Map.of()));
             warm(machine.agent(), recipe.warmScript());
             Files.createDirectory(capture.directory());

@@ -4,8 +4,6 @@ import java.nio.file.Path;
 
 /** An uncompressed kernel, and the initramfs that holds the guest agent. */
 public record BootFiles(Path kernel, Path initramfs) {
-    public static final String GUEST_MAC = "06:00:00:00:00:02";
-
     /**
      * What every guest kernel is told. A panic ends the VMM, which is how hostd learns of it. The rest keep a guest
      * from waking, or writing pages, when it has nothing to do: either would cost the host once per fork.

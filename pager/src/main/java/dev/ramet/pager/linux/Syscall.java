@@ -32,7 +32,9 @@ public enum Syscall {
     PRCTL(157),
     MOUNT(165),
     UMOUNT2(166),
+    UNSHARE(272),
     FALLOCATE(285),
+    SETNS(308),
     PROCESS_VM_READV(310);
 
     private static final int MAX_ARGUMENTS = 6;

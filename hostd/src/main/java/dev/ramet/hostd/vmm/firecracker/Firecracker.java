@@ -5,6 +5,7 @@ import static dev.ramet.hostd.vmm.firecracker.FirecrackerJail.INSIDE;
 import com.google.common.collect.Sets;
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.Programs;
+import dev.ramet.hostd.network.rules.Layout;
 import dev.ramet.hostd.vmm.BootFiles;
 import dev.ramet.hostd.vmm.HostCpu;
 import dev.ramet.hostd.vmm.JailFiles;
@@ -161,7 +162,7 @@ public final class Firecracker implements Vmm {
                         "Writeback"));
         api.put(
                 "/network-interfaces/eth0",
-                Map.of("iface_id", "eth0", "host_dev_name", JailerLauncher.TAP, "guest_mac", BootFiles.GUEST_MAC));
+                Map.of("iface_id", "eth0", "host_dev_name", Layout.TAP, "guest_mac", Layout.GUEST_MAC));
         api.put("/entropy", Map.of());
         api.put(
                 "/vsock",

@@ -16,14 +16,10 @@ import java.util.regex.Pattern;
 
 /**
  * Starts Firecracker under its jailer, which gives it a user, a root, and mount and pid namespaces. The jailer starts
- * in the VM's cgroup and in a network namespace that nothing else holds, so the namespace ends with the VM.
+ * in the VM's cgroup and network namespace.
  */
 record JailerLauncher(Installation installation) {
-    static final String TAP = "tap0";
-
-    /** The TAP device is plugged into nothing. */
-    private static final String MAKE_TAP_AND_RUN = "ulimit -c 0 && echo 500 >/proc/self/oom_score_adj"
-            + " && \"$1\" tuntap add " + TAP + " mode tap user \"$2\" && shift 2 && exec \"$@\"";
+    private static final String LIMIT_AND_RUN = "ulimit -c 0 && echo 500 >/proc/self/oom_score_adj && exec \"$@\"";
 
     private static final Pattern CAUSE = Pattern.compile("(Shutting down VM after|Error:|panicked at).*");
 
@@ -31,7 +27,7 @@ record JailerLauncher(Installation installation) {
     long launch(VmHome home) throws IOException {
         FirecrackerJail jail = FirecrackerJail.of(home);
         Path scratch = Files.createDirectory(home.directory().resolve("bin"));
-        ProcessBuilder builder = new ProcessBuilder(home.cgroup().enter(command(home, programNamedForJail(scratch))))
+        ProcessBuilder builder = new ProcessBuilder(home.enter(command(home, programNamedForJail(scratch))))
                 .directory(new File("/"))
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(logFile(home).toFile()))
@@ -59,9 +55,8 @@ record JailerLauncher(Installation installation) {
         String uid = Integer.toString(home.uid());
         List<String> command = new ArrayList<>();
         command.add(Programs.require("setsid", "util-linux").toString());
-        command.addAll(List.of(Programs.require("unshare", "util-linux").toString(), "--net", "--ipc", "--uts"));
-        command.addAll(List.of("/bin/sh", "-c", MAKE_TAP_AND_RUN, "sh"));
-        command.addAll(List.of(Programs.require("ip", "iproute2").toString(), uid));
+        command.addAll(List.of(Programs.require("unshare", "util-linux").toString(), "--ipc", "--uts"));
+        command.addAll(List.of("/bin/sh", "-c", LIMIT_AND_RUN, "sh"));
         command.addAll(List.of(installation.jailer().toString(), "--exec-file", program.toString(), "--new-pid-ns"));
         command.addAll(List.of("--id", FirecrackerJail.JAILER_ID, "--uid", uid, "--gid", uid));
         command.addAll(List.of("--chroot-base-dir", home.directory().toString()));

@@ -1,10 +1,11 @@
 package dev.ramet.hostd.vmm.firecracker;
 
-import static dev.ramet.hostd.vmm.firecracker.Netlink.nested;
-import static dev.ramet.hostd.vmm.firecracker.Netlink.text;
-import static dev.ramet.hostd.vmm.firecracker.Netlink.u32;
-import static dev.ramet.hostd.vmm.firecracker.Netlink.u64;
+import static dev.ramet.hostd.netlink.Netlink.nested;
+import static dev.ramet.hostd.netlink.Netlink.text;
+import static dev.ramet.hostd.netlink.Netlink.u32;
+import static dev.ramet.hostd.netlink.Netlink.u64;
 
+import dev.ramet.hostd.netlink.Netlink;
 import dev.ramet.pager.linux.Syscall;
 import dev.ramet.pager.linux.SyscallException;
 import java.io.IOException;

@@ -4,6 +4,7 @@ import static dev.ramet.hostd.vmm.qemu.QemuJail.INSIDE;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import dev.ramet.hostd.network.rules.Layout;
 import dev.ramet.hostd.vmm.BootFiles;
 import dev.ramet.hostd.vmm.MachineSize;
 import java.io.IOException;
@@ -45,7 +46,6 @@ record QemuArguments(boolean kvm) {
 
     private List<String> machine(MachineSize size) {
         // The disk waits out a restart of hostd, and stops the VM rather than show the guest an error.
-        // The network card is plugged into nothing.
         String line = """
             -machine microvm,memory-backend=ram,pit=off,pic=off,rtc=on
             -nodefaults -no-user-config -display none -S -name debug-threads=on
@@ -55,7 +55,7 @@ record QemuArguments(boolean kvm) {
             -global virtio-mmio.force-legacy=false
             -blockdev nbd,node-name=disk,server.type=unix,server.path=%s,reconnect-delay=86400,discard=unmap
             -device virtio-blk-device,drive=disk,werror=stop,rerror=stop
-            -netdev hubport,id=net,hubid=0 -device virtio-net-device,netdev=net,mac=%s
+            -netdev tap,id=net,ifname=%s,script=no,downscript=no -device virtio-net-device,netdev=net,mac=%s
             -device virtio-rng-device
             -device virtio-serial-device,max_ports=2
             -chardev socket,id=link,path=%s,server=on,wait=off -device virtserialport,chardev=link,name=ramet
@@ -67,7 +67,8 @@ record QemuArguments(boolean kvm) {
                                 INSIDE.monitorSocket(),
                                 INSIDE.console(),
                                 INSIDE.diskSocket(),
-                                BootFiles.GUEST_MAC,
+                                Layout.TAP,
+Layout.GUEST_MAC,
                                 INSIDE.linkSocket())
                 + (kvm ? ACCELERATED : EMULATED);
         return new ArrayList<>(Splitter.on(CharMatcher.whitespace()).splitToList(line));

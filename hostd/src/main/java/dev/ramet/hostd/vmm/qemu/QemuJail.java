@@ -43,6 +43,10 @@ record QemuJail(Path root) {
         return root.resolve("kvm");
     }
 
+    Path tun() {
+        return root.resolve("tun");
+    }
+
     Path kernel() {
         return root.resolve("kernel");
     }

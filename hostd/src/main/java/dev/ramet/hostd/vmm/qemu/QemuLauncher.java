@@ -1,6 +1,7 @@
 package dev.ramet.hostd.vmm.qemu;
 
 import dev.ramet.hostd.isolation.Programs;
+import dev.ramet.hostd.network.slot.Slot;
 import dev.ramet.hostd.vmm.HostCpu;
 import dev.ramet.hostd.vmm.JailFiles;
 import dev.ramet.hostd.vmm.LogTail;
@@ -16,9 +17,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Starts QEMU under bubblewrap: in new mount, pid, network, IPC, UTS and cgroup namespaces, as its own user, with no
- * capabilities, and with nothing to see but the host's programs and its jail. Bubblewrap stays as its parent and
- * records how it ends.
+ * Starts QEMU under bubblewrap: in the VM's network namespace and in new mount, pid, IPC, UTS and cgroup ones, as its
+ * own user, with no capabilities, and with nothing to see but the host's programs and its jail. Bubblewrap
+ * stays as its parent and records how it ends.
  */
 final class QemuLauncher {
     /**
@@ -28,7 +29,7 @@ final class QemuLauncher {
     private static final String LIMIT_AND_REDIRECT = "ulimit -c 0 && ulimit -f 2048 && trap '' XFSZ && ulimit -n 1024"
             + " && echo 500 >/proc/self/oom_score_adj && exec \"$@\" 3>&1 1>&2";
 
-    private static final List<String> ISOLATION = List.of(("--json-status-fd 3 --as-pid-1 --unshare-pid --unshare-net"
+    private static final List<String> ISOLATION = List.of(("--json-status-fd 3 --as-pid-1 --unshare-pid"
                     + " --unshare-ipc --unshare-uts --unshare-cgroup-try --chdir /"
                     + " --cap-drop ALL --cap-add CAP_SETUID --cap-add CAP_SETGID --cap-add CAP_SETPCAP")
             .split(" ", -1));
@@ -38,6 +39,8 @@ final class QemuLauncher {
     private static final Pattern EXIT_CODE = Pattern.compile("\"exit-code\": (\\d+)");
     private static final int SIGNALLED = 128;
     private static final int SIGSEGV = 11;
+
+    /** From a QEMU that was started before guests had a network. */
     private static final String UNPLUGGED_WARNING =
             "qemu-system-x86_64: warning: hub 0 is not connected to host network";
 
@@ -62,7 +65,7 @@ final class QemuLauncher {
         command.add(qemu.toString());
         command.addAll(qemuArguments);
 
-        ProcessBuilder builder = new ProcessBuilder(home.cgroup().enter(command))
+        ProcessBuilder builder = new ProcessBuilder(home.enter(command))
                 .directory(new File("/"))
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(statusFile(home).toFile())
@@ -89,6 +92,9 @@ final class QemuLauncher {
             Path prefix = qemu.resolve("../..").normalize();
             mounts.addAll(bind("--ro-bind", prefix, prefix));
         }
+        Path tun = QemuJail.of(home).tun();
+        JailFiles.copyDevice(Slot.TUN_DEVICE, tun);
+        mounts.addAll(bind("--dev-bind", tun, Slot.TUN_DEVICE));
         if (kvm) {
             Path node = QemuJail.of(home).kvm();
             JailFiles.copyDevice(HostCpu.KVM_DEVICE, node);

@@ -1,0 +1,32 @@
+package dev.ramet.hostd.network;
+
+import dev.ramet.hostd.network.rules.NetworkPolicy;
+import dev.ramet.hostd.network.slot.HostFirewall;
+import dev.ramet.hostd.network.slot.Hub;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.slf4j.LoggerFactory;
+
+/** Gives VMs their networks. A VM gets none if the operator has turned networking off. */
+public interface Networks {
+    /** With networking off, this also cuts off the VMs that are running. */
+    static Networks open(Hub hub, NetworkOptions options, String hostToken, int hostdPort) throws IOException {
+        if (!options.isOn()) {
+            hub.remove();
+            return new NoNetwork();
+        }
+        Networks networks = new SharedNetwork(hub, options, hostToken, hostdPort);
+        HostFirewall.obstacle().ifPresent(LoggerFactory.getLogger(Networks.class)::warn);
+        return networks;
+    }
+
+    /** @param answersFrom the directory of the capture that the VM continues, if any, and otherwise its own */
+    Optional<VmNetwork> attach(Path vmDirectory, int uid, NetworkPolicy policy, Path answersFrom) throws IOException;
+
+    /** Takes over the network of a VM that an earlier hostd started, if it has one. */
+    Optional<VmNetwork> adopt(Path vmDirectory) throws IOException;
+
+    /** Removes the slots that no VM was adopted with, and fills the pool. */
+    void finishRecovery() throws IOException;
+}
