@@ -5,6 +5,7 @@ import dev.ramet.hostd.capacity.MemoryBudget;
 import dev.ramet.hostd.capture.CaptureFiles;
 import dev.ramet.hostd.capture.Captures;
 import dev.ramet.hostd.garbage.GarbageCollector;
+import dev.ramet.hostd.garbage.StorageMeter;
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.CgroupLayout;
 import dev.ramet.hostd.machine.Machines;
@@ -13,6 +14,7 @@ import dev.ramet.hostd.network.Networks;
 import dev.ramet.hostd.network.slot.Hub;
 import dev.ramet.hostd.rpc.HostService;
 import dev.ramet.hostd.rpc.SnapshotCalls;
+import dev.ramet.hostd.rpc.StorageCalls;
 import dev.ramet.hostd.sandbox.Sandboxes;
 import dev.ramet.hostd.sandbox.Status;
 import dev.ramet.hostd.snapshot.Restores;
@@ -108,7 +110,8 @@ final class Assembly implements Captures.Parts {
         garbage.start();
         saves.resumeInterrupted();
 
-        SnapshotCalls snapshotCalls = new SnapshotCalls(saves, restores, sandboxes, captures, garbage, vmm);
+        StorageCalls storage = new StorageCalls(new StorageMeter(blocks), snapshots, sandboxes, machines);
+        SnapshotCalls snapshotCalls = new SnapshotCalls(saves, restores, sandboxes, captures, garbage, storage, vmm);
         return new HostService(
                 directories.hostId(),
                 vmm.identity().name(),

@@ -10,7 +10,7 @@ import java.util.List;
 /** The journal entry from which a later hostd takes over a running VM. */
 public record MachineRecord(
         String tenantId, VmmIdentity vmm, MachineSize size, int uid, long pid, List<Region> regions) {
-    static final String FILE_NAME = "record.json";
+    public static final String FILE_NAME = "record.json";
 
     /** Apart from the pager's own type, whose names are not a stored format. */
     public record Region(long startPage, long endPage, long address) {

@@ -33,6 +33,8 @@ import dev.ramet.proto.host.ListSandboxesRequest;
 import dev.ramet.proto.host.ListSandboxesResponse;
 import dev.ramet.proto.host.ListStoredRequest;
 import dev.ramet.proto.host.ListStoredResponse;
+import dev.ramet.proto.host.MeasureStorageRequest;
+import dev.ramet.proto.host.MeasureStorageResponse;
 import dev.ramet.proto.host.PrepareTemplateRequest;
 import dev.ramet.proto.host.PrepareTemplateResponse;
 import dev.ramet.proto.host.ReleaseCaptureRequest;
@@ -155,6 +157,11 @@ public final class HostService extends HostGrpc.HostImplBase {
     @Override
     public void collectGarbage(CollectGarbageRequest request, StreamObserver<CollectGarbageResponse> reply) {
         answer(reply, "collect garbage", () -> snapshots.collect(request.getThorough()));
+    }
+
+    @Override
+    public void measureStorage(MeasureStorageRequest request, StreamObserver<MeasureStorageResponse> reply) {
+        answer(reply, "measure storage", snapshots.storage()::measure);
     }
 
     @Override

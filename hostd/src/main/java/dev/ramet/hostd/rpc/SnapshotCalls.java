@@ -19,7 +19,13 @@ import java.time.Duration;
 
 /** The calls of host.proto that concern what is stored. */
 public record SnapshotCalls(
-        Saves saves, Restores restores, Sandboxes sandboxes, Captures captures, GarbageCollector garbage, Vmm vmm) {
+        Saves saves,
+        Restores restores,
+        Sandboxes sandboxes,
+        Captures captures,
+        GarbageCollector garbage,
+        StorageCalls storage,
+        Vmm vmm) {
     SaveSnapshotResponse save(SaveSnapshotRequest request) throws IOException {
         String sandboxId = Arguments.ownId("sandbox_id", request.getSandboxId());
         String snapshotId = Arguments.id("snapshot_id", request.getSnapshotId());

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -14,7 +15,7 @@ import java.util.stream.Stream;
 record SnapshotFolder(Path directory) {
     private static final String DRAFT_SUFFIX = ".new";
 
-    /** Deletes the drafts, and returns the ids of the records, which are then durable. */
+    /** Deletes the drafts, and returns the ids of the records, oldest first, which are then durable. */
     List<String> recover() throws IOException {
         if (!Files.isDirectory(directory)) {
             return List.of();
@@ -31,6 +32,7 @@ record SnapshotFolder(Path directory) {
             }
         }
         Folders.sync(directory, directory.resolve(".."));
+        ids.sort(Comparator.comparingLong(id -> file(id).toFile().lastModified()));
         return ids;
     }
 

@@ -12,6 +12,7 @@ import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.failure.HostException.Kind;
 import dev.ramet.hostd.failure.Tombstones;
 import dev.ramet.hostd.garbage.GarbageCollector;
+import dev.ramet.hostd.garbage.StorageMeter;
 import dev.ramet.hostd.vmm.HostCpu;
 import dev.ramet.pager.HostMemory;
 import dev.ramet.pager.SavedMemory;
@@ -20,7 +21,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -47,7 +51,7 @@ public final class Snapshots {
     private final HostMemory memory;
     private final GarbageCollector garbage;
     private final HostCpu cpu;
-    private final Map<String, Snapshot> stored = new HashMap<>();
+    private final Map<String, Snapshot> stored = new LinkedHashMap<>();
     private final Map<String, Snapshot> deletedButHeld = new HashMap<>();
     private final Multiset<String> holds = HashMultiset.create();
     private final Tombstones deleted = new Tombstones();
@@ -91,6 +95,18 @@ public final class Snapshots {
 
     public Set<String> diskImageIds() {
         return ids().stream().map(SnapshotNames::stored).collect(toSet());
+    }
+
+    public synchronized List<StorageMeter.StoredSnapshot> oldestFirst() {
+        List<StorageMeter.StoredSnapshot> found = new ArrayList<>();
+        stored.forEach((id, snapshot) -> {
+            if (snapshot instanceof Snapshot.Whole whole) {
+                List<String> imageIds = new ArrayList<>(whole.memory().imageIds());
+                imageIds.add(SnapshotNames.stored(id));
+                found.add(new StorageMeter.StoredSnapshot(whole.capture().tenantId(), id, imageIds));
+            }
+        });
+        return found;
     }
 
     public synchronized Set<String> vmmVersions() {
