@@ -321,7 +321,8 @@ public final class HttpForwarder extends Connections.Quiet {
 
         @Override
         protected boolean isContentAlwaysEmpty(HttpMessage response) {
-            return isHeadOnly() || super.isContentAlwaysEmpty(response);
+            // Netty would give a body to a 101 that looks like one of WebSocket's first drafts.
+            return isHeadOnly() || ((HttpResponse) response).status().code() == 101 || super.isContentAlwaysEmpty(response);
         }
     }
 }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** Relays a guest's calls to api, as that guest's sandbox. */
 public final class ApiRoute implements Route {
     /** Ids and names need no escapes, so a path has no second reading for api to find. */
-    private static final Pattern RELAYED = Pattern.compile("/v1/(sandboxes|operations)(/[A-Za-z0-9._~-]+)*");
+    private static final Pattern RELAYED = Pattern.compile("/v1/(sandboxes|operations)(/[A-Za-z0-9._~/-]+)?");
 
     private static final Pattern UNTRUSTED_HEADER = Pattern.compile("accept-encoding|cookie|forwarded|x-forwarded-.*");
     private static final int DEFAULT_PORT = 80;
