@@ -63,7 +63,7 @@ class PassThroughTest {
         rig.gateway.update(allowing("one.test:22").build());
         assertThat(guest.readToEnd()).isEmpty();
         assertThat(server.readToEnd()).isEmpty();
-        assertThat(rig.connect(rig.listeners.proxy()).readToEnd()).isEmpty();
+        assertThat(greet().readToEnd()).isEmpty();
     }
 
     @Test

@@ -47,10 +47,10 @@ public final class Proxy {
         }
         if (destination.getPort() == PlainRoute.PORT && dialer.upstream().isPresent()) {
             HttpForwarder.serve(guest, new PlainRoute(dialer, dialer.upstream().get(), destination), greeting);
+            guest.keepWhile(() -> permissions.stillAllows(destination));
         } else {
             guest.pipeline().addLast(new Hello(guest, destination));
         }
-        guest.keepWhile(() -> permissions.stillAllows(destination));
     }
 
     /** Null for a connection straight to the proxy's port, which no policy has permitted. */
