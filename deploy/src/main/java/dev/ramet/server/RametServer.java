@@ -18,6 +18,7 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "ramet-server",
         description = "Runs Ramet on this machine.",
+        subcommands = Admin.class,
         synopsisSubcommandLabel = "COMMAND",
         footer = {
             "  api     Run api in the foreground, with the arguments that follow.",
@@ -95,6 +96,10 @@ public final class RametServer {
     @Command(name = Lifecycle.SUPERVISE, hidden = true)
     void supervise() throws IOException, InterruptedException {
         runSupervisor(home.supervisor(), List.of(commands.temporal(ports()), commands.api(ports())));
+    }
+
+    Home home() {
+        return home;
     }
 
     private Ports ports() throws IOException {
