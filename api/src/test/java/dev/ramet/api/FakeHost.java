@@ -40,11 +40,8 @@ import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.proto.host.SaveSnapshotResponse;
 import dev.ramet.proto.host.Template;
 import dev.ramet.proto.host.TenantStorage;
-import io.grpc.Metadata;
+import dev.ramet.proto.trust.MutualTls;
 import io.grpc.Server;
-import io.grpc.ServerCall;
-import io.grpc.ServerCallHandler;
-import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
@@ -62,7 +59,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** A hostd without VMs, on loopback. It keeps host.proto's rules on repeats, freezing and refused ids. */
-public final class FakeHost extends HostGrpc.HostImplBase implements ServerInterceptor, AutoCloseable {
+public final class FakeHost extends HostGrpc.HostImplBase implements AutoCloseable {
     public static final String TOKEN = "host-token";
     public static final long ADDED_BYTES = 4096;
 
@@ -102,9 +99,8 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
     }
 
     public void start() throws IOException {
-        server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
+        server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), MutualTls.forHostd(TOKEN))
                 .addService(this)
-                .intercept(this)
                 .build()
                 .start();
     }
@@ -159,17 +155,6 @@ public final class FakeHost extends HostGrpc.HostImplBase implements ServerInter
                         .setState(state)
                         .setReason(reason)
                         .build());
-    }
-
-    @Override
-    public <Q, R> ServerCall.Listener<Q> interceptCall(
-            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
-        if (("Bearer " + TOKEN)
-                .equals(headers.get(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER)))) {
-            return next.startCall(call, headers);
-        }
-        call.close(Status.UNAUTHENTICATED, new Metadata());
-        return new ServerCall.Listener<>() {};
     }
 
     @Override

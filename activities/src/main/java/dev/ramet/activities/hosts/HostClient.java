@@ -27,20 +27,20 @@ import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.proto.host.Size;
 import dev.ramet.proto.host.TenantStorage;
+import dev.ramet.proto.trust.MutualTls;
 import dev.ramet.workflows.ProblemCode;
 import io.grpc.Grpc;
-import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
-import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
-import io.grpc.stub.MetadataUtils;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
 
 /** Calls one hostd. Every call has a deadline, and fails with a {@link ProblemException}. */
 public final class HostClient implements AutoCloseable {
@@ -58,13 +58,11 @@ public final class HostClient implements AutoCloseable {
     private final HostGrpc.HostBlockingStub stub;
 
     public HostClient(String address, String token) {
-        channel = Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
+        channel = Grpc.newChannelBuilder(address, MutualTls.forApi(token))
                 .directExecutor()
                 .maxInboundMessageSize(MAX_ANSWER_BYTES)
                 .build();
-        Metadata headers = new Metadata();
-        headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token);
-        stub = HostGrpc.newBlockingStub(channel).withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers));
+        stub = HostGrpc.newBlockingStub(channel);
     }
 
     public HostDescription describe() {
@@ -232,6 +230,9 @@ public final class HostClient implements AutoCloseable {
                 || status.getCause() instanceof IOException) {
             // gRPC's own pause between connection attempts grows to two minutes, and hostd is back in seconds.
             channel.resetConnectBackoff();
+            if (Stream.iterate(status.getCause(), Objects::nonNull, Throwable::getCause).anyMatch(SSLException.class::isInstance)) {
+                detail = "no TLS session with hostd, which must be of this release and have the same host token";
+            }
             return new ProblemException(
                     ProblemCode.UNAVAILABLE, "The host is not answering (%s). Try again.".formatted(detail));
         }

@@ -7,11 +7,10 @@ import dev.ramet.proto.host.ListSandboxesRequest;
 import dev.ramet.proto.host.ListStoredRequest;
 import dev.ramet.proto.host.ListStoredResponse;
 import dev.ramet.proto.host.SandboxStatus;
+import dev.ramet.proto.trust.MutualTls;
 import io.grpc.ManagedChannel;
-import io.grpc.Metadata;
 import io.grpc.StatusRuntimeException;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
-import io.grpc.stub.MetadataUtils;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -34,14 +33,8 @@ public final class Collect implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Metadata headers = new Metadata();
-        headers.put(
-                Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER),
-                "Bearer " + Connection.token(tokenFile));
-        ManagedChannel channel = NettyChannelBuilder.forAddress(Connection.address("--address", address))
-                .usePlaintext()
+        ManagedChannel channel = NettyChannelBuilder.forAddress(Connection.address("--address", address), MutualTls.forApi(Connection.token(tokenFile)))
                 .maxInboundMessageSize(Integer.MAX_VALUE)
-                .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
                 .build();
         try {
             System.out.println(collect(HostGrpc.newBlockingStub(channel)));

@@ -3,16 +3,17 @@ package dev.ramet.hostd.command;
 import com.sun.security.auth.module.UnixSystem;
 import dev.ramet.hostd.capacity.MemoryBudget;
 import dev.ramet.hostd.network.NetworkOptions;
-import dev.ramet.hostd.rpc.TokenCheck;
 import dev.ramet.hostd.storage.HostDirectories;
 import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.pager.linux.Syscall;
+import dev.ramet.proto.trust.MutualTls;
 import io.grpc.Server;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,7 +39,7 @@ public final class Serve implements Callable<Integer> {
     @Option(names = "--listen", required = true, paramLabel = "HOST:PORT", description = "The address for api.")
     private String listen;
 
-    @Option(names = "--token-file", required = true, description = "Holds the token that every call must carry.")
+    @Option(names = "--token-file", required = true, description = "Holds the token that api shares, from which both derive their TLS keys.")
     private Path tokenFile;
 
     @Option(names = "--memory-budget-mib", description = "For all sandboxes together. Default: 80%% of the host's.")
@@ -55,11 +56,13 @@ public final class Serve implements Callable<Integer> {
         // VMMs inherit this. Huge pages would multiply what an idle one holds.
         Syscall.PRCTL.call(PR_SET_THP_DISABLE, 1);
         InetSocketAddress address = Connection.address("--listen", listen);
-        TokenCheck tokenCheck = new TokenCheck(Connection.token(tokenFile));
+        String token = Connection.token(tokenFile);
+        // Beside the recovery, for which the guests' disks are waiting.
+        var credentials = CompletableFuture.supplyAsync(() -> MutualTls.forHostd(token));
         try (HostDirectories directories = HostDirectories.lock(stateDirectory)) {
-            Server server = NettyServerBuilder.forAddress(address)
-                    .addService(new Assembly(directories, imagesDirectory, budgetBytes()).recover(network, Connection.token(tokenFile), address.getPort()))
-                    .intercept(tokenCheck)
+            var service = new Assembly(directories, imagesDirectory, budgetBytes()).recover(network, token, address.getPort());
+            Server server = NettyServerBuilder.forAddress(address, credentials.join())
+                    .addService(service)
                     .permitKeepAliveTime(5, TimeUnit.SECONDS)
                     .permitKeepAliveWithoutCalls(true)
                     .build()
