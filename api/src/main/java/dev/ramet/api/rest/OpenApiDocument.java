@@ -1,5 +1,6 @@
 package dev.ramet.api.rest;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.ramet.api.http.Authentication;
 import dev.ramet.api.http.ProblemDocument;
@@ -121,7 +122,10 @@ final class OpenApiDocument {
 
         private static void markNullability(Class<?> source, Schema<?> model) {
             for (RecordComponent component : source.getRecordComponents()) {
-                String field = SNAKE_CASE.translate(component.getName());
+                JsonProperty renamed = component.getAccessor().getAnnotation(JsonProperty.class);
+                String field = renamed == null || renamed.value().isEmpty()
+                        ? SNAKE_CASE.translate(component.getName())
+                        : renamed.value();
                 Schema<?> property =
                         Objects.requireNonNull(model.getProperties().get(field));
                 if (component.getAnnotatedType().isAnnotationPresent(Nullable.class)) {
