@@ -42,13 +42,23 @@ class LifecycleWiring {
 
     @Bean
     SandboxLifecycle sandboxLifecycle(
-            Catalog catalog, Hosts hosts, HostSettings networks, Admission admission, Cleaner cleaner, Commits commits) {
+            Catalog catalog,
+            Hosts hosts,
+            HostSettings networks,
+            Admission admission,
+            Cleaner cleaner,
+            Commits commits) {
         return new SandboxLifecycle(catalog, hosts, networks, admission, cleaner, commits);
     }
 
     @Bean
     SnapshotLifecycle snapshotLifecycle(
-            Catalog catalog, Hosts hosts, HostSettings networks, Admission admission, SnapshotProposals proposals, Cleaner cleaner) {
+            Catalog catalog,
+            Hosts hosts,
+            HostSettings networks,
+            Admission admission,
+            SnapshotProposals proposals,
+            Cleaner cleaner) {
         return new SnapshotLifecycle(catalog, hosts, networks, admission, proposals, cleaner);
     }
 

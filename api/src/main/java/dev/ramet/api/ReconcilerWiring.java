@@ -23,7 +23,8 @@ class ReconcilerWiring {
     }
 
     @Bean
-    Reconciler reconciler(Catalog catalog, Hosts hosts, Cleaner cleaner, IdlePauses idlePauses, NetworkEnforcer networks) {
+    Reconciler reconciler(
+            Catalog catalog, Hosts hosts, Cleaner cleaner, IdlePauses idlePauses, NetworkEnforcer networks) {
         return new Reconciler(catalog, hosts, cleaner, idlePauses, networks);
     }
 

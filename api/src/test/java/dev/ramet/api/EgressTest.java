@@ -50,9 +50,14 @@ class EgressTest {
         String child = fork(id, "{}");
 
         assertThat(host.restores.get(child).getNetwork())
-                .isEqualTo(NetworkSettings.newBuilder().setRevision(1).setOpen(true).build());
+                .isEqualTo(NetworkSettings.newBuilder()
+                        .setRevision(1)
+                        .setOpen(true)
+                        .build());
         assertThat(client.sandbox(id).path("egress")).hasToString("{\"open\":true}");
-        assertThat(calls).noneMatch(call -> call instanceof ConfigureNetworkRequest push && Set.of(id, child).contains(push.getSandboxId()));
+        assertThat(calls)
+                .noneMatch(call -> call instanceof ConfigureNetworkRequest push
+                        && Set.of(id, child).contains(push.getSandboxId()));
     }
 
     @Test
@@ -64,7 +69,8 @@ class EgressTest {
         String child = fork(id, "{}");
         String opened = fork(id, "{\"egress\": {\"open\": true}, \"api_access\": false}");
         patch(id, allow()).expect(200);
-        client.act(id, "rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot)).expect(200);
+        client.act(id, "rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot))
+                .expect(200);
         String restored = firstOf(client.post("/v1/snapshots/" + snapshot + "/restores", ""));
 
         assertThat(List.of(child, restored)).allSatisfy(heir -> {
@@ -93,8 +99,9 @@ class EgressTest {
         client.act(id, "resume", "").expect(200);
 
         assertThat(List.of(id + "v1", child, restored))
-                .allSatisfy(vmId -> assertThat(host.restores.get(vmId).getNetwork().getAllowList())
-                        .containsExactly("two.test"));
+                .allSatisfy(
+                        vmId -> assertThat(host.restores.get(vmId).getNetwork().getAllowList())
+                                .containsExactly("two.test"));
     }
 
     @ParameterizedTest
@@ -151,8 +158,10 @@ class EgressTest {
             patch(id, TWO).expect(200);
         }
 
-        String snapshot = client.outcomeOf(operation).at("/snapshot/snapshot_id").asText();
-        assertThat(inForce(firstOf(client.post("/v1/snapshots/" + snapshot + "/restores", ""))).getAllowList())
+        String snapshot =
+                client.outcomeOf(operation).at("/snapshot/snapshot_id").asText();
+        assertThat(inForce(firstOf(client.post("/v1/snapshots/" + snapshot + "/restores", "")))
+                        .getAllowList())
                 .containsExactly("two.test");
     }
 
@@ -170,7 +179,8 @@ class EgressTest {
         patch(id, TWO, "Idempotency-Key", id).expect(200);
         patch(id, ONE, "Idempotency-Key", id).expectProblem(409, "conflict", "different request");
 
-        assertThat(inForce(id)).isEqualTo(NetworkSettings.newBuilder().setRevision(3).build());
+        assertThat(inForce(id))
+                .isEqualTo(NetworkSettings.newBuilder().setRevision(3).build());
     }
 
     @Test
@@ -218,7 +228,8 @@ class EgressTest {
                 .setCount(3)
                 .setLastUnixMillis(1000)
                 .build();
-        host.denials.put(vmOf(id), List.of(denial, denial.toBuilder().setPort(443).build()));
+        host.denials.put(
+                vmOf(id), List.of(denial, denial.toBuilder().setPort(443).build()));
 
         JsonNode denials = client.get(path).expect(200).path("denials");
         assertThat(denials.get(0)).hasToString("""
@@ -248,7 +259,8 @@ class EgressTest {
         String[] rules = IntStream.range(0, 257)
                 .mapToObj(index -> "a".repeat(60) + "." + "b".repeat(20) + index + ".test")
                 .toArray(String[]::new);
-        client.post("/v1/sandboxes", allow(rules)).expectProblem(400, "invalid_request", "at most 256 entries, not 257");
+        client.post("/v1/sandboxes", allow(rules))
+                .expectProblem(400, "invalid_request", "at most 256 entries, not 257");
 
         client.act(client.create(allow(Arrays.copyOf(rules, 256))), "forks", "{\"count\": 1000}")
                 .expectProblem(400, "invalid_request", "count: must be at most");

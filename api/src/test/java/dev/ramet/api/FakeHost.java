@@ -308,7 +308,8 @@ public final class FakeHost extends HostGrpc.HostImplBase implements AutoCloseab
     @Override
     public void listSandboxes(ListSandboxesRequest request, StreamObserver<ListSandboxesResponse> reply) {
         listings.incrementAndGet();
-        List<SandboxStatus> listed = sandboxes.values().stream().map(this::withNetwork).toList();
+        List<SandboxStatus> listed =
+                sandboxes.values().stream().map(this::withNetwork).toList();
         answer(
                 request,
                 reply,

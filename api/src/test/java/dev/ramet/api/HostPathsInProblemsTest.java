@@ -20,7 +20,8 @@ class HostPathsInProblemsTest {
         String snapshot = client.snapshot(id);
 
         stack.host.refuse(
-                SaveSnapshotRequest.class, Status.RESOURCE_EXHAUSTED.withDescription(PACK + ": No space left on device"));
+                SaveSnapshotRequest.class,
+                Status.RESOURCE_EXHAUSTED.withDescription(PACK + ": No space left on device"));
         client.act(id, "snapshots", "").expectProblem(503, "capacity_exceeded", "[path]: No space left on device");
 
         stack.host.refuse(RestoreRequest.class, Status.DATA_LOSS.withDescription(PACK + " is corrupt"));

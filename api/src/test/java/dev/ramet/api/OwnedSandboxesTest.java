@@ -75,8 +75,8 @@ class OwnedSandboxesTest {
         Map<String, String> heritable = Map.of("ramet.runner", "kept");
         Map<String, String> labels =
                 Map.of("ramet.run", "r", "ramet.evaluation", "e", "ramet.candidate", "c", "ramet.runner", "kept");
-        String own =
-                owned.restore(owner, "own", pin, new Options(Map.of(), labels, null)).sandboxId();
+        String own = owned.restore(owner, "own", pin, new Options(Map.of(), labels, null))
+                .sandboxId();
         String checkpoint = owned.capture(owner, "checkpoint", own, true);
         Owner other = new Owner("default", UUID.randomUUID().toString());
         String othersPin = owned.capture(other, "source", own, false);

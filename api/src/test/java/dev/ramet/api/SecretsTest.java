@@ -35,7 +35,10 @@ class SecretsTest {
     void aValueReachesTheHostAndNoAnswerHistoryOrFile() throws IOException {
         JsonNode created = client.post("/v1/sandboxes", secret(value)).expect(201);
         String id = created.path("sandbox_id").asText();
-        String child = client.act(id, "forks", "").expect(201).at("/sandboxes/0/sandbox_id").asText();
+        String child = client.act(id, "forks", "")
+                .expect(201)
+                .at("/sandboxes/0/sandbox_id")
+                .asText();
         client.snapshot(id);
 
         NetworkSettings settings = stack.networkOf(child);
@@ -66,7 +69,8 @@ class SecretsTest {
         client.delete("/v1/sandboxes/" + id).expect(204);
         assertThat(stack.keepsSecret(secretId)).isFalse();
 
-        JsonNode replayed = client.post("/v1/sandboxes", secret(value), "Idempotency-Key", "retried secret").expect(201);
+        JsonNode replayed = client.post("/v1/sandboxes", secret(value), "Idempotency-Key", "retried secret")
+                .expect(201);
         client.post("/v1/sandboxes", secret(value + "2"), "Idempotency-Key", "retried secret")
                 .expectProblem(409, "conflict", "different request");
 
@@ -102,9 +106,12 @@ class SecretsTest {
     @Test
     void aDirectStartTakesAStoredSecretOfItsOwnTenantAndNoValue() {
         String body = "{\"value\": \"%s\", \"hosts\": [\"*.One.test\"]}".formatted(value);
-        JsonNode stored = client.post("/v1/secrets", body, "Idempotency-Key", "stored").expect(201);
-        Map<String, ?> byId = Map.of("KEY", Map.of("secret_id", stored.path("secret_id").asText()));
-        assertThat(client.post("/v1/secrets", body, "Idempotency-Key", "stored").expect(201)).isEqualTo(stored);
+        JsonNode stored =
+                client.post("/v1/secrets", body, "Idempotency-Key", "stored").expect(201);
+        Map<String, ?> byId =
+                Map.of("KEY", Map.of("secret_id", stored.path("secret_id").asText()));
+        assertThat(client.post("/v1/secrets", body, "Idempotency-Key", "stored").expect(201))
+                .isEqualTo(stored);
         assertThat(stored.path("hosts")).hasToString("[\"*.one.test\"]");
         assertThat(stack.keepsSecret(stored.path("secret_id").asText())).isTrue();
 

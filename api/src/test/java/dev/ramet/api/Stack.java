@@ -80,7 +80,8 @@ public final class Stack implements AutoCloseable {
 
     /** What is in force in the sandbox's current VM. */
     public NetworkSettings networkOf(String sandboxId) {
-        return host.networks.get(catalog().sandboxes().find(sandboxId).orElseThrow().vmId());
+        return host.networks.get(
+                catalog().sandboxes().find(sandboxId).orElseThrow().vmId());
     }
 
     /** Erases the secrets that nothing needs, and says whether this one is left. */
@@ -90,7 +91,15 @@ public final class Stack implements AutoCloseable {
     }
 
     public String secretIdOf(String sandboxId, String variable) {
-        return catalog().sandboxes().find(sandboxId).orElseThrow().spec().network().secrets().get(variable).secretId();
+        return catalog()
+                .sandboxes()
+                .find(sandboxId)
+                .orElseThrow()
+                .spec()
+                .network()
+                .secrets()
+                .get(variable)
+                .secretId();
     }
 
     /** Where the catalog and Temporal keep their files. */

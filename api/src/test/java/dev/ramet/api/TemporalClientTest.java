@@ -205,7 +205,8 @@ class TemporalClientTest {
                 .expect(201)
                 .at("/sandboxes/0");
         var sameRequest = new ForkSandbox.Request(
-                null, "eager", parent, null, null, null, null, null, null, null, null, null, null, null, null, Map.of());
+                null, "eager", parent, null, null, null, null, null, null, null, null, null, null, null, null,
+                Map.of());
         Ticket ticket =
                 stack.bean(Admission.class).propose(sameRequest, "unused").ticket();
         String workflowId =

@@ -48,7 +48,7 @@ public final class Admission {
                 request.labels(),
                 request.capacityTimeout(),
                 SandboxOptions.checkedTimers(request.idleTimeout(), request.maxLifetime(), request.autoResume()),
-NetworkLimits.change(request));
+                NetworkLimits.change(request));
         Size size = shape.size();
         String digest = options.digestWith(shape.template(), size.getVcpus(), size.getMemoryMib(), size.getDiskMib());
         String key = Requests.key(request.idempotencyKey(), defaultKey);
@@ -67,7 +67,7 @@ NetworkLimits.change(request));
                 request.labels(),
                 request.capacityTimeout(),
                 SandboxOptions.checkedTimers(request.idleTimeout(), request.maxLifetime(), request.autoResume()),
-NetworkLimits.change(request));
+                NetworkLimits.change(request));
         String requesterId = Boolean.TRUE.equals(request.selfRequested()) ? parent : null;
         if (requesterId != null) {
             checkSelfRequested(requesterId, options);
@@ -96,7 +96,8 @@ NetworkLimits.change(request));
             String key,
             String idOrName,
             @Nullable Map<String, String> labels,
-            @Nullable Double idleTimeout, NetworkInput networkInput) {
+            @Nullable Double idleTimeout,
+            NetworkInput networkInput) {
         String sandbox = Requests.reference("sandbox", idOrName);
         Limits.labels(labels);
         Long idleMillis = SandboxOptions.checkedTimers(idleTimeout, null, null).idleTimeoutMillis();
@@ -107,10 +108,7 @@ NetworkLimits.change(request));
             parts.add(network);
         }
         String digest = Ids.digest(StrictJson.write(parts));
-        return new Proposal(
-                Requests.ticket(tenantId, Operation.Kind.UPDATE, key, digest, null),
-                Duration.ZERO,
-                () -> {
+        return new Proposal(Requests.ticket(tenantId, Operation.Kind.UPDATE, key, digest, null), Duration.ZERO, () -> {
             Sandbox target = catalog.sandboxes().resolve(tenantId, sandbox);
             if (network.changesAnything()) {
                 planner.checkChange(target, network);

@@ -102,7 +102,8 @@ public final class Limits {
 
     /** The catalog stores these for each child, before the host is asked whether it has room for any. */
     static void copies(int count, Map<String, String> env, Map<String, String> labels, Network network) {
-        String networkJson = network.egress().allow().isEmpty() && network.secrets().isEmpty() ? "" : StrictJson.write(network);
+        String networkJson =
+                network.egress().allow().isEmpty() && network.secrets().isEmpty() ? "" : StrictJson.write(network);
         int bytesEach = (StrictJson.write(env) + StrictJson.write(labels) + networkJson).getBytes(UTF_8).length;
         if ((long) count * bytesEach > MAX_COPIED_BYTES) {
             throw ProblemException.invalid(

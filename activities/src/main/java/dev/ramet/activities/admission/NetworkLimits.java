@@ -32,7 +32,12 @@ public final class NetworkLimits {
     private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]{0,127}");
     /** hostd sets these in a guest that has secrets. */
     private static final Set<String> TRUST_VARIABLES = Set.of(
-            "SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "NODE_EXTRA_CA_CERTS");
+            "SSL_CERT_FILE",
+            "CURL_CA_BUNDLE",
+            "REQUESTS_CA_BUNDLE",
+            "GIT_SSL_CAINFO",
+            "PIP_CERT",
+            "NODE_EXTRA_CA_CERTS");
     /** hostd sets these in a guest that has API access. */
     private static final Set<String> API_VARIABLES = Set.of("RAMET_URL", "RAMET_API_KEY");
 
@@ -54,7 +59,8 @@ public final class NetworkLimits {
                         "a key must be a variable's name: 1 to 128 ASCII letters, digits or '_', and no digit first");
             }
             if (TRUST_VARIABLES.contains(variable)) {
-                throw ProblemException.invalid("secrets." + variable, "is a variable that Ramet sets; use another name");
+                throw ProblemException.invalid(
+                        "secrets." + variable, "is a variable that Ramet sets; use another name");
             }
         }
     }

@@ -42,7 +42,8 @@ public final class Planner {
                 host.getHostId(),
                 host.getVmm(),
                 shape.size(),
-                options.labels(), options.timers(),
+                options.labels(),
+                options.timers(),
                 catalog.secrets().apply(tenantId, options.network(), Network.DEFAULT));
         NetworkLimits.refuseClashes(spec.network(), options.env());
         return new Plan.Make(1, spec, options.env(), Operation.Details.NONE, options.network());
@@ -76,7 +77,8 @@ public final class Planner {
                 count,
                 inherit(source.tenantId(), inherited, inherited.parentId(), inherited.snapshotId(), options),
                 overlay(catalog.snapshots().envOf(source), options.env()),
-                Operation.Details.using(source.snapshotId(), diskOnly), options.network());
+                Operation.Details.using(source.snapshotId(), diskOnly),
+                options.network());
     }
 
     Plan fork(Sandbox parent, int count, SandboxOptions options) {
@@ -85,13 +87,17 @@ public final class Planner {
                 count,
                 inherit(parent.tenantId(), parent.requireAlive().spec(), parent.sandboxId(), null, options),
                 overlay(catalog.sandboxes().envOf(parent), options.env()),
-                Operation.Details.NONE, options.network());
+                Operation.Details.NONE,
+                options.network());
     }
 
     /** Throws if the sandbox could not take the change. */
     void checkChange(Sandbox sandbox, NetworkChange change) {
         Network network = catalog.secrets()
-                .apply(sandbox.tenantId(), change, sandbox.requireAliveOrFailed().spec().network());
+                .apply(
+                        sandbox.tenantId(),
+                        change,
+                        sandbox.requireAliveOrFailed().spec().network());
         NetworkLimits.refuseClashes(network, catalog.sandboxes().envOf(sandbox));
         if (sandbox.networkRevision() == 0 && sandbox.runsIn(sandbox.vmId()) && lacksNetwork(sandbox)) {
             throw HostClient.withoutNetwork();
@@ -106,15 +112,24 @@ public final class Planner {
     }
 
     private Plan checked(
-            String tenantId, int count, Sandbox.Spec spec, Map<String, String> env, Operation.Details details, NetworkChange network) {
+            String tenantId,
+            int count,
+            Sandbox.Spec spec,
+            Map<String, String> env,
+            Operation.Details details,
+            NetworkChange network) {
         catalog.sandboxes().requireFreeName(tenantId, spec.name());
         Limits.copies(count, Limits.env(env), Limits.labels(spec.labels()), spec.network());
         NetworkLimits.refuseClashes(spec.network(), env);
         return new Plan.Make(count, spec, env, details, network);
     }
 
-    private Sandbox.Spec inherit(String tenantId, 
-            Sandbox.Spec inherited, @Nullable String parentId, @Nullable String snapshotId, SandboxOptions options) {
+    private Sandbox.Spec inherit(
+            String tenantId,
+            Sandbox.Spec inherited,
+            @Nullable String parentId,
+            @Nullable String snapshotId,
+            SandboxOptions options) {
         return new Sandbox.Spec(
                 options.name(),
                 inherited.template(),
@@ -125,7 +140,7 @@ public final class Planner {
                 inherited.size(),
                 overlay(heritable(inherited.labels()), options.labels()),
                 options.timers().over(inherited.timers()),
-catalog.secrets().apply(tenantId, options.network(), inherited.network()));
+                catalog.secrets().apply(tenantId, options.network(), inherited.network()));
     }
 
     private static Map<String, String> heritable(Map<String, String> labels) {

@@ -20,7 +20,8 @@ public record SandboxOptions(
         Map<String, String> env,
         Map<String, String> labels,
         Duration capacityTimeout,
-        Timers timers, NetworkChange network) {
+        Timers timers,
+        NetworkChange network) {
     private static final Duration MAX_CAPACITY_TIMEOUT = Duration.ofHours(1);
     private static final Duration MAX_TIMER = Duration.ofDays(365);
 
@@ -29,13 +30,15 @@ public record SandboxOptions(
             @Nullable Map<String, String> env,
             @Nullable Map<String, String> labels,
             @Nullable Double capacityTimeout,
-            Timers timers, NetworkChange network) {
+            Timers timers,
+            NetworkChange network) {
         return new SandboxOptions(
                 Limits.name(name),
                 Limits.env(env),
                 Limits.labels(labels),
                 checkedCapacityTimeout(capacityTimeout),
-                timers, network);
+                timers,
+                network);
     }
 
     static Timers checkedTimers(

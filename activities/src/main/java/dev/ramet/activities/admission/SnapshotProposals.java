@@ -82,7 +82,7 @@ public final class SnapshotProposals {
                 request.labels(),
                 request.capacityTimeout(),
                 SandboxOptions.checkedTimers(request.idleTimeout(), request.maxLifetime(), request.autoResume()),
-NetworkLimits.change(request));
+                NetworkLimits.change(request));
         int count = options.checkedCount(request.count());
         boolean diskOnly = Boolean.TRUE.equals(request.diskOnly());
         String key = Requests.key(request.idempotencyKey(), defaultKey);

@@ -33,7 +33,9 @@ final class NetworkColumns {
     }
 
     static @Nullable String egressAllowOf(Network network) {
-        return network.egress().open() ? null : StrictJson.write(network.egress().allow());
+        return network.egress().open()
+                ? null
+                : StrictJson.write(network.egress().allow());
     }
 
     static @Nullable String secretsOf(Network network) {

@@ -34,7 +34,8 @@ public final class Networks {
     /** The settings of an operation's new sandboxes. Since it was planned, a fork's parent may have got others. */
     Network settle(Operation operation, Plan.Make make) {
         if (operation.kind() != Operation.Kind.FORK) {
-            return secrets.adopt(operation.tenantId(), make.network(), make.spec().network());
+            return secrets.adopt(
+                    operation.tenantId(), make.network(), make.spec().network());
         }
         if (make.network().changesAnything()) {
             database.update(
@@ -43,22 +44,23 @@ public final class Networks {
                     operation.operationId());
         }
         return secrets.adopt(
-                operation.tenantId(), make.network(), sandboxes.targetOf(operation).spec().network());
+                operation.tenantId(),
+                make.network(),
+                sandboxes.targetOf(operation).spec().network());
     }
 
     /** A fork or a snapshot that is under way may hold what the guest does after this, so it gets the change too. */
     void change(Sandbox asPlanned, NetworkChange change) {
         Sandbox sandbox = sandboxes.reread(asPlanned);
-        Network network = secrets.adopt(sandbox.tenantId(), change, sandbox.spec().network());
+        Network network =
+                secrets.adopt(sandbox.tenantId(), change, sandbox.spec().network());
         revise(network, "sandbox_id = ?", sandbox.sandboxId());
         store("snapshots SET", network, "state = 'saving' AND sandbox_id = ?", sandbox.sandboxId());
-        database.sql(
-                        """
+        database.sql("""
                         SELECT operation_id, network_change FROM operations
                         WHERE state = 'running' AND kind = 'fork' AND target_id = ?
                           AND operation_id IN (SELECT operation_id FROM sandboxes WHERE state = 'creating')
-                        """,
-                        sandbox.sandboxId())
+                        """, sandbox.sandboxId())
                 .query((row, _) -> Map.entry(row.getString("operation_id"), givenTo(row)))
                 .list()
                 .forEach(fork -> revise(

@@ -32,7 +32,8 @@ public final class Operations {
             Database database,
             Sandboxes sandboxes,
             Snapshots snapshots,
-            Transitions transitions, Networks networks,
+            Transitions transitions,
+            Networks networks,
             Quotas quotas,
             InstantSource clock) {
         this.database = database;
@@ -115,9 +116,9 @@ public final class Operations {
                                 Operation operation =
                                         insertFor(update.sandbox(), ticket, workflowId, Operation.Details.NONE);
                                 sandboxes.update(update);
-if (update.network().changesAnything()) {
-networks.change(update.sandbox(), update.network());
-}
+                                if (update.network().changesAnything()) {
+                                    networks.change(update.sandbox(), update.network());
+                                }
                                 rows.markSucceeded(operation);
                                 yield operation;
                             }

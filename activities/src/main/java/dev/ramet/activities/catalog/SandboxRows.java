@@ -74,9 +74,9 @@ final class SandboxRows {
                 spec.timers().autoResume(),
                 envJson,
                 nowMillis,
-NetworkColumns.egressAllowOf(spec.network()),
-NetworkColumns.secretsOf(spec.network()),
-spec.network().apiAccess());
+                NetworkColumns.egressAllowOf(spec.network()),
+                NetworkColumns.secretsOf(spec.network()),
+                spec.network().apiAccess());
         insertLabels(operation.tenantId(), sandboxId, spec.labels());
     }
 
@@ -105,8 +105,8 @@ spec.network().apiAccess());
                         Columns.size(row),
                         new TreeMap<>(),
                         Columns.timers(row),
-NetworkColumns.read(row, row.getString("sandbox_id"))),
-row.getLong("network_revision"),
+                        NetworkColumns.read(row, row.getString("sandbox_id"))),
+                row.getLong("network_revision"),
                 Instant.ofEpochMilli(row.getLong("created_at_millis")),
                 row.getString("owner_id"),
                 new Sandbox.Machine(

@@ -47,7 +47,9 @@ public final class Secrets {
                         tenantId,
                         secretId)
                 .query((row, _) -> new Sealed(
-                        secretId, NetworkColumns.texts(row.getString("hosts"), secretId), row.getString("sealed_value")))
+                        secretId,
+                        NetworkColumns.texts(row.getString("hosts"), secretId),
+                        row.getString("sealed_value")))
                 .optional();
     }
 
@@ -70,8 +72,8 @@ public final class Secrets {
     /** Their request has been admitted or refused, so from now on only references keep them. */
     public void release(List<Sealed> secrets) {
         database.write(() -> secrets.stream()
-                .mapToInt(secret ->
-                        database.update("UPDATE secrets SET keep_until_millis = 0 WHERE secret_id = ?", secret.secretId()))
+                .mapToInt(secret -> database.update(
+                        "UPDATE secrets SET keep_until_millis = 0 WHERE secret_id = ?", secret.secretId()))
                 .sum());
     }
 
@@ -144,10 +146,9 @@ public final class Secrets {
         Set<String> used = new HashSet<>(database.sql("SELECT DISTINCT secret_id FROM secret_holds")
                 .query((row, _) -> row.getString(1))
                 .list());
-        RowCallbackHandler collect = row ->
-                NetworkColumns.secrets(row.getString(1), "a sandbox or a snapshot")
-                        .values()
-                        .forEach(secret -> used.add(secret.secretId()));
+        RowCallbackHandler collect = row -> NetworkColumns.secrets(row.getString(1), "a sandbox or a snapshot")
+                .values()
+                .forEach(secret -> used.add(secret.secretId()));
         database.sql("""
                 SELECT secrets FROM sandboxes
                 WHERE secrets IS NOT NULL AND state IN ('creating', 'running', 'pausing', 'paused', 'resuming', 'failed')

@@ -222,7 +222,7 @@ public final class Snapshots {
                         Columns.size(row),
                         labels == null ? Map.of() : Columns.pairs(labels, snapshotId),
                         Columns.timers(row),
-NetworkColumns.read(row, snapshotId)),
+                        NetworkColumns.read(row, snapshotId)),
                 row.getLong("added_bytes"),
                 Instant.ofEpochMilli(row.getLong("created_at_millis")));
     }

@@ -141,7 +141,8 @@ public final class Transitions {
         if (operation.kind() == Operation.Kind.RESUME && operation.newVmId() == null) {
             // It uses up a VM id though its turn never came, because an auto-resume takes its key from their count.
             database.update(
-                    "UPDATE sandboxes SET later_vm_count = later_vm_count + 1 WHERE sandbox_id = ?", operation.targetId());
+                    "UPDATE sandboxes SET later_vm_count = later_vm_count + 1 WHERE sandbox_id = ?",
+                    operation.targetId());
         }
         release(operation);
         snapshots.drop(operation.ownSnapshotId(), operation.operationId());

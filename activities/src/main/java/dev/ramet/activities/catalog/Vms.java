@@ -28,7 +28,7 @@ public final class Vms {
                         row.getString("tenant_id"),
                         row.getString("host_id"),
                         row.getString("holder_id") == null ? Columns.timers(row).idleTimeoutOrDefaultMillis() : 0,
-row.getLong("network_revision")))
+                        row.getLong("network_revision")))
                 .list();
     }
 

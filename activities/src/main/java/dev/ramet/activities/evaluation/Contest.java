@@ -96,7 +96,8 @@ public final class Contest {
                         evaluation.owner(),
                         key("fork", candidate),
                         requireNonNull(evaluation.captureId()),
-                        new OwnedSandboxes.Options(inputs.env(), labels, evaluation.definition().network()))
+                        new OwnedSandboxes.Options(
+                                inputs.env(), labels, evaluation.definition().network()))
                 .sandboxId();
     }
 

@@ -80,14 +80,19 @@ public final class EvaluationAdmission {
 
     private Evaluation open(Submission submission, String sourceId, @Nullable WorkflowChain caller) {
         NetworkChange network = submission.definition().network();
-        return catalog.database().write(() -> ledger.evaluations().findByKey(submission).orElseGet(() -> {
-            Evaluation evaluation = ledger.open(submission, sourceId, caller);
-            if (network != null) {
-                Network given = catalog.secrets().hold(submission.tenantId(), evaluation.owner().ownerId(), network);
-                submission.candidates().forEach(entry -> NetworkLimits.refuseClashes(given, entry.inputs().env()));
-            }
-            return evaluation;
-        }));
+        return catalog.database()
+                .write(() -> ledger.evaluations().findByKey(submission).orElseGet(() -> {
+                    Evaluation evaluation = ledger.open(submission, sourceId, caller);
+                    if (network != null) {
+                        Network given = catalog.secrets()
+                                .hold(submission.tenantId(), evaluation.owner().ownerId(), network);
+                        submission
+                                .candidates()
+                                .forEach(entry -> NetworkLimits.refuseClashes(
+                                        given, entry.inputs().env()));
+                    }
+                    return evaluation;
+                }));
     }
 
     private Evaluation referredTo(BestOfN.Request request, String tenantId, String evaluationId) {
@@ -163,7 +168,7 @@ public final class EvaluationAdmission {
                 millis("total_timeout", request.totalTimeout()),
                 collect,
                 Words.parse("keep", requireNonNullElse(request.keep(), "winner"), Definition.Keep.class),
-NetworkLimits.change(request).orNull());
+                NetworkLimits.change(request).orNull());
     }
 
     private static @Nullable List<String> argv(String field, @Nullable Object command) {

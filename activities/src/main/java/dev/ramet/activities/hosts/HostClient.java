@@ -196,7 +196,8 @@ public final class HostClient implements AutoCloseable {
     public static ProblemException withoutNetwork() {
         return new ProblemException(
                 ProblemCode.CONFLICT,
-                "The sandbox was started by a release that had no network. Pause it, and resume it with disk_only," + " which gives it one.");
+                "The sandbox was started by a release that had no network. Pause it, and resume it with disk_only,"
+                        + " which gives it one.");
     }
 
     @Override
@@ -223,7 +224,8 @@ public final class HostClient implements AutoCloseable {
     }
 
     private ProblemException translate(Status status, ProblemCode whenLate) {
-        String detail = HostPaths.hide(Objects.requireNonNullElse(status.getDescription(), status.getCode().name()));
+        String detail = HostPaths.hide(Objects.requireNonNullElse(
+                status.getDescription(), status.getCode().name()));
         // Only a status made on this side has a cause: the connection broke.
         if (status.getCode() == Status.Code.UNAVAILABLE
                 || status.getCode() == Status.Code.CANCELLED

@@ -31,7 +31,13 @@ public final class SandboxLifecycle implements SandboxActivities {
     private final Cleaner cleaner;
     private final Commits commits;
 
-    public SandboxLifecycle(Catalog catalog, Hosts hosts, HostSettings networks, Admission admission, Cleaner cleaner, Commits commits) {
+    public SandboxLifecycle(
+            Catalog catalog,
+            Hosts hosts,
+            HostSettings networks,
+            Admission admission,
+            Cleaner cleaner,
+            Commits commits) {
         this.catalog = catalog;
         this.hosts = hosts;
         this.admission = admission;

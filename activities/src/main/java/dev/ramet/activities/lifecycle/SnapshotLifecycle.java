@@ -35,7 +35,12 @@ public final class SnapshotLifecycle implements SnapshotActivities {
     private final Cleaner cleaner;
 
     public SnapshotLifecycle(
-            Catalog catalog, Hosts hosts, HostSettings networks, Admission admission, SnapshotProposals proposals, Cleaner cleaner) {
+            Catalog catalog,
+            Hosts hosts,
+            HostSettings networks,
+            Admission admission,
+            SnapshotProposals proposals,
+            Cleaner cleaner) {
         this.catalog = catalog;
         this.hosts = hosts;
         this.proposals = proposals;

@@ -84,8 +84,7 @@ final class VmStarter {
                         operation,
                         new ProblemException(
                                 ProblemCode.SANDBOX_FAILED,
-                                "%s is not running (%s)."
-                                        .formatted(vmId, HostPaths.hide(reason))));
+                                "%s is not running (%s).".formatted(vmId, HostPaths.hide(reason))));
             }
         }
     }

@@ -32,7 +32,8 @@ public final class HostSettings {
             return _ -> common;
         }
         return sandboxId -> common.toBuilder()
-                .setApiAccess(ApiAccess.newBuilder().setUrl(apiUrl).setToken(tokens.tokenFor(model.tenantId(), sandboxId)))
+                .setApiAccess(
+                        ApiAccess.newBuilder().setUrl(apiUrl).setToken(tokens.tokenFor(model.tenantId(), sandboxId)))
                 .build();
     }
 

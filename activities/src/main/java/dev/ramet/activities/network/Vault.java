@@ -35,7 +35,8 @@ public final class Vault {
         /** {@code prefix} starts the fields' names in a refusal. */
         public static Plain checked(String prefix, @Nullable String value, @Nullable List<String> hosts) {
             return new Plain(
-                    NetworkLimits.secretValue(prefix + "value", value), NetworkLimits.secretHosts(prefix + "hosts", hosts));
+                    NetworkLimits.secretValue(prefix + "value", value),
+                    NetworkLimits.secretHosts(prefix + "hosts", hosts));
         }
 
         @Override
@@ -67,7 +68,10 @@ public final class Vault {
      * digest of the request's key and the secret, so it can stand for the value in the request's own digest.
      */
     public <T> T lend(
-            String tenantId, String idempotencyKey, Map<String, Plain> values, Function<Map<String, String>, T> admission) {
+            String tenantId,
+            String idempotencyKey,
+            Map<String, Plain> values,
+            Function<Map<String, String>, T> admission) {
         if (values.isEmpty()) {
             return admission.apply(Map.of());
         }
@@ -128,7 +132,11 @@ public final class Vault {
                 .query((row, _) -> {
                     String pem = row.getString("certificate_pem");
                     byte[] key = unseal(
-                            "The tenant's certificate authority", row.getString("sealed_key"), "authority", tenantId, pem);
+                            "The tenant's certificate authority",
+                            row.getString("sealed_key"),
+                            "authority",
+                            tenantId,
+                            pem);
                     return CertificateAuthority.newBuilder()
                             .setCertificatePem(pem)
                             .setPrivateKey(ByteString.copyFrom(key))
@@ -146,7 +154,9 @@ public final class Vault {
 
     private byte[] open(String tenantId, Secrets.Sealed secret) {
         return unseal(
-                "Secret " + secret.secretId(), secret.sealedValue(), contextOf(tenantId, secret.secretId(), secret.hosts()));
+                "Secret " + secret.secretId(),
+                secret.sealedValue(),
+                contextOf(tenantId, secret.secretId(), secret.hosts()));
     }
 
     private byte[] unseal(String subject, String sealed, String... context) {
@@ -155,7 +165,8 @@ public final class Vault {
         } catch (Sealer.BrokenSealException _) {
             throw new ProblemException(
                     ProblemCode.INTERNAL,
-                    subject + " cannot be opened: the server's secrets key is not the one that sealed it, or the catalog is"
+                    subject
+                            + " cannot be opened: the server's secrets key is not the one that sealed it, or the catalog is"
                             + " damaged. Have the operator put that key back, or give the sandbox its secrets again.");
         }
     }

@@ -234,6 +234,12 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
     }
 
     private static SandboxOptions checked(Options options) {
-        return SandboxOptions.of(null, options.env(), options.labels(), 0.0, Timers.UNSET, requireNonNullElse(options.network(), NetworkChange.NONE));
+        return SandboxOptions.of(
+                null,
+                options.env(),
+                options.labels(),
+                0.0,
+                Timers.UNSET,
+                requireNonNullElse(options.network(), NetworkChange.NONE));
     }
 }

@@ -26,7 +26,9 @@ public interface OwnedSandboxes {
     record Options(
             Map<String, String> env,
             Map<String, String> labels,
-            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable NetworkChange network) {
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            NetworkChange network) {
         public Options withLabels(Map<String, String> others) {
             return new Options(env, others, network);
         }

@@ -229,7 +229,10 @@ public final class RunAdmission {
                 RunColumns.FORMAT_VERSION,
                 request.source() == null ? null : Limits.requiredText("source", request.source(), MAX_REFERENCE_BYTES),
                 template,
-                new OwnedSandboxes.Options(Limits.env(request.env()), Limits.labels(request.labels()), NetworkLimits.change(request).orNull()),
+                new OwnedSandboxes.Options(
+                        Limits.env(request.env()),
+                        Limits.labels(request.labels()),
+                        NetworkLimits.change(request).orNull()),
                 Limits.seconds(
                                 "capacity_timeout",
                                 requireNonNullElse(request.capacityTimeout(), 60.0),

@@ -17,11 +17,6 @@ record Setup(
     }
 
     Setup withLabels(Map<String, String> labels) {
-        return new Setup(
-                formatVersion,
-                source,
-                template,
-                options.withLabels(labels),
-                capacityTimeoutMillis);
+        return new Setup(formatVersion, source, template, options.withLabels(labels), capacityTimeoutMillis);
     }
 }

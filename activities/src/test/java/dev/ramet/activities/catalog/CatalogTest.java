@@ -149,7 +149,8 @@ class CatalogTest {
 
         assertThat(catalog.tenants().ownerOfApiKey("first-key")).isEmpty();
         assertThat(catalog.tenants().ownerOfApiKey("second-key")).contains(TENANT);
-        assertThat(new SigningKeys(catalog.database(), sealer, () -> now).current(TENANT)).isEqualTo(key);
+        assertThat(new SigningKeys(catalog.database(), sealer, () -> now).current(TENANT))
+                .isEqualTo(key);
     }
 
     @Test
@@ -196,7 +197,8 @@ class CatalogTest {
                 "qemu",
                 Size.getDefaultInstance(),
                 Map.of("a", "1", "b", "2"),
-                Timers.UNSET, Network.DEFAULT);
+                Timers.UNSET,
+                Network.DEFAULT);
         return operations.begin(
                 ticket(key, Operation.Kind.CREATE),
                 new Plan.Make(count, spec, Map.of("A", "1"), Operation.Details.NONE, NetworkChange.NONE),

@@ -58,14 +58,17 @@ class NetworkUpgradeTest {
             assertThat(sandbox.spec().network()).isEqualTo(closed);
             assertThat(sandbox.networkRevision()).isZero();
         });
-        assertThat(catalog.snapshots().resolve(TENANT, SNAPSHOT).spec().network()).isEqualTo(closed);
+        assertThat(catalog.snapshots().resolve(TENANT, SNAPSHOT).spec().network())
+                .isEqualTo(closed);
     }
 
     @Test
     void itsOperationsKeysStillReplay() {
         Admission admission = new Admission(catalog, new Hosts(null));
-        var create = read(CreateSandbox.Request.class, "{\"name\": \"work\", \"env\": {\"A\": \"1\"}, \"idle_timeout\": 0}");
-        var restore = read(RestoreSnapshot.Request.class, "{\"snapshot_id\": \"%s\", \"name\": \"resting\"}".formatted(SNAPSHOT));
+        var create =
+                read(CreateSandbox.Request.class, "{\"name\": \"work\", \"env\": {\"A\": \"1\"}, \"idle_timeout\": 0}");
+        var restore = read(
+                RestoreSnapshot.Request.class, "{\"snapshot_id\": \"%s\", \"name\": \"resting\"}".formatted(SNAPSHOT));
         var relayed = read(CreateSandbox.Request.class, "{\"api_access\": true}");
 
         assertThat(List.of(
@@ -73,8 +76,8 @@ class NetworkUpgradeTest {
                         new SnapshotProposals(catalog, new Hosts(null)).propose(restore, "restore"),
                         admission.proposeUpdate(TENANT, "update", "work", Map.of("team", "x"), null, create)))
                 .allSatisfy(proposal -> assertThat(admission.check(proposal)).isPresent());
-        assertThatThrownBy(() ->
-                        admission.check(admission.proposeUpdate(TENANT, "update", "work", Map.of("team", "x"), null, relayed)))
+        assertThatThrownBy(() -> admission.check(
+                        admission.proposeUpdate(TENANT, "update", "work", Map.of("team", "x"), null, relayed)))
                 .hasMessageContaining("different request");
     }
 

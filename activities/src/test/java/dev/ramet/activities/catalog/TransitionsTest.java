@@ -31,8 +31,18 @@ class TransitionsTest {
         catalog.tenants().registerApiKey(TENANT, "bootstrap", "key");
         Timers timers = new Timers(null, Duration.ofHours(1).toMillis(), null);
         var spec = new Sandbox.Spec(
-                null, "base", null, null, "host1", "qemu", Size.getDefaultInstance(), Map.of(), timers, Network.DEFAULT);
-        Operation create = begin(Operation.Kind.CREATE, new Plan.Make(1, spec, Map.of(), Operation.Details.NONE, NetworkChange.NONE));
+                null,
+                "base",
+                null,
+                null,
+                "host1",
+                "qemu",
+                Size.getDefaultInstance(),
+                Map.of(),
+                timers,
+                Network.DEFAULT);
+        Operation create = begin(
+                Operation.Kind.CREATE, new Plan.Make(1, spec, Map.of(), Operation.Details.NONE, NetworkChange.NONE));
         sandbox = catalog.sandboxes()
                 .of(catalog.operations().commit(TENANT, create.operationId()))
                 .getFirst();

@@ -77,7 +77,9 @@ class VaultTest {
     void aKeyStoresOneSecret() {
         assertThat(vault.store(TENANT, "k", PLAIN)).isEqualTo(vault.store(TENANT, "k", PLAIN));
 
-        assertThat(List.of(new Vault.Plain("another-value", PLAIN.hosts()), new Vault.Plain(PLAIN.value(), List.of("two.test"))))
+        assertThat(List.of(
+                        new Vault.Plain("another-value", PLAIN.hosts()),
+                        new Vault.Plain(PLAIN.value(), List.of("two.test"))))
                 .allSatisfy(other -> assertThatThrownBy(() -> vault.store(TENANT, "k", other))
                         .hasMessageContaining("different request"));
     }

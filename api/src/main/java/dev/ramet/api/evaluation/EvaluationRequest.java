@@ -27,9 +27,11 @@ record EvaluationRequest(
 
         @Schema(description = "winner, all or none") @Nullable
         String keep,
-@Nullable EgressRequest egress,
-@Nullable Map<String, SecretRequest> secrets,
-@Nullable Boolean apiAccess) implements NetworkFields {
+
+        @Nullable EgressRequest egress,
+        @Nullable Map<String, SecretRequest> secrets,
+        @Nullable Boolean apiAccess)
+        implements NetworkFields {
     private static final String COMMAND = "A string for sh -c, or a list of arguments";
 
     record CandidateRequest(
@@ -61,7 +63,10 @@ record EvaluationRequest(
                 collect,
                 keep,
                 null,
-                null,network.egress(), network.secrets(), network.apiAccess(), 
+                null,
+                network.egress(),
+                network.secrets(),
+                network.apiAccess(),
                 Map.of());
     }
 }

@@ -63,7 +63,12 @@ public final class EvaluationsResource {
             List<EvaluationDocument> evaluations, @Nullable String nextCursor) {}
 
     EvaluationsResource(
-            EvaluationAdmission admission, NetworkInputs networkInputs, Ledger ledger, Changes changes, Endings endings, TemporalWorker temporal) {
+            EvaluationAdmission admission,
+            NetworkInputs networkInputs,
+            Ledger ledger,
+            Changes changes,
+            Endings endings,
+            TemporalWorker temporal) {
         this.admission = admission;
         this.networkInputs = networkInputs;
         this.ledger = ledger;
@@ -91,7 +96,11 @@ public final class EvaluationsResource {
         String tenantId = Queries.tenantOf(request);
         Duration patience = Queries.patience(wait);
         String checkedKey = IdempotencyKeys.orNew(key);
-        Evaluation admitted = networkInputs.admit(tenantId, checkedKey, body, network -> admission.admit(body.toInput(tenantId, checkedKey, network), null));
+        Evaluation admitted = networkInputs.admit(
+                tenantId,
+                checkedKey,
+                body,
+                network -> admission.admit(body.toInput(tenantId, checkedKey, network), null));
         if (!admitted.claimed() && admitted.ending() == null) {
             temporal.startOrJoin(
                     BestOfN.TYPE,

@@ -27,10 +27,17 @@ public final class DenialsResource {
 
     @Schema(name = "Denial")
     record DenialDocument(
-            @Schema(description = "dns, tcp, udp, icmp, https or other") String protocol,
-            @Schema(description = "A name or an address, as the guest gave it") String host,
+            @Schema(description = "dns, tcp, udp, icmp, https or other")
+            String protocol,
+
+            @Schema(description = "A name or an address, as the guest gave it")
+            String host,
+
             @Nullable Integer port,
-            @Schema(description = "not_allowed, closed_range or host_mismatch") String reason,
+
+            @Schema(description = "not_allowed, closed_range or host_mismatch")
+            String reason,
+
             long count,
             @Schema(format = "date-time") String lastAt) {
         static DenialDocument of(Denial denial) {

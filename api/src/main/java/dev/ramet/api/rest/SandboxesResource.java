@@ -50,9 +50,10 @@ public final class SandboxesResource {
             @Nullable Double idleTimeout,
             @Nullable Double maxLifetime,
             @Nullable Boolean autoResume,
-@Nullable EgressRequest egress,
-@Nullable Map<String, SecretRequest> secrets,
-@Nullable Boolean apiAccess) implements NetworkFields {}
+            @Nullable EgressRequest egress,
+            @Nullable Map<String, SecretRequest> secrets,
+            @Nullable Boolean apiAccess)
+            implements NetworkFields {}
 
     public record ForkRequest(
             @Nullable Integer count,
@@ -63,15 +64,18 @@ public final class SandboxesResource {
             @Nullable Double idleTimeout,
             @Nullable Double maxLifetime,
             @Nullable Boolean autoResume,
-@Nullable EgressRequest egress,
-@Nullable Map<String, SecretRequest> secrets,
-@Nullable Boolean apiAccess) implements NetworkFields {}
+            @Nullable EgressRequest egress,
+            @Nullable Map<String, SecretRequest> secrets,
+            @Nullable Boolean apiAccess)
+            implements NetworkFields {}
 
     public record UpdateRequest(
-            @Nullable Map<String, String> labels, @Nullable Double idleTimeout,
-@Nullable EgressRequest egress,
-@Nullable Map<String, SecretRequest> secrets,
-@Nullable Boolean apiAccess) implements NetworkFields {}
+            @Nullable Map<String, String> labels,
+            @Nullable Double idleTimeout,
+            @Nullable EgressRequest egress,
+            @Nullable Map<String, SecretRequest> secrets,
+            @Nullable Boolean apiAccess)
+            implements NetworkFields {}
 
     record SandboxPage(
             List<SandboxDocument> sandboxes, @Nullable String nextCursor) {}
@@ -105,7 +109,8 @@ public final class SandboxesResource {
                 body.capacityTimeout(),
                 body.idleTimeout(),
                 body.maxLifetime(),
-                body.autoResume(), body);
+                body.autoResume(),
+                body);
         return Answers.sandbox(
                 Response.Status.CREATED,
                 lifecycle.create(callerOf(request), IdempotencyKeys.orNew(key), shape, options, wait),
@@ -137,7 +142,8 @@ public final class SandboxesResource {
                 body.capacityTimeout(),
                 body.idleTimeout(),
                 body.maxLifetime(),
-                body.autoResume(), body);
+                body.autoResume(),
+                body);
         return Answers.newSandboxes(
                 lifecycle.fork(callerOf(request), IdempotencyKeys.orNew(key), id, body.count(), options, wait),
                 servlet);
@@ -152,8 +158,8 @@ public final class SandboxesResource {
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
             UpdateRequest body) {
-        return SandboxDocument.of(
-                lifecycle.update(callerOf(request), IdempotencyKeys.orNew(key), id, body.labels(), body.idleTimeout(), body));
+        return SandboxDocument.of(lifecycle.update(
+                callerOf(request), IdempotencyKeys.orNew(key), id, body.labels(), body.idleTimeout(), body));
     }
 
     @DELETE

@@ -9,13 +9,15 @@ import java.util.TreeMap;
 @Schema(name = "SandboxSecret")
 record SecretDocument(
         List<String> hosts,
-        @Schema(description = "What the guest's variable holds") String placeholder) {
+
+        @Schema(description = "What the guest's variable holds")
+        String placeholder) {
     /** By the guest's variable. */
     static Map<String, SecretDocument> of(String tenantId, Network network) {
         Map<String, SecretDocument> documents = new TreeMap<>();
         network.secrets()
-                .forEach((variable, secret) ->
-                        documents.put(variable, new SecretDocument(secret.hosts(), Network.placeholder(tenantId, variable))));
+                .forEach((variable, secret) -> documents.put(
+                        variable, new SecretDocument(secret.hosts(), Network.placeholder(tenantId, variable))));
         return documents;
     }
 }

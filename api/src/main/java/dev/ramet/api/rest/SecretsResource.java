@@ -27,7 +27,8 @@ import org.springframework.stereotype.Component;
 public final class SecretsResource {
     private final Vault vault;
 
-    public record StoreSecretRequest(@Nullable String value, @Nullable List<String> hosts) {
+    public record StoreSecretRequest(
+            @Nullable String value, @Nullable List<String> hosts) {
         @Override
         public String toString() {
             return "a secret for " + hosts;

@@ -48,9 +48,10 @@ public final class SnapshotsResource {
             @Nullable Double maxLifetime,
             @Nullable Boolean autoResume,
             @Nullable Boolean diskOnly,
-@Nullable EgressRequest egress,
-@Nullable Map<String, SecretRequest> secrets,
-@Nullable Boolean apiAccess) implements NetworkFields {}
+            @Nullable EgressRequest egress,
+            @Nullable Map<String, SecretRequest> secrets,
+            @Nullable Boolean apiAccess)
+            implements NetworkFields {}
 
     record SnapshotPage(
             List<SnapshotDocument> snapshots, @Nullable String nextCursor) {}
@@ -85,7 +86,8 @@ public final class SnapshotsResource {
                 body.capacityTimeout(),
                 body.idleTimeout(),
                 body.maxLifetime(),
-                body.autoResume(), body);
+                body.autoResume(),
+                body);
         return Answers.newSandboxes(
                 snapshotting.restore(
                         callerOf(request),

@@ -27,9 +27,10 @@ public record RunRequest(
         @Nullable Integer keepCheckpoints,
         @Nullable List<StepRequest> steps,
         @Nullable Boolean finish,
-@Nullable EgressRequest egress,
-@Nullable Map<String, SecretRequest> secrets,
-@Nullable Boolean apiAccess) implements NetworkFields {
+        @Nullable EgressRequest egress,
+        @Nullable Map<String, SecretRequest> secrets,
+        @Nullable Boolean apiAccess)
+        implements NetworkFields {
     CheckpointedRun.Request toWorkflowInput(String tenantId, String idempotencyKey, NetworkInput network) {
         return new CheckpointedRun.Request(
                 tenantId,
@@ -47,7 +48,10 @@ public record RunRequest(
                 keepCheckpoints,
                 StepRequest.toInputs(steps),
                 finish,
-                null,network.egress(), network.secrets(), network.apiAccess(), 
+                null,
+                network.egress(),
+                network.secrets(),
+                network.apiAccess(),
                 Map.of());
     }
 }

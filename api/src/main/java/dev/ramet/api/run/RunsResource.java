@@ -52,7 +52,8 @@ public final class RunsResource {
 
     RunsResource(
             Runs runs,
-            RunAdmission admission, NetworkInputs networkInputs,
+            RunAdmission admission,
+            NetworkInputs networkInputs,
             RunJournal journal,
             RunCloser closer,
             RunWorkflows workflows,
@@ -89,7 +90,11 @@ public final class RunsResource {
         String tenantId = RunParameters.tenantOf(request);
         Duration patience = RunParameters.patience(wait);
         String checkedKey = IdempotencyKeys.orNew(key);
-        RunAdmission.Admitted admitted = networkInputs.admit(tenantId, checkedKey, body, network -> admission.admit(body.toWorkflowInput(tenantId, checkedKey, network), null));
+        RunAdmission.Admitted admitted = networkInputs.admit(
+                tenantId,
+                checkedKey,
+                body,
+                network -> admission.admit(body.toWorkflowInput(tenantId, checkedKey, network), null));
         workflows.start(admitted.run());
         if (admitted.reattached() && (body.steps() != null || body.finish() != null)) {
             workflows.wakeSoon(admitted.run());

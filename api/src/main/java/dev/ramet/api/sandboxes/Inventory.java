@@ -121,7 +121,7 @@ public final class Inventory {
         }
     }
 
-    /** The values of a listing's {@code label} parameter. */
+    /** Reads a listing's label filters, each {@code key=value}. */
     public static List<Map.Entry<String, String>> parseLabels(List<String> labels) {
         if (labels.size() > Limits.MAX_LABELS) {
             throw ProblemException.invalid("label", "may be given at most %d times".formatted(Limits.MAX_LABELS));

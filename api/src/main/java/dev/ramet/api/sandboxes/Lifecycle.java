@@ -35,7 +35,8 @@ public final class Lifecycle {
             @Nullable Double capacityTimeout,
             @Nullable Double idleTimeout,
             @Nullable Double maxLifetime,
-            @Nullable Boolean autoResume, NetworkFields network) {}
+            @Nullable Boolean autoResume,
+            NetworkFields network) {}
 
     public record Shape(
             @Nullable String template,
@@ -43,7 +44,13 @@ public final class Lifecycle {
             @Nullable Integer memoryMib,
             @Nullable Integer diskMib) {}
 
-    Lifecycle(Catalog catalog, Access access, Admission admission, OperationRunner runner, NetworkInputs networkInputs, NetworkEnforcer networks) {
+    Lifecycle(
+            Catalog catalog,
+            Access access,
+            Admission admission,
+            OperationRunner runner,
+            NetworkInputs networkInputs,
+            NetworkEnforcer networks) {
         this.catalog = catalog;
         this.access = access;
         this.admission = admission;
@@ -55,23 +62,26 @@ public final class Lifecycle {
     public Progress create(Caller caller, String key, Shape shape, Options options, double waitSeconds) {
         caller.requireApiKey();
         return networkInputs.admit(caller.tenantId(), key, options.network(), network -> {
-var request = new CreateSandbox.Request(
-                caller.tenantId(),
-                key,
-                shape.template(),
-                shape.vcpus(),
-                shape.memoryMib(),
-                shape.diskMib(),
-                options.name(),
-                options.env(),
-                options.labels(),
-                options.capacityTimeout(),
-                options.idleTimeout(),
-                options.maxLifetime(),
-                options.autoResume(),
-                network.egress(), network.secrets(), network.apiAccess(), Map.of());
-        return runner.run(caller, admission.propose(request, key), CreateSandbox.TYPE, request, waitSeconds);
-});
+            var request = new CreateSandbox.Request(
+                    caller.tenantId(),
+                    key,
+                    shape.template(),
+                    shape.vcpus(),
+                    shape.memoryMib(),
+                    shape.diskMib(),
+                    options.name(),
+                    options.env(),
+                    options.labels(),
+                    options.capacityTimeout(),
+                    options.idleTimeout(),
+                    options.maxLifetime(),
+                    options.autoResume(),
+                    network.egress(),
+                    network.secrets(),
+                    network.apiAccess(),
+                    Map.of());
+            return runner.run(caller, admission.propose(request, key), CreateSandbox.TYPE, request, waitSeconds);
+        });
     }
 
     public Progress fork(
@@ -81,22 +91,25 @@ var request = new CreateSandbox.Request(
         // Ahead of admission, so that a guest cannot have values stored.
         Admission.refuseToToken("secrets", selfRequested && options.network().secrets() != null);
         return networkInputs.admit(caller.tenantId(), key, options.network(), network -> {
-var request = new ForkSandbox.Request(
-                caller.tenantId(),
-                key,
-                parent,
-                count,
-                options.name(),
-                options.env(),
-                options.labels(),
-                options.capacityTimeout(),
-                options.idleTimeout(),
-                options.maxLifetime(),
-                options.autoResume(),
-                selfRequested,
-                network.egress(), network.secrets(), network.apiAccess(), Map.of());
-        return runner.run(caller, admission.propose(request, key), ForkSandbox.TYPE, request, waitSeconds);
-});
+            var request = new ForkSandbox.Request(
+                    caller.tenantId(),
+                    key,
+                    parent,
+                    count,
+                    options.name(),
+                    options.env(),
+                    options.labels(),
+                    options.capacityTimeout(),
+                    options.idleTimeout(),
+                    options.maxLifetime(),
+                    options.autoResume(),
+                    selfRequested,
+                    network.egress(),
+                    network.secrets(),
+                    network.apiAccess(),
+                    Map.of());
+            return runner.run(caller, admission.propose(request, key), ForkSandbox.TYPE, request, waitSeconds);
+        });
     }
 
     public Progress destroy(Caller caller, String key, String idOrName, double waitSeconds) {
@@ -111,14 +124,22 @@ var request = new ForkSandbox.Request(
             String key,
             String idOrName,
             @Nullable Map<String, String> labels,
-            @Nullable Double idleTimeout, NetworkFields fields) {
+            @Nullable Double idleTimeout,
+            NetworkFields fields) {
         caller.requireApiKey();
-        Operation operation = networkInputs.admit(caller.tenantId(), key, fields, network -> admission.admit(
-                admission.proposeUpdate(caller.tenantId(), key, idOrName, labels, idleTimeout, network), NO_WORKFLOW));
+        Operation operation = networkInputs.admit(
+                caller.tenantId(),
+                key,
+                fields,
+                network -> admission.admit(
+                        admission.proposeUpdate(caller.tenantId(), key, idOrName, labels, idleTimeout, network),
+                        NO_WORKFLOW));
         if (fields.egress() != null || fields.secrets() != null || fields.apiAccess() != null) {
             networks.awaitInForce(operation.sandboxIds().getFirst());
         }
-        return Progress.of(operation, catalog, access.tokensShownTo(caller)).sandboxes().getFirst();
+        return Progress.of(operation, catalog, access.tokensShownTo(caller))
+                .sandboxes()
+                .getFirst();
     }
 
     public Progress follow(Caller caller, String operationId, double waitSeconds) {

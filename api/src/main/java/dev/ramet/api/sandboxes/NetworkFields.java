@@ -18,10 +18,14 @@ public interface NetworkFields {
     Boolean apiAccess();
 
     @Schema(description = "Either allow, where an empty list denies all, or open: true")
-    record EgressRequest(@Nullable List<String> allow, @Nullable Boolean open) {}
+    record EgressRequest(
+            @Nullable List<String> allow, @Nullable Boolean open) {}
 
     @Schema(description = "Either value and hosts, or secret_id")
-    record SecretRequest(@Nullable String value, @Nullable List<String> hosts, @Nullable String secretId) {
+    record SecretRequest(
+            @Nullable String value,
+            @Nullable List<String> hosts,
+            @Nullable String secretId) {
         @Override
         public String toString() {
             return "a secret for " + hosts;

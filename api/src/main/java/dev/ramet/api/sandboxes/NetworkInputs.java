@@ -20,8 +20,7 @@ public final class NetworkInputs {
     private record Input(
             @Nullable EgressInput egress,
             @Nullable Map<String, SecretInput> secrets,
-            @Nullable Boolean apiAccess)
-            implements NetworkInput {}
+            @Nullable Boolean apiAccess) implements NetworkInput {}
 
     NetworkInputs(Vault vault) {
         this.vault = vault;
@@ -38,8 +37,8 @@ public final class NetworkInputs {
         }
         return vault.lend(tenantId, key, valuesIn(given), secretIds -> {
             Map<String, SecretInput> secrets = new TreeMap<>();
-            given.forEach((variable, secret) ->
-                    secrets.put(variable, new SecretInput(secretIds.getOrDefault(variable, secret.secretId()), Map.of())));
+            given.forEach((variable, secret) -> secrets.put(
+                    variable, new SecretInput(secretIds.getOrDefault(variable, secret.secretId()), Map.of())));
             return admission.apply(new Input(egress, secrets, fields.apiAccess()));
         });
     }

@@ -45,22 +45,25 @@ public final class Snapshotting {
             double waitSeconds) {
         caller.requireApiKey();
         return networkInputs.admit(caller.tenantId(), key, options.network(), network -> {
-var request = new RestoreSnapshot.Request(
-                caller.tenantId(),
-                key,
-                snapshotId,
-                count,
-                options.name(),
-                options.env(),
-                options.labels(),
-                options.capacityTimeout(),
-                options.idleTimeout(),
-                options.maxLifetime(),
-                options.autoResume(),
-                diskOnly,
-                network.egress(), network.secrets(), network.apiAccess(), Map.of());
-        return runner.run(caller, proposals.propose(request, key), RestoreSnapshot.TYPE, request, waitSeconds);
-});
+            var request = new RestoreSnapshot.Request(
+                    caller.tenantId(),
+                    key,
+                    snapshotId,
+                    count,
+                    options.name(),
+                    options.env(),
+                    options.labels(),
+                    options.capacityTimeout(),
+                    options.idleTimeout(),
+                    options.maxLifetime(),
+                    options.autoResume(),
+                    diskOnly,
+                    network.egress(),
+                    network.secrets(),
+                    network.apiAccess(),
+                    Map.of());
+            return runner.run(caller, proposals.propose(request, key), RestoreSnapshot.TYPE, request, waitSeconds);
+        });
     }
 
     public Progress pause(Caller caller, String key, String idOrName, double waitSeconds) {

@@ -14,7 +14,8 @@ class CandidateNetworkTest extends InArena {
 
     @Test
     void candidatesAndARevivedWinnerHaveTheGivenSecretsOverTheSourcesEgress() {
-        client.patch("/v1/sandboxes/" + arena.source, "{\"egress\": {\"allow\": [\"one.test\"]}}").expect(200);
+        client.patch("/v1/sandboxes/" + arena.source, "{\"egress\": {\"allow\": [\"one.test\"]}}")
+                .expect(200);
         arena.held.add("b");
         String id = arena.start("\"concurrency\": 1," + SECRET.formatted("KEY"), "a:2", "b:1");
         String loser = arena.awaitVmOf("b");
@@ -31,7 +32,8 @@ class CandidateNetworkTest extends InArena {
         });
         client.delete("/v1/sandboxes/" + winner).expect(204);
         assertThat(stack.keepsSecret(secretId)).isTrue();
-        client.delete("/v1/snapshots/" + arena.awaitEnd(id).path("snapshot_id").asText()).expect(204);
+        client.delete("/v1/snapshots/" + arena.awaitEnd(id).path("snapshot_id").asText())
+                .expect(204);
         assertThat(stack.keepsSecret(secretId)).isFalse();
     }
 
@@ -48,7 +50,8 @@ class CandidateNetworkTest extends InArena {
             arena.open();
         }
 
-        assertThat(stack.networkOf(assertOnlyTheWinnerIsLeft(id, "a")).getSecretsCount()).isOne();
+        assertThat(stack.networkOf(assertOnlyTheWinnerIsLeft(id, "a")).getSecretsCount())
+                .isOne();
     }
 
     @Test

@@ -23,11 +23,14 @@ class RunNetworkTest {
                 {"egress": {"allow": ["one.test"]}, "secrets": {"KEY": {"value": "a-runs-key", "hosts": ["one.test"]}}}""");
         assertThat(stack.networkOf(run.sandboxId()).getAllowList()).containsExactly("one.test");
 
-        stack.client.patch("/v1/sandboxes/" + run.sandboxId(), "{\"egress\": {\"allow\": []}}").expect(200);
+        stack.client
+                .patch("/v1/sandboxes/" + run.sandboxId(), "{\"egress\": {\"allow\": []}}")
+                .expect(200);
         guests.kill(run.vmId());
         run.step("a");
 
-        NetworkSettings recovered = stack.host.restores.get(run.sandboxId() + "v1").getNetwork();
+        NetworkSettings recovered =
+                stack.host.restores.get(run.sandboxId() + "v1").getNetwork();
         assertThat(recovered.getAllowList()).isEmpty();
         assertThat(recovered.getSecrets(0).getValue()).isEqualTo("a-runs-key");
         run.post("/cancel", "").expect(200);
@@ -42,7 +45,10 @@ class RunNetworkTest {
         assertThat(stack.networkOf(run.sandboxId()).hasApiAccess()).isTrue();
         run.post("/cancel", "").expect(200);
         stack.client
-                .post("/v1/runs", "{\"run_id\": \"unkept\", \"secrets\": {\"K\": {\"secret_id\": \"se%s\"}}}".formatted("a".repeat(20)))
+                .post(
+                        "/v1/runs",
+                        "{\"run_id\": \"unkept\", \"secrets\": {\"K\": {\"secret_id\": \"se%s\"}}}"
+                                .formatted("a".repeat(20)))
                 .expectProblem(404, "not_found", "there is no secret");
         stack.client.get("/v1/runs/unkept").expect(404);
     }

@@ -138,7 +138,13 @@ class RunTemporalTest {
         for (String runId : List.of("repeated", "forgotten")) {
             byte[] body = "{\"run_id\": \"%s\"}".formatted(runId).getBytes(UTF_8);
             stack.bean(RunAdmission.class)
-                    .admit(StrictJson.readObject(body, RunRequest.class).toWorkflowInput("default", runId, StrictJson.readObject(new byte[0], CheckpointedRun.Request.class)), null);
+                    .admit(
+                            StrictJson.readObject(body, RunRequest.class)
+                                    .toWorkflowInput(
+                                            "default",
+                                            runId,
+                                            StrictJson.readObject(new byte[0], CheckpointedRun.Request.class)),
+                            null);
         }
 
         JsonNode repeated = stack.client

@@ -46,9 +46,10 @@ public interface BestOfN {
             @Nullable String evaluationId,
             @Nullable Progress progress,
             @Nullable EgressInput egress,
-@Nullable Map<String, SecretInput> secrets,
-@Nullable Boolean apiAccess,
-@JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) implements NetworkInput {
+            @Nullable Map<String, SecretInput> secrets,
+            @Nullable Boolean apiAccess,
+            @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields)
+            implements NetworkInput {
 
         public static Request referringTo(@Nullable String tenantId, String evaluationId, @Nullable Progress progress) {
             return new Request(
@@ -65,7 +66,11 @@ public interface BestOfN {
                     null,
                     null,
                     evaluationId,
-                    progress, null, null, null, Map.of());
+                    progress,
+                    null,
+                    null,
+                    null,
+                    Map.of());
         }
     }
 

@@ -8,4 +8,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Names a stored secret. It has no field for a value, which history must not carry. */
 @Payload
-public record SecretInput(@Nullable String secretId, @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) {}
+public record SecretInput(
+        @Nullable String secretId,
+        @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) {}

@@ -64,9 +64,10 @@ public interface CheckpointedRun {
             @Nullable Boolean finish,
             @Nullable RunRef admitted,
             @Nullable EgressInput egress,
-@Nullable Map<String, SecretInput> secrets,
-@Nullable Boolean apiAccess,
-@JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) implements NetworkInput {}
+            @Nullable Map<String, SecretInput> secrets,
+            @Nullable Boolean apiAccess,
+            @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields)
+            implements NetworkInput {}
 
     /** A {@link Request} with only {@code admitted}. */
     @Payload

@@ -42,9 +42,10 @@ public interface ForkSandbox {
             @Nullable Boolean autoResume,
             @Nullable Boolean selfRequested,
             @Nullable EgressInput egress,
-@Nullable Map<String, SecretInput> secrets,
-@Nullable Boolean apiAccess,
-@JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) implements NetworkInput {}
+            @Nullable Map<String, SecretInput> secrets,
+            @Nullable Boolean apiAccess,
+            @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields)
+            implements NetworkInput {}
 
     @Payload
     record Result(String operationId, List<String> sandboxIds) {}

@@ -36,9 +36,10 @@ public interface RestoreSnapshot {
             @Nullable Boolean autoResume,
             @Nullable Boolean diskOnly,
             @Nullable EgressInput egress,
-@Nullable Map<String, SecretInput> secrets,
-@Nullable Boolean apiAccess,
-@JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields) implements NetworkInput {}
+            @Nullable Map<String, SecretInput> secrets,
+            @Nullable Boolean apiAccess,
+            @JsonAnySetter @JsonAnyGetter Map<String, Object> unknownFields)
+            implements NetworkInput {}
 
     @Payload
     record Result(String operationId, List<String> sandboxIds) {}

@@ -54,8 +54,7 @@ public final class Ledger {
 
     /** Records an evaluation whose key has none. Without a caller, it chooses a workflow id. */
     public Evaluation open(Submission submission, String sourceId, @Nullable WorkflowChain caller) {
-        return database.write(
-                () -> insert(submission, sourceId, caller));
+        return database.write(() -> insert(submission, sourceId, caller));
     }
 
     /** A workflow that is started again, under its id and for its evaluation, takes over from the one before. */
@@ -136,8 +135,8 @@ public final class Ledger {
             }
             database.update("DELETE FROM evaluation_events WHERE evaluation_id = ?", id);
             database.update("DELETE FROM evaluation_candidates WHERE evaluation_id = ?", id);
-            Definition blank =
-                    new Definition(null, null, Definition.Strategy.ALL, 1, null, null, List.of(), Definition.Keep.NONE, null);
+            Definition blank = new Definition(
+                    null, null, Definition.Strategy.ALL, 1, null, null, List.of(), Definition.Keep.NONE, null);
             database.update("""
                     UPDATE evaluations SET key_digest = NULL, definition = ?, baseline = NULL, leader_index = NULL,
                                            leader_name = NULL

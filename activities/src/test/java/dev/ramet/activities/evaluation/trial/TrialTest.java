@@ -116,7 +116,8 @@ class TrialTest {
                 10_000L,
                 null,
                 List.of("report.txt"),
-                Definition.Keep.WINNER, null);
+                Definition.Keep.WINNER,
+                null);
         Ledger ledger = new Ledger(catalog.database(), new Changes(), artifacts, InstantSource.system());
         catalog.tenants().registerApiKey(Tenants.DEFAULT, "test", "key");
         Evaluation evaluation = ledger.open(
