@@ -52,15 +52,6 @@ public final class Activity {
         return call;
     }
 
-    /** For a caller that has only process and file requests. */
-    public CompletableFuture<Response> admit(Supplier<CompletableFuture<Response>> start, boolean startsCommand) {
-        Request.Builder kind = Request.newBuilder();
-        if (startsCommand) {
-            var _ = kind.getStartProcessBuilder();
-        }
-        return admit(kind.build(), _ -> start.get());
-    }
-
     private synchronized void endCall(long number, boolean isWork, boolean startsCommand, @Nullable Response response) {
         var _ = calls.remove(number);
         workingCalls -= isWork ? 1 : 0;
