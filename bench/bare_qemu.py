@@ -12,8 +12,8 @@ from typing import Any
 from agent_link import AgentLink
 
 _LIMIT_SECONDS = 300
-# These describe where Ramet's VM keeps its memory and disk, or how it starts.
-_REPLACED = {"-object", "-blockdev", "-incoming"}
+# These describe where Ramet's VM keeps its memory and disk, what its card is in, or how it starts.
+_REPLACED = {"-object", "-blockdev", "-netdev", "-incoming"}
 
 
 class Hardware:
@@ -24,10 +24,12 @@ class Hardware:
         if "qemu" not in binary:
             raise RuntimeError(f"The baselines are QEMU's, and the sandbox runs on {binary}.")
         self.command = [binary] + [
-            word.replace("/vm/sockets/", "").replace("/vm/", "")
+            word.replace("/vm/sockets/", "").replace("/vm/", "").replace("/vm/", "")
             for before, word in zip(["", *words], words, strict=False)
             if not {before, word} & _REPLACED
         ]
+        # A baseline pays for no network: its card is plugged into nothing.
+        self.command += ["-netdev", "hubport,id=net,hubid=0"]
         self.memory_mib = int(words[words.index("-m") + 1])
         self.boot = ["-kernel", f"{images}/vmlinux", "-initrd", f"{images}/initramfs"]
         self.boot += ["-append", kernel_arguments]

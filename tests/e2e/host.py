@@ -97,14 +97,20 @@ class Host:
         instance = self.runtime.name
         expected = {f"link ramet{instance}", f"table inet ramet_{instance}"}
         found = {each for each in links_and_tables() if instance in each} - expected
-        slots = set(self._slots.glob("*"))
-        if (spare := len(slots - set(self.held_slots()))) > _POOLED_SLOTS:
+        if (spare := self._spare_slots()) > _POOLED_SLOTS:
             found.add(f"{spare} slots that no VM holds")
-        if slots:
+        if self._slots.exists():
             # A socket that was left open keeps a namespace alive, and so its link to the hub.
             in_hub = {name for name in links(self._slots.with_name("hub")) if "slot" in name}
             found |= in_hub - {f"slot{slot.name}" for slot in self._slots.glob("*")}
         return found
+
+    def network_is_at_rest(self) -> bool:
+        """Whether hostd has removed the used slots, and refilled its pool."""
+        return self._spare_slots() == _POOLED_SLOTS and not self.network_leftovers()
+
+    def _spare_slots(self) -> int:
+        return len(set(self._slots.glob("*")) - set(self.held_slots()))
 
     def nbd_devices(self) -> dict[Path, str]:
         """The kernel's NBD devices that serve this stack's VMs, each with its VM's id."""

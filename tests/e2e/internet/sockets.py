@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-_IDLE_SECONDS = 600
 PIECE_BYTES = 65_536
 
 
@@ -26,7 +25,6 @@ class Servers:
         def converse(connection: socket.socket) -> None:
             # Tests cut connections, and refuse certificates, on purpose.
             with connection, suppress(OSError):
-                connection.settimeout(_IDLE_SECONDS)
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 serve(connection)
 
