@@ -74,7 +74,8 @@ final class Assembly implements Captures.Parts {
     HostService recover(NetworkOptions networkOptions, String hostToken, int port) throws IOException {
         HostCpu cpu = HostCpu.detect();
         MemoryBudget budget = new MemoryBudget(budgetBytes, directories, cgroups);
-        Networks networks = Networks.open(new Hub(directories.network(), directories.instance()), networkOptions, hostToken, port);
+        Networks networks =
+                Networks.open(new Hub(directories.network(), directories.instance()), networkOptions, hostToken, port);
         Machines machines = new Machines(vmm, blocks, memory, garbage, directories, cgroups, networks);
         Captures captures = new Captures(directories.captures(), this);
         Sandboxes sandboxes = new Sandboxes(machines, captures, budget, garbage);

@@ -39,7 +39,10 @@ public final class Serve implements Callable<Integer> {
     @Option(names = "--listen", required = true, paramLabel = "HOST:PORT", description = "The address for api.")
     private String listen;
 
-    @Option(names = "--token-file", required = true, description = "Holds the token that api shares, from which both derive their TLS keys.")
+    @Option(
+            names = "--token-file",
+            required = true,
+            description = "Holds the token that api shares, from which both derive their TLS keys.")
     private Path tokenFile;
 
     @Option(names = "--memory-budget-mib", description = "For all sandboxes together. Default: 80%% of the host's.")
@@ -60,7 +63,8 @@ public final class Serve implements Callable<Integer> {
         // Beside the recovery, for which the guests' disks are waiting.
         var credentials = CompletableFuture.supplyAsync(() -> MutualTls.forHostd(token));
         try (HostDirectories directories = HostDirectories.lock(stateDirectory)) {
-            var service = new Assembly(directories, imagesDirectory, budgetBytes()).recover(network, token, address.getPort());
+            var service = new Assembly(directories, imagesDirectory, budgetBytes())
+                    .recover(network, token, address.getPort());
             Server server = NettyServerBuilder.forAddress(address, credentials.join())
                     .addService(service)
                     .permitKeepAliveTime(5, TimeUnit.SECONDS)

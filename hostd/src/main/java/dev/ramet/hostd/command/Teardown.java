@@ -12,7 +12,9 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "teardown", description = "Ends every VM, and removes its network, tmpfs and cgroups. Stored data stays.")
+@Command(
+        name = "teardown",
+        description = "Ends every VM, and removes its network, tmpfs and cgroups. Stored data stays.")
 @SuppressWarnings("NullAway.Init") // picocli sets the required option.
 public final class Teardown implements Callable<Integer> {
     @Option(names = "--state-dir", required = true, description = "The one that `serve` was given.")

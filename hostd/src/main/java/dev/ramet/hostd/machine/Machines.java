@@ -91,7 +91,8 @@ public final class Machines {
     }
 
     /** After a failure, the caller calls {@link #remove}. */
-    public Machine boot(String id, String tenantId, MachineSize size, String rootImageId, BootFiles files, NetworkPolicy policy)
+    public Machine boot(
+            String id, String tenantId, MachineSize size, String rootImageId, BootFiles files, NetworkPolicy policy)
             throws IOException {
         Place place = prepare(id, size, policy, directory(id));
         LayerStack memory = hostMemory.create(vmm.layerDirectory(directory(id)), size.memoryBytes());
@@ -206,7 +207,8 @@ public final class Machines {
     private Place hold(String id, int uid, MachineSize size, Optional<VmNetwork> network) {
         network.ifPresent(held -> onStop(id, held));
         return new Place(
-                new VmHome(id, directory(id), uid, cgroups.child(id), size, network.map(VmNetwork::namespace)), network);
+                new VmHome(id, directory(id), uid, cgroups.child(id), size, network.map(VmNetwork::namespace)),
+                network);
     }
 
     private void onStop(String id, Closeable step) {

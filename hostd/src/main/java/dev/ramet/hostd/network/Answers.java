@@ -36,7 +36,9 @@ final class Answers {
 
     /** Whether the kernel will keep it open for long enough yet. */
     boolean isFresh(Opening opening) {
-        return openUntil.getOrDefault(opening, Instant.MIN).isAfter(clock.instant().plus(LIFE.dividedBy(2)));
+        return openUntil
+                .getOrDefault(opening, Instant.MIN)
+                .isAfter(clock.instant().plus(LIFE.dividedBy(2)));
     }
 
     void renew(Collection<Opening> openings) {
@@ -72,7 +74,9 @@ final class Answers {
                 .map(opening -> {
                     Instant until = openUntil.getOrDefault(opening, now);
                     return new Answer(
-                            opening.name(), opening.address(), until.isAfter(now) ? Duration.between(now, until) : Duration.ZERO);
+                            opening.name(),
+                            opening.address(),
+                            until.isAfter(now) ? Duration.between(now, until) : Duration.ZERO);
                 })
                 .toList();
     }

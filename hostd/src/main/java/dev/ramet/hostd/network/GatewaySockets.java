@@ -18,6 +18,12 @@ final class GatewaySockets {
 
     private GatewaySockets() {}
 
+    /** With its first channel the JDK opens a socket of its own, which would keep that namespace alive for good. */
+    static void initializeJdk() throws IOException {
+        DatagramChannel.open().close();
+        ServerSocketChannel.open().close();
+    }
+
     static Listeners open() throws IOException {
         Closer opened = Closer.create();
         try {

@@ -21,7 +21,11 @@ public interface Networks {
         return networks;
     }
 
-    /** @param answersFrom the directory of the capture that the VM continues, if any, and otherwise its own */
+    /**
+     * Returns with the policy in force.
+     *
+     * @param answersFrom the directory of the capture that the VM continues, if any, and otherwise its own
+     */
     Optional<VmNetwork> attach(Path vmDirectory, int uid, NetworkPolicy policy, Path answersFrom) throws IOException;
 
     /** Takes over the network of a VM that an earlier hostd started, if it has one. */

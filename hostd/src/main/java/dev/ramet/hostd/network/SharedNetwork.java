@@ -54,11 +54,13 @@ final class SharedNetwork implements Networks, SlotPool.Source {
                 options.poolSize(),
                 Executors.newSingleThreadExecutor(
                         Thread.ofPlatform().name("network-pool").daemon().factory()));
+        GatewaySockets.initializeJdk();
         hub.connect(closed.opened(), hostdPort);
     }
 
     @Override
-    public Optional<VmNetwork> attach(Path vmDirectory, int uid, NetworkPolicy policy, Path answersFrom) throws IOException {
+    public Optional<VmNetwork> attach(Path vmDirectory, int uid, NetworkPolicy policy, Path answersFrom)
+            throws IOException {
         Slot slot = pool.take();
         try {
             slot.giveTo(uid);
@@ -119,7 +121,8 @@ final class SharedNetwork implements Networks, SlotPool.Source {
                 .flatMap(NetworkInterface::inetAddresses)
                 .filter(address -> !address.isLinkLocalAddress() && !address.isLoopbackAddress())
                 .toList();
-        return new PolicyRules(policy, new PolicyRules.Surroundings(closed, hostAddresses, gateways.hasUpstreamProxy()));
+        return new PolicyRules(
+                policy, new PolicyRules.Surroundings(closed, hostAddresses, gateways.hasUpstreamProxy()));
     }
 
     Gateways gateways() {

@@ -70,7 +70,9 @@ final class SlotFirewall implements Firewall, Closeable {
         }
         answers.renew(stale);
         try {
-            namespace.tools().nft(answers.trim() ? rules.render(answers.all()) : rules.renderAdditions(answers.of(stale)));
+            namespace
+                    .tools()
+                    .nft(answers.trim() ? rules.render(answers.all()) : rules.renderAdditions(answers.of(stale)));
         } catch (IOException e) {
             answers.forget(stale);
             throw e;

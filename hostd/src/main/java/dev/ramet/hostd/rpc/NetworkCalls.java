@@ -21,8 +21,9 @@ record NetworkCalls(Sandboxes sandboxes) {
     }
 
     ListDenialsResponse denials(String id) throws IOException {
-        Optional<VmNetwork> network =
-                sandboxes.status(id) instanceof Status.Live live ? live.machine().network() : Optional.empty();
+        Optional<VmNetwork> network = sandboxes.status(id) instanceof Status.Live live
+                ? live.machine().network()
+                : Optional.empty();
         ListDenialsResponse.Builder response = ListDenialsResponse.newBuilder();
         if (network.isPresent()) {
             response.addAllDenials(network.get().denials());

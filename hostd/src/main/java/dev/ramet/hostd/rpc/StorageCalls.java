@@ -41,6 +41,9 @@ public record StorageCalls(StorageMeter meter, Snapshots snapshots, Sandboxes sa
     }
 
     private long recordedAtMillis(String vmId) {
-        return machines.directory(vmId).resolve(MachineRecord.FILE_NAME).toFile().lastModified();
+        return machines.directory(vmId)
+                .resolve(MachineRecord.FILE_NAME)
+                .toFile()
+                .lastModified();
     }
 }

@@ -77,7 +77,14 @@ public final class Restores {
         sandboxes.start(
                 request.sandboxId(),
                 request.setup(),
-                () -> host.machines().boot(request.sandboxId(), request.tenantId(), size, imageId, host.bootFiles(), request.setup().network()));
+                () -> host.machines()
+                        .boot(
+                                request.sandboxId(),
+                                request.tenantId(),
+                                size,
+                                imageId,
+                                host.bootFiles(),
+                                request.setup().network()));
     }
 
     private void restoreWhole(Request request, Snapshots.Held held) throws IOException {

@@ -46,7 +46,8 @@ record TemplateBuilder(
         store.delete(id);
         CaptureFiles capture = new CaptureFiles(machines.directory(id).resolve("capture"), id);
         try {
-            Machine machine = machines.boot(id, SYSTEM_TENANT, template.size(), recipe.rootImageId(), bootFiles, NetworkPolicy.CLOSED);
+            Machine machine = machines.boot(
+                    id, SYSTEM_TENANT, template.size(), recipe.rootImageId(), bootFiles, NetworkPolicy.CLOSED);
             machine.agent().assume(new Identity(recipe.name(), Map.of()));
             warm(machine.agent(), recipe.warmScript());
             Files.createDirectory(capture.directory());

@@ -20,8 +20,7 @@ public final class GuardRules {
     static final int CUT_MARK = 1;
 
     private static final String PASSES = "meta mark " + Verdict.ADMITTED.mark() + "-" + Verdict.PROXIED.mark();
-    private static final String REFUSED =
-            "meta mark " + Verdict.NOT_ALLOWED.mark() + "-" + Verdict.CLOSED_RANGE.mark();
+    private static final String REFUSED = "meta mark " + Verdict.NOT_ALLOWED.mark() + "-" + Verdict.CLOSED_RANGE.mark();
     private static final String FROM_GUEST = "iifname \"" + Layout.TAP + "\"";
     private static final String TO_GUEST = "oifname \"" + Layout.TAP + "\"";
 

@@ -37,7 +37,8 @@ public record HostRules(String instance) {
                 // The uplink's packets may be smaller than the guest's.
                 "iifname " + link + " tcp flags & syn == syn tcp option maxseg size set rt mtu",
                 "oifname " + link + " tcp flags & syn == syn tcp option maxseg size set rt mtu");
-        List<String> translate = List.of("type nat hook postrouting priority srcnat;", "iifname " + link + " masquerade");
+        List<String> translate =
+                List.of("type nat hook postrouting priority srcnat;", "iifname " + link + " masquerade");
         List<String> others = List.of(
                 "type filter hook forward priority filter;",
                 "meta nfproto ipv4 iifname != " + ANY_LINK + " oifname != " + ANY_LINK + " drop");

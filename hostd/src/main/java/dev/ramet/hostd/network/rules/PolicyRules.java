@@ -77,7 +77,8 @@ public final class PolicyRules {
             }
         }
         answered.add(NOT_ALLOWED);
-        List<String> admit = new ArrayList<>(List.of("ct mark set " + mark + " meta mark set " + Verdict.ADMITTED.mark()));
+        List<String> admit =
+                new ArrayList<>(List.of("ct mark set " + mark + " meta mark set " + Verdict.ADMITTED.mark()));
         admit.addAll(proxying());
         admit.add("accept");
         body.append(Script.block("chain admit", admit))
@@ -93,7 +94,8 @@ public final class PolicyRules {
         for (AnswerSet set : answerSets) {
             secondsByAddress(set, answers).forEach((address, seconds) -> {
                 String element = "element inet " + TABLE + " " + set.name() + " { " + address;
-                script.append("add %s }\ndelete %s }\nadd %s timeout %ds }\n".formatted(element, element, element, seconds));
+                script.append(
+                        "add %s }\ndelete %s }\nadd %s timeout %ds }\n".formatted(element, element, element, seconds));
             });
         }
         return script.toString();
@@ -135,9 +137,7 @@ public final class PolicyRules {
     private String ranges() {
         ClosedRanges closed = surroundings.closed();
         List<String> rules = new ArrayList<>();
-        closed.opened().stream()
-                .filter(HostRules::opensHost)
-                .forEach(range -> rules.add(matching(range, " return")));
+        closed.opened().stream().filter(HostRules::opensHost).forEach(range -> rules.add(matching(range, " return")));
         toHost().forEach(host -> rules.add(host + CLOSED));
         closed.opened().stream()
                 .filter(range -> !HostRules.opensHost(range))

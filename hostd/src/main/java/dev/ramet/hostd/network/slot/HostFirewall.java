@@ -44,7 +44,10 @@ public final class HostFirewall {
             if (carriesGuests
                     && drops
                     && chain.path("hook").asString("").equals("forward")
-                    && !Tools.HOST.nftList("table " + family + " " + table).toString().contains("\"" + Layout.HOST_PREFIX)) {
+                    && !Tools.HOST
+                            .nftList("table " + family + " " + table)
+                            .toString()
+                            .contains("\"" + Layout.HOST_PREFIX)) {
                 return Optional.of(warning(
                         "the table " + family + " " + table,
                         remedy(family, table, chain.path("name").asString())));

@@ -53,7 +53,8 @@ public final class Hub {
 
         // In this order, another server that finds forwarding on also finds the chain that says why.
         boolean forwarding = Sysctls.isOn(IPV4_FORWARDING);
-        boolean onlyRamet = !forwarding || !HostFirewall.tablesThatLimitForwarding().isEmpty();
+        boolean onlyRamet =
+                !forwarding || !HostFirewall.tablesThatLimitForwarding().isEmpty();
         Tools.HOST.nft(host.render(opened, hostdPort, onlyRamet));
         if (!forwarding) {
             Sysctls.write(IPV4_FORWARDING, "1");
@@ -80,15 +81,18 @@ public final class Hub {
         List<String> routes = Tools.HOST.ipList("route show table all").findValuesAsString("dst");
         Transit transit = Transit.choose(host.instance(), routes);
         Tools.HOST.ip("link add %s %s type veth peer name %s %s netns %s\n"
-                .formatted(host.link(), Links.vethEnd(HOST_MAC), Layout.UPLINK, Links.vethEnd(HUB_MAC), namespace.file()));
+                .formatted(
+                        host.link(), Links.vethEnd(HOST_MAC), Layout.UPLINK, Links.vethEnd(HUB_MAC), namespace.file()));
         RecordFiles.write(transitFile(), transit);
     }
 
     private void address(String hostAddress, String hubAddress) throws IOException {
-        Tools.HOST.ip(Links.address(host.link(), hostAddress) + Links.routeToNeighbour(host.link(), hubAddress, HUB_MAC));
+        Tools.HOST.ip(
+                Links.address(host.link(), hostAddress) + Links.routeToNeighbour(host.link(), hubAddress, HUB_MAC));
         namespace
                 .tools()
-                .ip(Links.address(Layout.UPLINK, hubAddress) + Links.defaultRoute(Layout.UPLINK, hostAddress, HOST_MAC));
+                .ip(Links.address(Layout.UPLINK, hubAddress)
+                        + Links.defaultRoute(Layout.UPLINK, hostAddress, HOST_MAC));
     }
 
     /** Removes every slot, the hub, and all that the host saw of them. Safe if there is none of it. */

@@ -41,7 +41,8 @@ public record Namespace(Path file) {
 
     public boolean exists() throws IOException {
         return Files.exists(file)
-                && !Files.getAttribute(file, "unix:dev").equals(Files.getAttribute(file.resolveSibling("."), "unix:dev"));
+                && !Files.getAttribute(file, "unix:dev")
+                        .equals(Files.getAttribute(file.resolveSibling("."), "unix:dev"));
     }
 
     /** A socket that the work opens belongs to this namespace for good. */
@@ -94,7 +95,9 @@ public record Namespace(Path file) {
             return Uninterruptibles.getUninterruptibly(task);
         } catch (ExecutionException e) {
             throw new IOException(
-                    "in the network namespace " + file + ": " + Throwables.getRootCause(e).getMessage(), e);
+                    "in the network namespace " + file + ": "
+                            + Throwables.getRootCause(e).getMessage(),
+                    e);
         }
     }
 }

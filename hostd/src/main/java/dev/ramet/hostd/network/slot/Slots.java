@@ -85,7 +85,8 @@ public final class Slots {
     private static String hubSide(int number, Namespace namespace) {
         String link = "slot" + number;
         String batch = "link add %s up %s type veth peer name %s %s netns %s\n"
-                        .formatted(link, Links.vethEnd(HUB_MAC), Layout.UPLINK, Links.vethEnd(SLOT_MAC), namespace.file())
+                        .formatted(
+                                link, Links.vethEnd(HUB_MAC), Layout.UPLINK, Links.vethEnd(SLOT_MAC), namespace.file())
                 + Links.routeToNeighbour(link, ipv4(number), SLOT_MAC);
         return Sysctls.kernelHasIpv6() ? batch + Links.routeToNeighbour(link, ipv6(number), SLOT_MAC) : batch;
     }

@@ -68,7 +68,7 @@ record QemuArguments(boolean kvm) {
                                 INSIDE.console(),
                                 INSIDE.diskSocket(),
                                 Layout.TAP,
-Layout.GUEST_MAC,
+                                Layout.GUEST_MAC,
                                 INSIDE.linkSocket())
                 + (kvm ? ACCELERATED : EMULATED);
         return new ArrayList<>(Splitter.on(CharMatcher.whitespace()).splitToList(line));
