@@ -71,7 +71,8 @@ public final class Census<K> {
     }
 
     private boolean continuesCounted(List<Root<K>> roots) {
-        return roots.size() >= counted.size() && roots.subList(0, counted.size()).equals(counted);
+        return roots.size() >= counted.size()
+                && roots.subList(0, counted.size()).equals(counted);
     }
 
     private void forget() {

@@ -91,16 +91,21 @@ public final class Meter {
             hold(compute, new Holding(labelSetOf(sandbox), size.getVcpus(), size.getMemoryMib(), 0), nowMillis);
         } else if (sandbox.state() == Sandbox.State.FAILED) {
             // Its VM may have died long ago, while nobody was looking.
-            hold(compute, null, Math.min(nowMillis, sightings.lastMillis(sandbox.spec().hostId())));
+            hold(
+                    compute,
+                    null,
+                    Math.min(nowMillis, sightings.lastMillis(sandbox.spec().hostId())));
         } else {
             hold(compute, null, nowMillis);
         }
-        intervals.openOf(new Series(sandbox.tenantId(), sandboxId, Kind.STORAGE)).ifPresent(storage -> {
-            String labelSet = labelSetOf(sandbox);
-            if (!labelSet.equals(storage.holding().labelSet())) {
-                hold(storage.series(), new Holding(labelSet, 0, 0, storage.latestBytes()), nowMillis);
-            }
-        });
+        intervals
+                .openOf(new Series(sandbox.tenantId(), sandboxId, Kind.STORAGE))
+                .ifPresent(storage -> {
+                    String labelSet = labelSetOf(sandbox);
+                    if (!labelSet.equals(storage.holding().labelSet())) {
+                        hold(storage.series(), new Holding(labelSet, 0, 0, storage.latestBytes()), nowMillis);
+                    }
+                });
     }
 
     private Map<Series, Long> storageChanges(Map<Holder, Long> measured) {

@@ -14,22 +14,6 @@ import org.jspecify.annotations.Nullable;
  * themselves, so there is no counter to go wrong.
  */
 public final class Quotas {
-    /**
-     * The vCPUs and memory that each live sandbox takes. One that is being rolled back takes the larger of its two sizes.
-     * A run's failed sandbox keeps its room, so that its recovery finds it.
-     */
-    private static final String ROOM_TAKEN = """
-            SELECT CASE WHEN NOT has_vm THEN 0 WHEN next_vcpus > vcpus THEN next_vcpus ELSE vcpus END AS vcpus,
-                   CASE WHEN NOT has_vm THEN 0 WHEN next_mib > memory_mib THEN next_mib ELSE memory_mib END AS memory_mib
-            FROM (SELECT s.vcpus, s.memory_mib, n.vcpus AS next_vcpus, n.memory_mib AS next_mib,
-                         s.state NOT IN ('paused', 'failed') OR s.next_vm_id IS NOT NULL
-                             OR (s.state = 'failed' AND s.owner_id IS NOT NULL) AS has_vm
-                  FROM sandboxes s
-                  LEFT JOIN operations o ON o.operation_id = s.holder_id
-                  LEFT JOIN snapshots n ON n.snapshot_id = o.snapshot_id
-                  WHERE s.state <> 'destroyed' AND s.%s = ?) live
-            """;
-
     private final Database database;
     private final Snapshots snapshots;
 
@@ -169,10 +153,24 @@ public final class Quotas {
                         .formatted(name, limit, used, wanted, cure));
     }
 
+    /**
+     * The vCPUs and memory of live sandboxes. One that is being rolled back takes the larger of its two sizes.
+     * A run's failed sandbox keeps its room, so that its recovery finds it.
+     */
     private Room roomTaken(String column, String id) {
-        return database.sql(
-                        "SELECT COUNT(*), SUM(vcpus), SUM(memory_mib) FROM (" + ROOM_TAKEN.formatted(column) + ") taken",
-                        id)
+        String statement = """
+                SELECT COUNT(*),
+                       SUM(CASE WHEN NOT has_vm THEN 0 WHEN next_vcpus > vcpus THEN next_vcpus ELSE vcpus END),
+                       SUM(CASE WHEN NOT has_vm THEN 0 WHEN next_mib > memory_mib THEN next_mib ELSE memory_mib END)
+                FROM (SELECT s.vcpus, s.memory_mib, n.vcpus AS next_vcpus, n.memory_mib AS next_mib,
+                             s.state NOT IN ('paused', 'failed') OR s.next_vm_id IS NOT NULL
+                                 OR (s.state = 'failed' AND s.owner_id IS NOT NULL) AS has_vm
+                      FROM sandboxes s
+                      LEFT JOIN operations o ON o.operation_id = s.holder_id
+                      LEFT JOIN snapshots n ON n.snapshot_id = o.snapshot_id
+                      WHERE s.state <> 'destroyed' AND s.%s = ?) live
+                """.formatted(column);
+        return database.sql(statement, id)
                 .query((row, _) -> new Room(row.getLong(1), row.getLong(2), row.getLong(3)))
                 .single();
     }
