@@ -1,0 +1,113 @@
+package dev.ramet.activities.guest;
+
+import com.google.protobuf.ByteString;
+import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.identity.Ids;
+import dev.ramet.proto.guest.CloseStream;
+import dev.ramet.proto.guest.Failure;
+import dev.ramet.proto.guest.OpenStream;
+import dev.ramet.proto.guest.ReadStream;
+import dev.ramet.proto.guest.Request;
+import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.guest.StreamData;
+import dev.ramet.proto.guest.WriteStream;
+import java.io.IOException;
+import java.time.Duration;
+
+/** A TCP connection to a port inside a guest. One thread may read while another writes. */
+public final class GuestStream {
+    private static final int MAX_PIECE_BYTES = 256 * 1024;
+
+    private final String streamId = Ids.derive("st", Ids.newSecret());
+    private final GuestLink link;
+    private volatile boolean mayWake;
+    private long readOffset;
+    private long writeOffset;
+
+    /** The agent refused a request. Its own words are left out, since a hostile guest chooses them. */
+    public static final class RefusedException extends IOException {
+        private final Failure.Code code;
+
+        RefusedException(Failure.Code code) {
+            super("the guest agent answered " + code);
+            this.code = code;
+        }
+
+        public Failure.Code code() {
+            return code;
+        }
+    }
+
+    public GuestStream(Guests guests, Sandbox sandbox) {
+        link = guests.link(sandbox, _ -> mayWake);
+    }
+
+    /** Only this call can wake the sandbox. If an open stream did, no pause would last. */
+    public void open(int port, boolean wake) throws RefusedException {
+        mayWake = wake;
+        try {
+            OpenStream.Builder open = OpenStream.newBuilder().setStreamId(streamId).setPort(port);
+            call(Request.newBuilder().setOpenStream(open), Response.KindCase.DONE);
+        } finally {
+            mayWake = false;
+        }
+    }
+
+    /** Returns once the guest's socket has taken the data. */
+    public void write(ByteString data) throws RefusedException {
+        for (int start = 0; start < data.size(); start += MAX_PIECE_BYTES) {
+            writePiece(data.substring(start, Math.min(data.size(), start + MAX_PIECE_BYTES)), false);
+        }
+    }
+
+    public void endWriting() throws RefusedException {
+        writePiece(ByteString.EMPTY, true);
+    }
+
+    /** The next bytes, the end, or neither if the wait runs out. */
+    public StreamData read(Duration wait) throws RefusedException {
+        ReadStream.Builder read = ReadStream.newBuilder()
+                .setStreamId(streamId)
+                .setOffset(readOffset)
+                .setWaitMillis(Math.toIntExact(wait.toMillis()));
+        StreamData piece = call(Request.newBuilder().setReadStream(read), Response.KindCase.STREAM_DATA)
+                .getStreamData();
+        link.require(piece.getData().size() <= MAX_PIECE_BYTES, "too much of a stream at once");
+        if (piece.getData().isEmpty() && !piece.getEnd()) {
+            // An agent that never waits must not keep this thread spinning.
+            GuestLink.pause();
+        }
+        readOffset += piece.getData().size();
+        return piece;
+    }
+
+    public void close() {
+        try {
+            link.callPatiently(Request.newBuilder()
+                    .setCloseStream(CloseStream.newBuilder().setStreamId(streamId))
+                    .build());
+        } catch (ProblemException _) {
+            // The agent closes a stream by itself once nobody asks for it.
+        }
+    }
+
+    private void writePiece(ByteString data, boolean end) throws RefusedException {
+        WriteStream.Builder write = WriteStream.newBuilder()
+                .setStreamId(streamId)
+                .setOffset(writeOffset)
+                .setData(data)
+                .setEnd(end);
+        call(Request.newBuilder().setWriteStream(write), Response.KindCase.DONE);
+        writeOffset += data.size();
+    }
+
+    private Response call(Request.Builder request, Response.KindCase expected) throws RefusedException {
+        Response response = link.callPatiently(request.build());
+        if (response.hasFailure()) {
+            throw new RefusedException(response.getFailure().getCode());
+        }
+        link.require(response.getKindCase() == expected, "an answer of the wrong kind");
+        return response;
+    }
+}
