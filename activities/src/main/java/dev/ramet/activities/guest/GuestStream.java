@@ -47,7 +47,8 @@ public final class GuestStream {
     public void open(int port, boolean wake) throws RefusedException {
         mayWake = wake;
         try {
-            OpenStream.Builder open = OpenStream.newBuilder().setStreamId(streamId).setPort(port);
+            OpenStream.Builder open =
+                    OpenStream.newBuilder().setStreamId(streamId).setPort(port);
             call(Request.newBuilder().setOpenStream(open), Response.KindCase.DONE);
         } finally {
             mayWake = false;

@@ -21,25 +21,27 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** An agent's stream requests, over sockets to the loopback servers that a test has named. */
 final class LoopbackStreams {
+    private static final ThreadLocal<Response> PREPARED = new ThreadLocal<>();
+
     /** From a guest's port to the port of the test's server. */
     final Map<Integer, Integer> listening = new ConcurrentHashMap<>();
 
     final Map<String, Socket> open = new ConcurrentHashMap<>();
     final AtomicInteger openings = new AtomicInteger();
 
-    private final ThreadLocal<Response> prepared = new ThreadLocal<>();
-
     /** The waiting is done in {@code before}, since the host answers under a lock. */
     void install(FakeHost host, String sandboxId) {
-        host.guest(sandboxId).override = _ -> prepared.get();
-        host.before = call -> prepared.set(call instanceof CallGuestRequest guest ? answer(guest.getRequest()) : null);
+        host.guest(sandboxId).override = _ -> PREPARED.get();
+        host.before = call -> PREPARED.set(call instanceof CallGuestRequest guest ? answer(guest.getRequest()) : null);
     }
 
     private Response answer(Request request) {
         try {
             return switch (request.getKindCase()) {
                 case OPEN_STREAM ->
-                    connect(request.getOpenStream().getStreamId(), request.getOpenStream().getPort());
+                    connect(
+                            request.getOpenStream().getStreamId(),
+                            request.getOpenStream().getPort());
                 case WRITE_STREAM -> write(request.getWriteStream());
                 case READ_STREAM -> read(request.getReadStream());
                 case CLOSE_STREAM -> close(request.getCloseStream().getStreamId());
@@ -78,9 +80,8 @@ final class LoopbackStreams {
         } catch (SocketTimeoutException _) {
             count = 0;
         }
-        return data(StreamData.newBuilder()
-                .setEnd(count < 0)
-                .setData(ByteString.copyFrom(buffer, 0, Math.max(0, count))));
+        return data(
+                StreamData.newBuilder().setEnd(count < 0).setData(ByteString.copyFrom(buffer, 0, Math.max(0, count))));
     }
 
     static Response data(StreamData.Builder data) {

@@ -13,13 +13,16 @@ class PreviewLifeTest extends WithPreview {
     @Test
     void aRepeatKeepsTheUrlAndAForkHasItsOwn() {
         JsonNode first = put(sandbox, PORT, "").expect(200);
-        assertThat(first.fieldNames()).toIterable().containsExactlyInAnyOrder("port", "url", "public", "wake", "created_at");
+        assertThat(first.fieldNames())
+                .toIterable()
+                .containsExactlyInAnyOrder("port", "url", "public", "wake", "created_at");
         assertThat(first.path("url").asText())
                 .matches("http://pv[a-z2-7]{20}\\.localhost:[0-9]+/\\?ramet_token=rpv1_[0-9a-f]{64}");
         assertThat(put(sandbox, PORT, "{\"public\": false}").expect(200)).isEqualTo(first);
         assertThat(list(sandbox)).containsExactly(first);
 
-        String fork = api.act(sandbox, "forks", "").expect(201).findPath("sandbox_id").asText();
+        String fork =
+                api.act(sandbox, "forks", "").expect(201).findPath("sandbox_id").asText();
 
         assertThat(list(fork)).isEmpty();
         assertThat(expose(fork, PORT, "").getHost()).isNotEqualTo(expose("").getHost());

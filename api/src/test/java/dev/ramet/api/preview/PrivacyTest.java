@@ -16,8 +16,8 @@ class PrivacyTest extends WithPreview {
     void aBrowserTradesTheTokenForACookieThatTheGuestNeverSees() throws IOException {
         URI url = expose("{}");
 
-        Peer.Head redirect =
-                get(url, "//other.test/a?x=1&" + url.getQuery() + "&y", NAVIGATE).head();
+        Peer.Head redirect = get(url, "//other.test/a?x=1&" + url.getQuery() + "&y", NAVIGATE)
+                .head();
 
         assertThat(redirect.status()).isEqualTo(307);
         assertThat(redirect.get("location")).isEqualTo(origin(url) + "//other.test/a?x=1&y");
@@ -66,7 +66,8 @@ class PrivacyTest extends WithPreview {
 
         pass(get(url, "/", cookie(url), sibling, NAVIGATE, "Sec-Fetch-Dest: document"));
         pass(request(connect(url), url, "POST /", cookie(url), "Sec-Fetch-Site: same-origin", "Origin: null"));
-        String framed = get(url, targetWithToken(url), sibling, NAVIGATE, frame).head().get("set-cookie");
+        String framed =
+                get(url, targetWithToken(url), sibling, NAVIGATE, frame).head().get("set-cookie");
         assertThat(framed).endsWith("; HttpOnly; Secure; SameSite=None; Partitioned");
         pass(get(url, "/", "Cookie: " + framed.substring(0, framed.indexOf(';')), sibling, NAVIGATE, frame));
     }
@@ -88,7 +89,9 @@ class PrivacyTest extends WithPreview {
         assertThat(pass(get(url, "/", bearer(token))).request().all("authorization"))
                 .isEmpty();
         stack.as(token).get("/v1/sandboxes/" + sandbox + "/previews").expect(403);
-        stack.as(token).send("PUT", route(sandbox, PORT), PUBLIC.getBytes(UTF_8)).expect(403);
+        stack.as(token)
+                .send("PUT", route(sandbox, PORT), PUBLIC.getBytes(UTF_8))
+                .expect(403);
         stack.as(strangersKey).delete(route(sandbox, PORT)).expect(404);
     }
 
@@ -99,7 +102,9 @@ class PrivacyTest extends WithPreview {
         assertThat(url).hasToString(origin(once) + "/");
 
         pass(get(url, "/"));
-        assertThat(pass(get(url, targetWithToken(once), KEY, cookie(once))).request().toString())
+        assertThat(pass(get(url, targetWithToken(once), KEY, cookie(once)))
+                        .request()
+                        .toString())
                 .doesNotContain(Stack.API_KEY, token(once));
     }
 

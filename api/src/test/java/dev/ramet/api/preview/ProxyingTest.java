@@ -50,7 +50,8 @@ class ProxyingTest extends WithPreview {
                         "connection: close",
                         "x-own: kept");
         assertThat(passed.response().get("location")).isEqualTo(origin(url) + "/next?a=1");
-        for (String other : List.of("http://localhost:3000/", "http://localhost.test/", "http://localhost:5173@a.test")) {
+        for (String other :
+                List.of("http://localhost:3000/", "http://localhost.test/", "http://localhost:5173@a.test")) {
             passed = pass(get(url, "/", "Origin: " + origin(url) + "0"), "Location: " + other);
             assertThat(passed.request().get("origin")).isEqualTo(origin(url) + "0");
             assertThat(passed.response().get("location")).isEqualTo(other);

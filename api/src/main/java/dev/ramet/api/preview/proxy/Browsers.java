@@ -21,7 +21,8 @@ final class Browsers {
     }
 
     static boolean isForFrame(HttpHeaders headers) {
-        return headers.contains(MODE, "navigate", true) && !headers.get(DESTINATION, "document").equals("document");
+        return headers.contains(MODE, "navigate", true)
+                && !headers.get(DESTINATION, "document").equals("document");
     }
 
     /** A link that was followed or a frame that is loading: the page that caused it cannot read the answer. */

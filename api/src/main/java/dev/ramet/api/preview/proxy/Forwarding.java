@@ -172,7 +172,9 @@ final class Forwarding {
     private static void copy(HttpMessage from, HttpMessage to, Predicate<String> withheld) {
         Set<String> ownHop = new HashSet<>(HOP_BY_HOP);
         for (String names : from.headers().getAll(HttpHeaderNames.CONNECTION)) {
-            Stream.of(names.toLowerCase(Locale.ROOT).split(",")).map(String::strip).forEach(ownHop::add);
+            Stream.of(names.toLowerCase(Locale.ROOT).split(","))
+                    .map(String::strip)
+                    .forEach(ownHop::add);
         }
         for (Map.Entry<String, String> header : from.headers()) {
             String name = header.getKey().toLowerCase(Locale.ROOT);

@@ -113,7 +113,8 @@ final class Listener implements AutoCloseable {
                 .group(loops)
                 .channel(NioServerSocketChannel.class)
                 .option(ChannelOption.AUTO_READ, false)
-                .childOption(ChannelOption.RECVBUF_ALLOCATOR, new AdaptiveRecvByteBufAllocator(64, 2048, MAX_READ_BYTES))
+                .childOption(
+                        ChannelOption.RECVBUF_ALLOCATOR, new AdaptiveRecvByteBufAllocator(64, 2048, MAX_READ_BYTES))
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel channel) {
@@ -135,7 +136,8 @@ final class Listener implements AutoCloseable {
         if (!connections.tryAcquire()) {
             Refusal full = Refusal.busy(limits.connections() + " connections for the server");
             channel.config().setAutoRead(false);
-            channel.writeAndFlush(Unpooled.wrappedBuffer(OwnAnswers.refusing(null, full).toByteArray()))
+            channel.writeAndFlush(Unpooled.wrappedBuffer(
+                            OwnAnswers.refusing(null, full).toByteArray()))
                     .addListener(ChannelFutureListener.CLOSE);
             return;
         }

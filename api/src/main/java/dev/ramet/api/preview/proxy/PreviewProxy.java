@@ -40,7 +40,8 @@ public final class PreviewProxy implements AutoCloseable {
         String url = urls.urlOf(exposed.token().label());
         return exposed.preview().isPublic()
                 ? url
-                : url + "?" + Credentials.QUERY_PARAMETER + "=" + exposed.token().text();
+                : url + "?" + Credentials.QUERY_PARAMETER + "="
+                        + exposed.token().text();
     }
 
     /** Cuts the connections to previews that are gone, or have become private since they were made. */

@@ -19,6 +19,6 @@ public record ProxyLimits(
         Duration queueing,
         Duration clientPatience,
         Duration silence) {
-    public static final ProxyLimits STANDARD =
-            new ProxyLimits(2048, 512, 256, 96, 64, Duration.ofSeconds(5), Duration.ofMinutes(1), Duration.ofMinutes(15));
+    public static final ProxyLimits STANDARD = new ProxyLimits(
+            2048, 512, 256, 96, 64, Duration.ofSeconds(5), Duration.ofMinutes(1), Duration.ofMinutes(15));
 }

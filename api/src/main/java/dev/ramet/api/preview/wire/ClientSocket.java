@@ -97,9 +97,9 @@ public final class ClientSocket extends SimpleChannelInboundHandler<ByteBuf> {
         var _ = channel.shutdownOutput();
         channel.config().setAutoRead(true);
         if (channel.isInputShutdown()) {
-            var _ = channel.close();
+            close();
         } else {
-            var _ = channel.eventLoop().schedule(() -> channel.close(), LINGER.toMillis(), TimeUnit.MILLISECONDS);
+            var _ = channel.eventLoop().schedule(this::close, LINGER.toMillis(), TimeUnit.MILLISECONDS);
         }
     }
 
@@ -109,7 +109,7 @@ public final class ClientSocket extends SimpleChannelInboundHandler<ByteBuf> {
             channel.eventLoop().execute(() -> {
                 if (channel.isOpen()) {
                     channel.config().setSoLinger(0);
-                    var _ = channel.close();
+                    close();
                 }
             });
         }
@@ -132,7 +132,7 @@ public final class ClientSocket extends SimpleChannelInboundHandler<ByteBuf> {
         if (event instanceof ChannelInputShutdownEvent) {
             endInput();
             if (channel.isOutputShutdown()) {
-                var _ = context.close();
+                close();
             }
         }
     }
@@ -144,7 +144,11 @@ public final class ClientSocket extends SimpleChannelInboundHandler<ByteBuf> {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        var _ = context.close();
+        close();
+    }
+
+    private void close() {
+        var _ = channel.close();
     }
 
     private void endInput() {
