@@ -20,6 +20,8 @@ from internet.sites import ECHO_PORT, Site
 from internet.sockets import Servers
 from netns import Namespace, ip, leave_the_real_network
 
+__all__ = ["ECHO_PORT", "HOST_ADDRESSES", "SERVICES_ADDRESS", "Internet", "running_internet"]
+
 HOST_ADDRESSES = ("198.51.100.2", "2001:db8:f::2")
 SERVICES_ADDRESS = "203.0.113.53"
 UPLINK = "uplink"

@@ -100,16 +100,19 @@ public final class GuestAgent {
         if (!unansweredBytes.tryAcquire(request.getSerializedSize())) {
             throw new HostException(Kind.NO_ROOM, "the guest has 64 MiB of requests unanswered; wait for it");
         }
-        CompletableFuture<Response> call = call(checked.lane(), () -> request, checked.expected(), ANSWER_LIMIT.plus(checked.waiting()));
+        CompletableFuture<Response> call =
+                call(checked.lane(), () -> request, checked.expected(), ANSWER_LIMIT.plus(checked.waiting()));
         var _ = call.whenComplete((_, _) -> unansweredBytes.release(request.getSerializedSize()));
         return call;
     }
 
     /** Completes once no command is running; at once if the agent is too old to say. */
     public CompletableFuture<?> awaitCommands() {
-        return link.call(Lane.OWN, () -> Request.newBuilder()
-                .setAwaitIdle(AwaitIdle.getDefaultInstance())
-                .build());
+        return link.call(
+                Lane.OWN,
+                () -> Request.newBuilder()
+                        .setAwaitIdle(AwaitIdle.getDefaultInstance())
+                        .build());
     }
 
     /** Wakes the guest with an empty request, which every agent refuses at once. */
@@ -152,7 +155,8 @@ public final class GuestAgent {
         return Duration.between(sentAt.get(), Instant.now());
     }
 
-    private CompletableFuture<Response> call(Lane lane, Supplier<Request> request, Response.KindCase expected, Duration limit) {
+    private CompletableFuture<Response> call(
+            Lane lane, Supplier<Request> request, Response.KindCase expected, Duration limit) {
         CompletableFuture<Response> sent = link.call(lane, request).orTimeout(limit.toMillis(), TimeUnit.MILLISECONDS);
         CompletableFuture<Response> checked = sent.handle((response, failure) -> {
             if (failure instanceof TimeoutException) {

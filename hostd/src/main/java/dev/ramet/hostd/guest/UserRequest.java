@@ -37,7 +37,8 @@ record UserRequest(Lane lane, KindCase expected, Duration waiting) {
                 of(Lane.STREAMS, KindCase.STREAM_DATA, request.getReadStream().getWaitMillis());
             case CLOSE_STREAM -> of(Lane.STREAMS, KindCase.DONE, 0);
             case HELLO, ASSUME_IDENTITY, SET_CLOCK, AWAIT_IDLE, SET_ENVIRONMENT, KIND_NOT_SET ->
-                throw new HostException(Kind.INVALID, "only process, file and stream requests can be passed to a guest");
+                throw new HostException(
+                        Kind.INVALID, "only process, file and stream requests can be passed to a guest");
         };
     }
 

@@ -46,11 +46,14 @@ class ActivityTest {
     }
 
     private static Response streamData(String text) {
-        return Response.newBuilder().setStreamData(StreamData.newBuilder().setData(ByteString.copyFromUtf8(text))).build();
+        return Response.newBuilder()
+                .setStreamData(StreamData.newBuilder().setData(ByteString.copyFromUtf8(text)))
+                .build();
     }
 
     private void startCommand() {
-        admit(Request.newBuilder().setStartProcess(StartProcess.getDefaultInstance())).complete(Response.getDefaultInstance());
+        admit(Request.newBuilder().setStartProcess(StartProcess.getDefaultInstance()))
+                .complete(Response.getDefaultInstance());
     }
 
     @Test

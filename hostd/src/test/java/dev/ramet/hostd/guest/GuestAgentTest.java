@@ -12,14 +12,14 @@ import dev.ramet.proto.guest.Done;
 import dev.ramet.proto.guest.Failure;
 import dev.ramet.proto.guest.FileData;
 import dev.ramet.proto.guest.OpenStream;
-import dev.ramet.proto.guest.ReadStream;
-import dev.ramet.proto.guest.StreamData;
-import dev.ramet.proto.guest.WriteStream;
 import dev.ramet.proto.guest.ReadFile;
+import dev.ramet.proto.guest.ReadStream;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.guest.StreamData;
 import dev.ramet.proto.guest.Welcome;
 import dev.ramet.proto.guest.WriteFile;
+import dev.ramet.proto.guest.WriteStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -152,7 +152,8 @@ class GuestAgentTest {
         Request request = Request.newBuilder()
                 .setAssumeIdentity(AssumeIdentity.getDefaultInstance())
                 .build();
-        assertThatThrownBy(() -> agent.forward(request).join()).hasMessageContaining("only process, file and stream requests");
+        assertThatThrownBy(() -> agent.forward(request).join())
+                .hasMessageContaining("only process, file and stream requests");
     }
 
     @Test
@@ -196,14 +197,20 @@ class GuestAgentTest {
     @Test
     void streamsAreBoundedInBothDirections() throws IOException {
         ByteString tooMuch = ByteString.copyFrom(new byte[(256 << 10) + 1]);
-        Request write = Request.newBuilder().setWriteStream(WriteStream.newBuilder().setData(tooMuch)).build();
-        Request open = Request.newBuilder().setOpenStream(OpenStream.newBuilder().setPort(65_536)).build();
+        Request write = Request.newBuilder()
+                .setWriteStream(WriteStream.newBuilder().setData(tooMuch))
+                .build();
+        Request open = Request.newBuilder()
+                .setOpenStream(OpenStream.newBuilder().setPort(65_536))
+                .build();
         assertThatThrownBy(() -> await(agent.forward(write))).hasMessageContaining("at most 256 KiB");
         assertThatThrownBy(() -> await(agent.forward(open))).hasMessageContaining("from 1 to 65535");
 
         CompletableFuture<Response> call = readStream();
         try (Guest guest = new Guest(1)) {
-            guest.answer(guest.receive(), Response.newBuilder().setStreamData(StreamData.newBuilder().setData(tooMuch)));
+            guest.answer(
+                    guest.receive(),
+                    Response.newBuilder().setStreamData(StreamData.newBuilder().setData(tooMuch)));
             assertThatThrownBy(() -> await(call)).hasMessageContaining("over 256 KiB");
         }
     }
@@ -219,13 +226,17 @@ class GuestAgentTest {
             assertThat(taken.join()).isTrue();
 
             var unknown = CompletableFuture.supplyAsync(() -> agent.setEnvironment(Map.of(), ""));
-            guest.answer(guest.receive(), Response.newBuilder().setFailure(Failure.newBuilder().setCode(Failure.Code.UNSUPPORTED)));
+            guest.answer(
+                    guest.receive(),
+                    Response.newBuilder().setFailure(Failure.newBuilder().setCode(Failure.Code.UNSUPPORTED)));
             assertThat(unknown.join()).isFalse();
         }
     }
 
     private CompletableFuture<Response> readStream() {
-        return agent.forward(Request.newBuilder().setReadStream(ReadStream.getDefaultInstance()).build());
+        return agent.forward(Request.newBuilder()
+                .setReadStream(ReadStream.getDefaultInstance())
+                .build());
     }
 
     private CompletableFuture<Response> read(String path) {
