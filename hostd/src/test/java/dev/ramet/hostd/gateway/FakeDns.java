@@ -60,7 +60,9 @@ final class FakeDns implements Closeable {
 
     private Message answer(Message query) {
         Record question = query.getQuestion();
-        List<Record> named = records.stream().filter(record -> record.getName().equals(question.getName())).toList();
+        List<Record> named = records.stream()
+                .filter(record -> record.getName().equals(question.getName()))
+                .toList();
         Message response = new Message(query.getHeader().getID());
         response.getHeader().setFlag(Flags.QR);
         response.getHeader().setRcode(named.isEmpty() ? Rcode.NXDOMAIN : Rcode.NOERROR);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
+import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -18,6 +19,11 @@ final class Flood {
     private Flood() {}
 
     static void check(Wire sender, Wire receiver) throws Exception {
+        check(sender, receiver, () -> receiver);
+    }
+
+    /** Calls resume once the sender has come to a halt. */
+    static void check(Wire sender, Wire receiver, Callable<?> resume) throws Exception {
         sender.socket().setSendBufferSize(BLOCK.length());
         receiver.socket().setReceiveBufferSize(4 * BLOCK.length());
         AtomicInteger sent = new AtomicInteger();
@@ -35,6 +41,7 @@ final class Flood {
                 .until(() -> seen.getAndSet(sent.get()) == sent.get());
 
         assertThat(sent).hasValueLessThan(BLOCKS);
+        resume.call();
         receiver.socket().getInputStream().skipNBytes(BYTES);
         sending.get();
     }

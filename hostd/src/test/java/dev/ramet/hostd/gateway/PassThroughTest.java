@@ -32,7 +32,10 @@ class PassThroughTest {
         Wire server = rig.acceptTls("two.test");
         assertThat(server.readHead()).contains("X-Key: " + PLACEHOLDER);
 
-        rig.gateway.update(allowing().setOpen(true).addSecrets(Rig.secret(PLACEHOLDER, Rig.VALUE, "two.test")).build());
+        rig.gateway.update(allowing()
+                .setOpen(true)
+                .addSecrets(Rig.secret(PLACEHOLDER, Rig.VALUE, "two.test"))
+                .build());
         assertThat(guest.readToEnd()).isEmpty();
     }
 
@@ -77,7 +80,8 @@ class PassThroughTest {
     @ValueSource(strings = {"127.0.0.2", "127.0.0.3"})
     void neverConnectsToTheHostOrIntoAClosedRange(String address) throws IOException {
         rig.start(withSecret().setOpen(true));
-        rig.destination = (InetSocketAddress) rig.listenAt(new InetSocketAddress(address, 0)).getLocalSocketAddress();
+        rig.destination = (InetSocketAddress)
+                rig.listenAt(new InetSocketAddress(address, 0)).getLocalSocketAddress();
         assertThat(greet().readToEnd()).isEmpty();
         assertThat(rig.denied()).containsExactly("tcp " + address + " closed_range");
     }
@@ -101,8 +105,12 @@ class PassThroughTest {
     void closesAConnectionThatNeverFinishesItsGreeting() throws IOException {
         rig.limits = new Limits(4, 1, Duration.ofMillis(100), Duration.ofHours(1));
         rig.start(withSecret());
-        assertThat(rig.connect(rig.listeners.proxy()).send("\u0016\3").readToEnd()).isEmpty();
-        assertThat(rig.connect(rig.listeners.relay()).send("GET / HTTP/1.1\r\nA: ").readToEnd()).isEmpty();
+        assertThat(rig.connect(rig.listeners.proxy()).send("\u0016\3").readToEnd())
+                .isEmpty();
+        assertThat(rig.connect(rig.listeners.relay())
+                        .send("GET / HTTP/1.1\r\nA: ")
+                        .readToEnd())
+                .isEmpty();
     }
 
     @Test
@@ -124,7 +132,8 @@ class PassThroughTest {
         assertThat(server.readToEnd()).isEmpty();
         assertThat(rig.listeners.resolverUdp().isOpen()).isFalse();
         // A channel keeps its descriptor, and with it the VM's namespace, until its selector lets go.
-        await().until(() -> !rig.listeners.proxy().isRegistered() && !rig.listeners.relay().isRegistered());
+        await().until(() ->
+                !rig.listeners.proxy().isRegistered() && !rig.listeners.relay().isRegistered());
     }
 
     private Wire greet() throws IOException {

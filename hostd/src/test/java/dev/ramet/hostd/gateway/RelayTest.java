@@ -32,7 +32,9 @@ class RelayTest {
 
     @Test
     void callsAsTheSandboxWithItsLatestToken() throws IOException {
-        guest.sendHead("GET //v1/x/../sandboxes/./a?path=/../b%20c HTTP/1.1", "Authorization: Bearer stolen", "authorization: stolen", "Cookie: stolen", "X-Forwarded-For: stolen");
+        guest.sendHead(
+                "GET //v1/x/../sandboxes/./a?path=/../b%20c HTTP/1.1",
+                "Authorization: Bearer stolen", "authorization: stolen", "Cookie: stolen", "X-Forwarded-For: stolen");
         Wire api = rig.accept();
         assertThat(api.readHead())
                 .startsWith("GET /v1/sandboxes/a?path=/../b%20c HTTP/1.1")
@@ -52,7 +54,15 @@ class RelayTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/metrics", "/v1/sandboxesx", "/v1/sandboxes/../admin", "/v1/sandboxes/%2e%2e/admin", "/v1/sandboxes/..;/admin", "/v1/sandboxes/..\\admin"})
+    @ValueSource(
+            strings = {
+                "/metrics",
+                "/v1/sandboxesx",
+                "/v1/sandboxes/../admin",
+                "/v1/sandboxes/%2e%2e/admin",
+                "/v1/sandboxes/..;/admin",
+                "/v1/sandboxes/..\\admin"
+            })
     void relaysNoOtherPath(String path) throws IOException {
         assertThat(guest.sendHead("GET " + path + " HTTP/1.1").readToEnd()).contains("403", "only plain paths");
     }
@@ -67,23 +77,25 @@ class RelayTest {
                 .sendChunk("");
         guest.readHead();
         assertThat(guest.readChunks())
-                .isEqualTo("{\"labels\":{\"token\":\"mine\"},\"token\":\"rstxxxx\",\"out\":\"\\\"token\\\":\\\"rst1\"}");
+                .isEqualTo(
+                        "{\"labels\":{\"token\":\"mine\"},\"token\":\"rstxxxx\",\"out\":\"\\\"token\\\":\\\"rst1\"}");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        PUT + "\r\nContent-Length: 4\r\nTransfer-Encoding: chunked",
-        PUT + "\r\nContent-Length: 4\r\nContent-Length: 5",
-        PUT + "\r\nContent-Length: +4",
-        PUT + "\r\nTransfer-Encoding: gzip, chunked",
-        PUT + "\r\nTransfer-Encoding: identity",
-        PUT + "\r\nTransfer-Encoding : chunked",
-        PUT + "\r\nA: b\nContent-Length: 4",
-        PUT + "\r\nHost: a\r\nHost: b",
-        "PUT /v1/sandboxes HTTP/1.0\r\nTransfer-Encoding: chunked",
-        "GET http://two.test/v1/sandboxes HTTP/1.1",
-        "PRI * HTTP/2.0"
-    })
+    @ValueSource(
+            strings = {
+                PUT + "\r\nContent-Length: 4\r\nTransfer-Encoding: chunked",
+                PUT + "\r\nContent-Length: 4\r\nContent-Length: 5",
+                PUT + "\r\nContent-Length: +4",
+                PUT + "\r\nTransfer-Encoding: gzip, chunked",
+                PUT + "\r\nTransfer-Encoding: identity",
+                PUT + "\r\nTransfer-Encoding : chunked",
+                PUT + "\r\nA: b\nContent-Length: 4",
+                PUT + "\r\nHost: a\r\nHost: b",
+                "PUT /v1/sandboxes HTTP/1.0\r\nTransfer-Encoding: chunked",
+                "GET http://two.test/v1/sandboxes HTTP/1.1",
+                "PRI * HTTP/2.0"
+            })
     void refusesWhatCouldBeReadInTwoWays(String head) throws IOException {
         assertThat(guest.sendHead(head).readToEnd()).startsWith("HTTP/1.1 400");
     }
@@ -91,7 +103,9 @@ class RelayTest {
     @Test
     void refusesTraceAndLargeHeaders() throws IOException {
         assertThat(guest.sendHead("TRACE /v1/sandboxes HTTP/1.1").readToEnd()).startsWith("HTTP/1.1 405");
-        assertThat(rig.connect(rig.listeners.relay()).sendHead(GET, "A: " + "a".repeat(70_000)).readToEnd())
+        assertThat(rig.connect(rig.listeners.relay())
+                        .sendHead(GET, "A: " + "a".repeat(70_000))
+                        .readToEnd())
                 .startsWith("HTTP/1.1 431");
     }
 
@@ -105,8 +119,11 @@ class RelayTest {
 
     @Test
     void keepsTheFramingThatAConnectionHeaderNames() throws IOException {
-        guest.sendHead(PUT, "Connection: content-length, x-hop, upgrade", "X-Hop: 1", "Upgrade: h2c", "Content-Length: 1");
-        assertThat(rig.accept().readHead()).containsIgnoringCase("Content-Length: 1").doesNotContain("X-Hop", "h2c");
+        guest.sendHead(
+                PUT, "Connection: content-length, x-hop, upgrade", "X-Hop: 1", "Upgrade: h2c", "Content-Length: 1");
+        assertThat(rig.accept().readHead())
+                .containsIgnoringCase("Content-Length: 1")
+                .doesNotContain("X-Hop", "h2c");
     }
 
     @Test
@@ -148,7 +165,10 @@ class RelayTest {
 
     @Test
     void aBodyThatIsCutShortDoesNotLookWhole() throws IOException {
-        exchange(GET).sendHead(OK, "Content-Type: application/json", "Content-Length: 100").send("{}").close();
+        exchange(GET)
+                .sendHead(OK, "Content-Type: application/json", "Content-Length: 100")
+                .send("{}")
+                .close();
         assertThat(guest.readToEnd()).contains("chunked").endsWith("2\r\n{}\r\n");
     }
 
@@ -177,7 +197,9 @@ class RelayTest {
 
     private NetworkSettings withToken(String token) {
         return allowing()
-                .setApiAccess(ApiAccess.newBuilder().setUrl("http://127.0.0.1:" + rig.server.getLocalPort()).setToken(token))
+                .setApiAccess(ApiAccess.newBuilder()
+                        .setUrl("http://127.0.0.1:" + rig.server.getLocalPort())
+                        .setToken(token))
                 .build();
     }
 }

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -39,7 +40,9 @@ class ResolverTest {
         Message response = rig.resolve("www.one.test", Type.AAAA);
 
         assertThat(data(response)).containsExactly("cdn.test.", "2001:db8:0:0:0:0:0:7");
-        assertThat(response.getSection(Section.ANSWER)).extracting(Record::getTTL).containsOnly(60L);
+        assertThat(response.getSection(Section.ANSWER))
+                .extracting(Record::getTTL)
+                .containsOnly(60L);
         assertThat(rig.opened).containsExactly(new Opening("www.one.test", InetAddress.ofLiteral("2001:db8::7")));
     }
 
@@ -64,7 +67,10 @@ class ResolverTest {
 
         assertThat(data(rig.resolver().send(query))).containsExactly("127.0.0.1");
 
-        assertThat(rig.dns.queries.getFirst().toWire()).asString(ISO_8859_1).contains("\3one\4test").doesNotContain("smuggled");
+        assertThat(rig.dns.queries.getFirst().toWire())
+                .asString(ISO_8859_1)
+                .contains("\3one\4test")
+                .doesNotContain("smuggled");
     }
 
     @Test
@@ -96,7 +102,8 @@ class ResolverTest {
         rig.limits = new Limits(8, 1, Limits.STANDARD.greeting(), Limits.STANDARD.silence());
         rig.start(allowing("one.test"));
         rig.firewallTurns.drainPermits();
-        CompletableFuture<Message> first = rig.resolver().sendAsync(Rig.query("one.test", Type.A)).toCompletableFuture();
+        CompletableFuture<Message> first =
+                rig.resolver().sendAsync(Rig.query("one.test", Type.A)).toCompletableFuture();
         await().until(rig.firewallTurns::hasQueuedThreads);
 
         assertThat(rig.resolve("one.test", Type.A).getRcode()).isEqualTo(Rcode.REFUSED);
@@ -104,6 +111,21 @@ class ResolverTest {
 
         rig.firewallTurns.release();
         assertThat(data(first.get())).containsExactly("127.0.0.1");
+    }
+
+    @Test
+    void refusesQueriesBeyondItsRate() throws IOException {
+        rig.start(allowing());
+        String query = new String(Rig.query("two.test", Type.A).toWire(), ISO_8859_1);
+        Wire guest = rig.connect(rig.listeners.resolverTcp());
+        List<Integer> rcodes = new ArrayList<>();
+        while (!rcodes.contains(Rcode.REFUSED) && rcodes.size() < 20_000) {
+            guest.send(("\0" + (char) query.length() + query).repeat(100));
+            for (int count = 0; count < 100; count++) {
+                rcodes.add(new Message(guest.read(guest.read(2).charAt(1)).getBytes(ISO_8859_1)).getRcode());
+            }
+        }
+        assertThat(rcodes.indexOf(Rcode.REFUSED)).isGreaterThanOrEqualTo(1000);
     }
 
     @Test
@@ -137,7 +159,8 @@ class ResolverTest {
         SimpleResolver resolver = rig.resolver();
         resolver.setEDNS(null);
         resolver.setIgnoreTruncation(true);
-        assertThat(resolver.send(Rig.query("one.test", Type.TXT)).getHeader().getFlag(Flags.TC)).isTrue();
+        assertThat(resolver.send(Rig.query("one.test", Type.TXT)).getHeader().getFlag(Flags.TC))
+                .isTrue();
 
         resolver.setPort(rig.listeners.resolverTcp().socket().getLocalPort());
         resolver.setTCP(true);
@@ -148,9 +171,11 @@ class ResolverTest {
     void outlivesGarbageAndFollowsALiveUpdate() throws IOException {
         rig.start(allowing());
         try (DatagramSocket socket = new DatagramSocket()) {
-            socket.send(new DatagramPacket(new byte[] {1, 2, 3}, 3, rig.listeners.resolverUdp().getLocalAddress()));
+            socket.send(new DatagramPacket(
+                    new byte[] {1, 2, 3}, 3, rig.listeners.resolverUdp().getLocalAddress()));
         }
-        assertThat(rig.connect(rig.listeners.resolverTcp()).send("\0\3abc").readToEnd()).isEmpty();
+        assertThat(rig.connect(rig.listeners.resolverTcp()).send("\0\3abc").readToEnd())
+                .isEmpty();
         assertThat(rig.resolve("one.test", Type.A).getRcode()).isEqualTo(Rcode.NXDOMAIN);
 
         rig.gateway.update(allowing("one.test").build());
@@ -158,6 +183,8 @@ class ResolverTest {
     }
 
     private static List<String> data(Message response) {
-        return response.getSection(Section.ANSWER).stream().map(Record::rdataToString).toList();
+        return response.getSection(Section.ANSWER).stream()
+                .map(Record::rdataToString)
+                .toList();
     }
 }

@@ -72,7 +72,12 @@ final class Rig implements AfterEachCallback, Firewall {
     }
 
     static InjectedSecret secret(String placeholder, String value, String host) {
-        return InjectedSecret.newBuilder().setName("KEY").setPlaceholder(placeholder).setValue(value).addHosts(host).build();
+        return InjectedSecret.newBuilder()
+                .setName("KEY")
+                .setPlaceholder(placeholder)
+                .setValue(value)
+                .addHosts(host)
+                .build();
     }
 
     static NetworkSettings.Builder withSecret() {
@@ -88,7 +93,8 @@ final class Rig implements AfterEachCallback, Firewall {
                 List.of(EgressRule.parse("127.0.0.1"), EgressRule.parse("127.0.0.2")), List.of(), HOST_ADDRESS::equals);
         Gateways gateways = new Gateways(
                 closed,
-                NameServers.parse("", file(hostHasDns ? "search test\nnameserver junk\nnameserver " + dns.address() : "")),
+                NameServers.parse(
+                        "", file(hostHasDns ? "search test\nnameserver junk\nnameserver " + dns.address() : "")),
                 serverIsProxy ? "http://operator:p%40ss@127.0.0.1:" + server.getLocalPort() : "",
                 file(PUBLIC_CA.getCertificatePem()).toString(),
                 limits);

@@ -25,17 +25,28 @@ class SecretsProxyTest {
 
     @BeforeEach
     void start() throws IOException {
-        rig.start(withSecret()
-                .addSecrets(secret("placeholder-of-another-host", "value-of-another-host", "*.two.test")));
+        rig.start(
+                withSecret().addSecrets(secret("placeholder-of-another-host", "value-of-another-host", "*.two.test")));
     }
 
     @Test
     void servesCurl() throws Exception {
         Process curl = new ProcessBuilder(
-                        "curl", "-q", "-sS", "--noproxy", "*", "--max-time", "30",
-                        "--cacert", rig.file(Rig.SANDBOX_CA.getCertificatePem()).toString(),
-                        "--connect-to", "one.test:443:127.0.0.1:" + rig.listeners.proxy().socket().getLocalPort(),
-                        "--user", "git:" + PLACEHOLDER, "https://one.test/")
+                        "curl",
+                        "-q",
+                        "-sS",
+                        "--noproxy",
+                        "*",
+                        "--max-time",
+                        "30",
+                        "--cacert",
+                        rig.file(Rig.SANDBOX_CA.getCertificatePem()).toString(),
+                        "--connect-to",
+                        "one.test:443:127.0.0.1:"
+                                + rig.listeners.proxy().socket().getLocalPort(),
+                        "--user",
+                        "git:" + PLACEHOLDER,
+                        "https://one.test/")
                 .redirectErrorStream(true)
                 .start();
         Wire server = rig.acceptTls("one.test");
@@ -80,20 +91,28 @@ class SecretsProxyTest {
                 .sendChunk("bad key " + VALUE.substring(0, 9));
 
         assertThat(guest.readHead()).contains("103", "Link: " + PLACEHOLDER);
-        assertThat(guest.readHead()).contains("401 " + PLACEHOLDER, "X-Echo: " + PLACEHOLDER).doesNotContain(VALUE);
+        assertThat(guest.readHead())
+                .contains("401 " + PLACEHOLDER, "X-Echo: " + PLACEHOLDER)
+                .doesNotContain(VALUE);
         assertThat(guest.readChunk()).isEqualTo("bad key ");
-        server.sendChunk(VALUE.substring(9)).send("0\r\nX-Trailer: " + VALUE + "\r\n\r\n").close();
-        assertThat(guest.readToEnd()).contains(PLACEHOLDER).endsWith("\r\n0\r\n\r\n").doesNotContain(VALUE);
+        server.sendChunk(VALUE.substring(9))
+                .send("0\r\nX-Trailer: " + VALUE + "\r\n\r\n")
+                .close();
+        assertThat(guest.readToEnd())
+                .contains(PLACEHOLDER)
+                .endsWith("\r\n0\r\n\r\n")
+                .doesNotContain(VALUE);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nConnection: content-encoding",
-        "HTTP/1.1 200 OK\r\nTransfer-Encoding: gzip, chunked",
-        "HTTP/1.1 200 OK\r\nContent-Length: " + VALUE,
-        "HTTP/1.1 101 Switching\r\nConnection: upgrade\r\nUpgrade: websocket",
-        VALUE
-    })
+    @ValueSource(
+            strings = {
+                "HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nConnection: content-encoding",
+                "HTTP/1.1 200 OK\r\nTransfer-Encoding: gzip, chunked",
+                "HTTP/1.1 200 OK\r\nContent-Length: " + VALUE,
+                "HTTP/1.1 101 Switching\r\nConnection: upgrade\r\nUpgrade: websocket",
+                VALUE
+            })
     void refusesAResponseThatItCannotCheck(String head) throws Exception {
         Wire guest = get("one.test");
         Wire server = rig.acceptTls("one.test");
@@ -117,8 +136,11 @@ class SecretsProxyTest {
 
     @Test
     void boundsWhatPlaceholdersGrowTo() throws IOException {
-        rig.gateway.update(allowing().addSecrets(secret(PLACEHOLDER, "v".repeat(8192), "one.test")).build());
-        Wire guest = rig.connectTls("one.test").sendHead("GET / HTTP/1.1", "Host: one.test", "X: " + PLACEHOLDER.repeat(33));
+        rig.gateway.update(allowing()
+                .addSecrets(secret(PLACEHOLDER, "v".repeat(8192), "one.test"))
+                .build());
+        Wire guest =
+                rig.connectTls("one.test").sendHead("GET / HTTP/1.1", "Host: one.test", "X: " + PLACEHOLDER.repeat(33));
         assertThat(guest.readToEnd()).startsWith("HTTP/1.1 431");
     }
 
@@ -142,7 +164,8 @@ class SecretsProxyTest {
 
     @Test
     void saysWhyItCannotReachAHost() throws Exception {
-        assertThat(get("missing.two.test").readToEnd()).contains("502", "cannot reach missing.two.test: it has no address");
+        assertThat(get("missing.two.test").readToEnd())
+                .contains("502", "cannot reach missing.two.test: it has no address");
 
         Wire guest = get("one.test");
         try (Wire server = rig.acceptTls("one.test")) {
@@ -159,7 +182,9 @@ class SecretsProxyTest {
         server.sendHead("HTTP/1.1 200 OK", "Transfer-Encoding: chunked");
         guest.readHead();
 
-        rig.gateway.update(allowing().addSecrets(secret(PLACEHOLDER, "rotated-value", "one.test")).build());
+        rig.gateway.update(allowing()
+                .addSecrets(secret(PLACEHOLDER, "rotated-value", "one.test"))
+                .build());
         server.sendChunk(VALUE + " rotated-value").sendChunk("");
         assertThat(guest.readChunks()).isEqualTo(PLACEHOLDER + " " + PLACEHOLDER);
         guest.sendHead("GET / HTTP/1.1", "Host: one.test", "X-Key: " + PLACEHOLDER);
@@ -173,10 +198,17 @@ class SecretsProxyTest {
     @Test
     void carriesAWebSocketAndRedactsItsMessages() throws Exception {
         Wire guest = rig.connectTls("one.test")
-                .sendHead("GET / HTTP/1.1", "Host: one.test", "Connection: keep-alive, Upgrade", "Upgrade: websocket",
-                        "Sec-WebSocket-Extensions: permessage-deflate", "Sec-WebSocket-Protocol: key." + PLACEHOLDER);
+                .sendHead(
+                        "GET / HTTP/1.1",
+                        "Host: one.test",
+                        "Connection: keep-alive, Upgrade",
+                        "Upgrade: websocket",
+                        "Sec-WebSocket-Extensions: permessage-deflate",
+                        "Sec-WebSocket-Protocol: key." + PLACEHOLDER);
         Wire server = rig.acceptTls("one.test");
-        assertThat(server.readHead()).contains("upgrade: websocket", "key." + VALUE).doesNotContain("deflate");
+        assertThat(server.readHead())
+                .contains("upgrade: websocket", "key." + VALUE)
+                .doesNotContain("deflate");
         server.send("HTTP/1.1 101 Switching\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
                 + frame(0x01, "a " + VALUE.substring(0, 5)) + frame(0x89, VALUE) + frame(0x80, VALUE.substring(5)));
 

@@ -19,7 +19,8 @@ final class Tls {
 
     static Wire client(Wire plain, CertificateAuthority trusted, String name) throws IOException {
         SslContextBuilder builder = SslContextBuilder.forClient()
-                .trustManager(new ByteArrayInputStream(trusted.getCertificatePem().getBytes(US_ASCII)));
+                .trustManager(
+                        new ByteArrayInputStream(trusted.getCertificatePem().getBytes(US_ASCII)));
         SSLSocket socket = wrap(builder, plain.socket(), name);
         SSLParameters parameters = socket.getSSLParameters();
         parameters.setEndpointIdentificationAlgorithm("HTTPS");
@@ -27,7 +28,8 @@ final class Tls {
         return Wire.on(socket);
     }
 
-    static Wire server(Wire plain, CertificateAuthority signer, String name) throws IOException, GeneralSecurityException {
+    static Wire server(Wire plain, CertificateAuthority signer, String name)
+            throws IOException, GeneralSecurityException {
         Authorities.Leaf leaf = Authorities.issue(signer, name);
         SSLSocket socket = wrap(SslContextBuilder.forServer(leaf.key(), leaf.certificate()), plain.socket(), name);
         socket.setUseClientMode(false);

@@ -42,7 +42,9 @@ class UpstreamProxyTest {
         Wire proxy = rig.accept();
         assertThat(proxy.readHead()).startsWith("CONNECT one.test:443 ").contains("Basic " + CREDENTIALS);
         proxy.sendHead("HTTP/1.1 200 Established");
-        assertThat(Tls.server(proxy, Rig.PUBLIC_CA, "one.test").readHead()).contains(VALUE).doesNotContain(CREDENTIALS);
+        assertThat(Tls.server(proxy, Rig.PUBLIC_CA, "one.test").readHead())
+                .contains(VALUE)
+                .doesNotContain(CREDENTIALS);
     }
 
     @Test
@@ -63,18 +65,31 @@ class UpstreamProxyTest {
     }
 
     @Test
+    void theGuestIsNotReadWhileItsTunnelIsBeingMade() throws Exception {
+        Wire guest = rig.connect(rig.listeners.proxy()).send("hello");
+        Wire proxy = rig.accept();
+        proxy.readHead();
+        Flood.check(
+                guest, proxy, () -> proxy.sendHead("HTTP/1.1 200 Established").read(5));
+    }
+
+    @Test
     void plainHttpGoesInAbsoluteFormToWhereTheKernelLetIt() throws IOException {
         rig.destination = new InetSocketAddress(ANSWERED, 80);
-        Wire guest = rig.connect(rig.listeners.proxy()).sendHead("GET /a?b HTTP/1.1", "Host: two.test", "X-Key: " + PLACEHOLDER);
+        Wire guest = rig.connect(rig.listeners.proxy())
+                .sendHead("GET /a?b HTTP/1.1", "Host: two.test", "X-Key: " + PLACEHOLDER);
         Wire proxy = rig.accept();
-        assertThat(proxy.readHead()).startsWith("GET http://two.test/a?b ").contains("Basic " + CREDENTIALS, PLACEHOLDER);
+        assertThat(proxy.readHead())
+                .startsWith("GET http://two.test/a?b ")
+                .contains("Basic " + CREDENTIALS, PLACEHOLDER);
         proxy.sendHead("HTTP/1.1 200 OK", "Content-Length: 0");
         guest.readHead();
 
         guest.sendHead("GET / HTTP/1.1", "Host: claimed.test");
         String head = proxy.readHead();
         assertThat(head).startsWith("GET http://203.0.113.7/ ").doesNotContain("claimed.test");
-        proxy.sendHead("HTTP/1.1 403 Forbidden", "Content-Length: " + head.length()).send(head);
+        proxy.sendHead("HTTP/1.1 403 Forbidden", "Content-Length: " + head.length())
+                .send(head);
         guest.readHead();
         assertThat(guest.readChunks()).contains("Basic hidden").doesNotContain(CREDENTIALS);
     }
@@ -82,7 +97,8 @@ class UpstreamProxyTest {
     @Test
     void plainHttpToTheHostIsRefused() throws IOException {
         rig.destination = new InetSocketAddress(Rig.HOST_ADDRESS, 80);
-        assertThat(rig.connect(rig.listeners.proxy()).sendHead("GET / HTTP/1.1").readToEnd()).contains("502", "closed range");
+        assertThat(rig.connect(rig.listeners.proxy()).sendHead("GET / HTTP/1.1").readToEnd())
+                .contains("502", "closed range");
     }
 
     @Test

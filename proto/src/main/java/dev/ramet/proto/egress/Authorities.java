@@ -82,7 +82,8 @@ public final class Authorities {
                 .generateCertificate(
                         new ByteArrayInputStream(authority.getCertificatePem().getBytes(US_ASCII)));
         PrivateKey issuerKey = KeyFactory.getInstance("EC")
-                .generatePrivate(new PKCS8EncodedKeySpec(authority.getPrivateKey().toByteArray()));
+                .generatePrivate(
+                        new PKCS8EncodedKeySpec(authority.getPrivateKey().toByteArray()));
         X500Name issuerName =
                 X500Name.getInstance(issuer.getSubjectX500Principal().getEncoded());
         KeyPair keys = newKeys();

@@ -32,8 +32,9 @@ public final class EgressRule {
     public static EgressRule parseSecretHost(String text) {
         EgressRule rule = parse(text);
         if (!rule.isDomain() || !rule.ports.equals(Ports.ALL) || rule.target.equals("*")) {
-            throw new IllegalArgumentException("'" + rule
-                    + "' cannot be a secret's host: write a name such as api.example.com or *.example.com, without a port");
+            throw new IllegalArgumentException(
+                    "'" + rule
+                            + "' cannot be a secret's host: write a name such as api.example.com or *.example.com, without a port");
         }
         return rule;
     }
@@ -56,7 +57,7 @@ public final class EgressRule {
         return ports;
     }
 
-    /** @param name in lower-case ASCII, without a trailing dot */
+    /** Takes a name in lower-case ASCII, without a trailing dot. */
     public boolean matches(String name) {
         if (range != null) {
             return false;

@@ -45,7 +45,9 @@ final class RuleParser {
     }
 
     private EgressRule rule(String target, Ports ports) {
-        if (!target.contains(":") && !target.contains("/") && !RANGE.matcher(target).matches()) {
+        if (!target.contains(":")
+                && !target.contains("/")
+                && !RANGE.matcher(target).matches()) {
             return new EgressRule(domain(target), null, ports);
         }
         IPAddress range = range(target);

@@ -77,8 +77,10 @@ class EgressRuleTest {
         EgressRule rule = EgressRule.parse("203.0.113.0/24");
         assertThat(rule.contains(InetAddress.ofLiteral("203.0.113.255"))).isTrue();
         assertThat(rule.contains(InetAddress.ofLiteral("198.51.100.1"))).isFalse();
-        assertThat(EgressRule.parse("0.0.0.0/0").contains(InetAddress.ofLiteral("2001:db8::1"))).isFalse();
-        assertThat(EgressRule.parse("*").contains(InetAddress.ofLiteral("203.0.113.1"))).isFalse();
+        assertThat(EgressRule.parse("0.0.0.0/0").contains(InetAddress.ofLiteral("2001:db8::1")))
+                .isFalse();
+        assertThat(EgressRule.parse("*").contains(InetAddress.ofLiteral("203.0.113.1")))
+                .isFalse();
     }
 
     @ParameterizedTest

@@ -37,12 +37,17 @@ public final class DnsService {
     }
 
     public static Acceptor tcp(ServerSocketChannel bound, Resolver resolver) {
-        return new Acceptor(bound, MAX_CONNECTIONS, SILENCE, guest -> guest.pipeline()
-                .addLast(
-                        new LengthFieldBasedFrameDecoder(Resolver.MAX_DATAGRAM_BYTES, 0, LENGTH_BYTES, 0, LENGTH_BYTES),
-                        new LengthFieldPrepender(LENGTH_BYTES),
-                        new Frames(resolver),
-                        new Connections.Quiet()));
+        return new Acceptor(
+                bound,
+                MAX_CONNECTIONS,
+                SILENCE,
+                guest -> guest.pipeline()
+                        .addLast(
+                                new LengthFieldBasedFrameDecoder(
+                                        Resolver.MAX_DATAGRAM_BYTES, 0, LENGTH_BYTES, 0, LENGTH_BYTES),
+                                new LengthFieldPrepender(LENGTH_BYTES),
+                                new Frames(resolver),
+                                new Connections.Quiet()));
     }
 
     private static Optional<Message> query(ByteBuf bytes) {
@@ -64,7 +69,7 @@ public final class DnsService {
         @Override
         protected void channelRead0(ChannelHandlerContext context, DatagramPacket packet) {
             query(packet.content())
-                    .ifPresent(query -> resolver.answer(context.channel(), query, response -> {
+                    .ifPresent(query -> resolver.answer(context.channel().eventLoop(), query, response -> {
                         if (context.channel().isWritable()) {
                             ByteBuf bytes = Unpooled.wrappedBuffer(response.toWire(roomFor(query)));
                             var _ = context.writeAndFlush(new DatagramPacket(bytes, packet.sender()));
@@ -94,7 +99,8 @@ public final class DnsService {
         protected void channelRead0(ChannelHandlerContext context, ByteBuf frame) {
             query(frame)
                     .ifPresentOrElse(
-                            query -> resolver.answer(context.channel(), query, response -> send(context, response)),
+                            query -> resolver.answer(
+                                    context.channel().eventLoop(), query, response -> send(context, response)),
                             () -> Connections.reset(context.channel()));
         }
 

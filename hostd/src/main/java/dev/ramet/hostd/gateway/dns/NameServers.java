@@ -35,6 +35,8 @@ public final class NameServers {
     private static final Pattern NAMESERVER_LINE = Pattern.compile("(?m)^nameserver[ \\t]+([^\\s#;]+)");
 
     /**
+     * The outcome of a lookup.
+     *
      * @param aliases the chain of CNAMEs from the name that was asked for
      * @param records those of the type that was asked for, at the chain's end
      */
@@ -47,6 +49,8 @@ public final class NameServers {
     }
 
     /**
+     * Reads the operator's setting.
+     *
      * @param setting "ADDRESS[:PORT],...", or empty to follow resolv.conf as it changes
      * @throws IllegalArgumentException with a message for the operator
      */
@@ -99,7 +103,8 @@ public final class NameServers {
             Name asked = end;
             Message response = ask(asked, type);
             List<Record> answers = response.getSection(Section.ANSWER);
-            while (type != Type.CNAME && at(answers, end, Type.CNAME).stream().findFirst().orElse(null) instanceof CNAMERecord alias) {
+            while (type != Type.CNAME
+                    && at(answers, end, Type.CNAME).stream().findFirst().orElse(null) instanceof CNAMERecord alias) {
                 if (aliases.size() == MAX_ALIASES) {
                     throw new IOException("its chain of aliases is too long");
                 }

@@ -6,7 +6,7 @@ import dev.ramet.hostd.gateway.policy.Denials.Reason;
 import dev.ramet.hostd.gateway.policy.Permissions;
 import dev.ramet.hostd.gateway.transport.Allowance;
 import dev.ramet.hostd.gateway.transport.Background;
-import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -41,7 +41,19 @@ public final class Resolver {
      * and whose ECH keys would hide a name from the proxy.
      */
     private static final Set<Integer> FORWARDED_TYPES = Set.of(
-            Type.A, Type.AAAA, Type.CAA, Type.CNAME, Type.MX, Type.NAPTR, Type.NS, Type.PTR, Type.SOA, Type.SRV, Type.SSHFP, Type.TLSA, Type.TXT);
+            Type.A,
+            Type.AAAA,
+            Type.CAA,
+            Type.CNAME,
+            Type.MX,
+            Type.NAPTR,
+            Type.NS,
+            Type.PTR,
+            Type.SOA,
+            Type.SRV,
+            Type.SSHFP,
+            Type.TLSA,
+            Type.TXT);
 
     private final NameServers upstream;
     private final ClosedRanges closed;
@@ -60,8 +72,8 @@ public final class Resolver {
         this.maxInFlight = maxInFlight;
     }
 
-    /** Called on the channel's loop, where it also responds. */
-    void answer(Channel channel, Message query, Consumer<Message> respond) {
+    /** Called on the gateway's loop, where it also responds. */
+    void answer(EventLoop loop, Message query, Consumer<Message> respond) {
         Record question = query.getQuestion();
         if (!allowance.take()) {
             respond.accept(response(query, Rcode.REFUSED));
@@ -77,7 +89,7 @@ public final class Resolver {
             respond.accept(response(query, Rcode.REFUSED));
         } else {
             inFlight++;
-            var outcome = Background.run(channel, () -> resolve(query));
+            var outcome = Background.run(loop, () -> resolve(query));
             var _ = outcome.addListener(_ -> {
                 inFlight--;
                 respond.accept(outcome.isSuccess() ? outcome.getNow() : response(query, Rcode.SERVFAIL));

@@ -56,7 +56,7 @@ public final class HttpForwarder extends Connections.Quiet {
         this.greeting = greeting;
     }
 
-    /** @param greeting how long the guest has for each request's head */
+    /** The greeting is how long the guest has for each request's head. */
     public static void serve(Channel guest, Route route, Duration greeting) {
         HttpForwarder forwarder = new HttpForwarder(guest, route, greeting);
         guest.pipeline().addLast(forwarder.new ToGuest(), new HttpRequestDecoder(Messages.decoding()), forwarder);
@@ -111,7 +111,7 @@ public final class HttpForwarder extends Connections.Quiet {
         waitingRequests--;
         exchange = new Exchange(route, request);
         if (server == null) {
-            Future<SocketChannel> socket = Background.run(guest, route::connect);
+            Future<SocketChannel> socket = Background.runWhileOpen(guest, route::connect);
             var _ = socket.addListener(_ -> connected(socket));
         }
     }
@@ -322,7 +322,9 @@ public final class HttpForwarder extends Connections.Quiet {
         @Override
         protected boolean isContentAlwaysEmpty(HttpMessage response) {
             // Netty would give a body to a 101 that looks like one of WebSocket's first drafts.
-            return isHeadOnly() || ((HttpResponse) response).status().code() == 101 || super.isContentAlwaysEmpty(response);
+            return isHeadOnly()
+                    || ((HttpResponse) response).status().code() == 101
+                    || super.isContentAlwaysEmpty(response);
         }
     }
 }

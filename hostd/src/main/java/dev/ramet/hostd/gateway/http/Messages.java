@@ -27,9 +27,17 @@ public final class Messages {
     private static final int MAX_HEADER_BYTES = 64 * 1024;
     private static final Pattern ORIGIN_FORM = Pattern.compile("/[!-~]*");
     private static final Set<String> REFUSED_METHODS = Set.of("CONNECT", "TRACE", "TRACK");
-    private static final Set<String> FRAMING = Set.of("host", "content-length", "transfer-encoding", "content-encoding");
+    private static final Set<String> FRAMING =
+            Set.of("host", "content-length", "transfer-encoding", "content-encoding");
     private static final List<String> HOP_BY_HOP = List.of(
-            "connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "trailer", "upgrade");
+            "connection",
+            "keep-alive",
+            "proxy-authenticate",
+            "proxy-authorization",
+            "proxy-connection",
+            "te",
+            "trailer",
+            "upgrade");
 
     private Messages() {}
 
@@ -93,7 +101,9 @@ public final class Messages {
 
     /** Without extensions, since a filter cannot see into compressed frames. */
     static void upgradeToWebSocket(HttpHeaders headers) {
-        headers.set(CONNECTION, "Upgrade").set(UPGRADE, HttpHeaderValues.WEBSOCKET).remove(SEC_WEBSOCKET_EXTENSIONS);
+        headers.set(CONNECTION, "Upgrade")
+                .set(UPGRADE, HttpHeaderValues.WEBSOCKET)
+                .remove(SEC_WEBSOCKET_EXTENSIONS);
     }
 
     /** The Host header in lower case, without a trailing dot or the given port. Empty if there is none. */

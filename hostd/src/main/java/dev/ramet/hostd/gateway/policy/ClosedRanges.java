@@ -51,6 +51,8 @@ public final class ClosedRanges {
     private final Predicate<InetAddress> isHost;
 
     /**
+     * Makes the ranges for a host.
+     *
      * @param opened the operator's exceptions
      * @param sealed what stays closed whatever is opened, besides the guest's own link
      * @param isHost whether an address is this host's
@@ -62,6 +64,8 @@ public final class ClosedRanges {
     }
 
     /**
+     * Reads the ranges for this host.
+     *
      * @param openRanges the operator's setting, "CIDR[:PORT],...", which may be empty
      * @param sealed CIDRs that stay closed whatever is opened, such as those of the links to other sandboxes
      * @throws IllegalArgumentException with a message for the operator

@@ -7,14 +7,19 @@ import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 
 /** What one guest may reach now: its policy, and the addresses that it has been answered for each name. */
 public final class Permissions {
     private static final int ANSWERS_KEPT = 2048;
 
     private final Firewall firewall;
-    /** Held across the firewall's work, so that nothing is opened under a policy that has been replaced. */
-    private final Object changing = new Object();
+    /**
+     * Held across the firewall's work, so that nothing is opened under a policy that has been replaced. It is fair, so
+     * that a guest's queries cannot put off a change.
+     */
+    private final Lock changing = new ReentrantLock(true);
 
     private final LinkedHashSet<Opening> answers = new LinkedHashSet<>();
     private volatile Policy policy;
@@ -30,9 +35,12 @@ public final class Permissions {
     }
 
     public void replace(Policy next) {
-        synchronized (changing) {
+        changing.lock();
+        try {
             narrowed = narrowed || !next.covers(policy);
             policy = next;
+        } finally {
+            changing.unlock();
         }
     }
 
@@ -40,7 +48,8 @@ public final class Permissions {
     public boolean open(String name, List<InetAddress> addresses) throws IOException {
         List<Opening> openings =
                 addresses.stream().map(address -> new Opening(name, address)).toList();
-        synchronized (changing) {
+        changing.lock();
+        try {
             if (!policy.resolves(name)) {
                 return false;
             }
@@ -49,6 +58,8 @@ public final class Permissions {
             }
             remember(openings);
             return true;
+        } finally {
+            changing.unlock();
         }
     }
 

@@ -28,7 +28,7 @@ public final class Policy {
     private final List<EgressRule> rules;
     private final List<Binding> bindings;
 
-    /** @throws HostException if the settings are not valid */
+    /** Throws a HostException if the settings are not valid. */
     public Policy(NetworkSettings settings) {
         this.settings = settings;
         try {
@@ -39,6 +39,9 @@ public final class Policy {
         }
         if (!bindings.isEmpty() && !settings.hasAuthority()) {
             throw new HostException(HostException.Kind.INVALID, "secrets need a certificate authority");
+        }
+        if (settings.hasApiAccess() && !settings.getApiAccess().getUrl().startsWith("http://")) {
+            throw new HostException(HostException.Kind.INVALID, "the relay reaches api only at an http:// URL");
         }
     }
 

@@ -33,7 +33,7 @@ public record Dialer(
         }
     }
 
-    /** @param claimedName what the guest calls the destination, or empty */
+    /** The claimed name is what the guest calls the destination, or empty. */
     SocketChannel toAddress(InetSocketAddress destination, String claimedName) throws IOException {
         check(destination);
         return upstream.isPresent()
@@ -54,12 +54,14 @@ public record Dialer(
             List<InetSocketAddress> found = nameServers.find(Name.fromString(name, Name.root), type).records().stream()
                     .map(record -> new InetSocketAddress(Resolver.addressOf(record), port))
                     .toList();
-            List<InetSocketAddress> permitted = found.stream().filter(closed::mayDial).toList();
+            List<InetSocketAddress> permitted =
+                    found.stream().filter(closed::mayDial).toList();
             sawClosed |= permitted.size() < found.size();
             if (upstream.isPresent() && !permitted.isEmpty()) {
                 return upstream.get().tunnel(HostAndPort.fromParts(name, port));
             }
-            for (InetSocketAddress address : permitted.subList(0, Math.min(permitted.size(), ADDRESSES_TRIED_PER_FAMILY))) {
+            for (InetSocketAddress address :
+                    permitted.subList(0, Math.min(permitted.size(), ADDRESSES_TRIED_PER_FAMILY))) {
                 try {
                     return Connections.connect(address);
                 } catch (IOException cause) {

@@ -16,6 +16,7 @@ import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
@@ -82,14 +83,19 @@ public final class Proxy {
         protected Future<Runnable> lookup(ChannelHandlerContext context, @Nullable String serverName) {
             guest.config().setAutoRead(false);
             String name = Strings.nullToEmpty(serverName).replaceFirst("\\.\\z", "");
-            if (hasSecrets(name)) {
-                guest.keepWhile(() -> hasSecrets(name));
-                return Background.run(guest, () -> intercept(name));
+            boolean intercepted = hasSecrets(name);
+            // Once a name gains or loses its secrets, its clients must connect again.
+            guest.keepWhile(
+                    () -> hasSecrets(name) == intercepted && (intercepted || permissions.stillAllows(destination)));
+            if (!guest.isActive()) {
+                return context.executor().newFailedFuture(new ClosedChannelException());
             }
-            // Once a name has a secret, its clients must connect again to be given it.
-            guest.keepWhile(() -> permissions.stillAllows(destination) && !hasSecrets(name));
-            return Background.run(guest, () -> splice(name));
+            return Background.runWhileOpen(guest, () -> intercepted ? intercept(name) : splice(name));
         }
+
+        /** A decoder that has passed nothing on asks for more, which would pile up during the lookup. */
+        @Override
+        public void channelReadComplete(ChannelHandlerContext context) {}
 
         private Runnable intercept(String name) throws IOException, GeneralSecurityException {
             dialer.check(destination);

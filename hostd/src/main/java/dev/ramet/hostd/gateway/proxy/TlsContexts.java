@@ -55,7 +55,7 @@ public final class TlsContexts {
 
     private @Nullable SslContext client;
 
-    /** @param extraCaFile PEM certificates to trust besides the system's, or empty */
+    /** The file, if one is named, has PEM certificates to trust besides the system's. */
     public TlsContexts(String extraCaFile) throws IOException {
         extraRoots = extraCaFile.isEmpty() ? List.of() : read(Path.of(extraCaFile));
     }
@@ -105,9 +105,10 @@ public final class TlsContexts {
 
     private static List<X509Certificate> read(Path file) throws IOException {
         try (InputStream pem = Files.newInputStream(file)) {
-            List<X509Certificate> certificates = CertificateFactory.getInstance("X.509").generateCertificates(pem).stream()
-                    .map(X509Certificate.class::cast)
-                    .toList();
+            List<X509Certificate> certificates =
+                    CertificateFactory.getInstance("X.509").generateCertificates(pem).stream()
+                            .map(X509Certificate.class::cast)
+                            .toList();
             if (certificates.isEmpty()) {
                 throw new CertificateException("it has none");
             }

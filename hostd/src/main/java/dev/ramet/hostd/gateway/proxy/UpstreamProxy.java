@@ -32,10 +32,13 @@ public final class UpstreamProxy {
         host = url.getHost();
         port = url.getPort() < 0 ? DEFAULT_PORT : url.getPort();
         credentials = Optional.ofNullable(url.getUserInfo())
-                .map(user -> Base64.getEncoder().encodeToString((user.contains(":") ? user : user + ":").getBytes(UTF_8)));
+                .map(user ->
+                        Base64.getEncoder().encodeToString((user.contains(":") ? user : user + ":").getBytes(UTF_8)));
     }
 
     /**
+     * Reads the operator's setting.
+     *
      * @param setting "http://[user:password@]host:port", or empty for none
      * @throws IllegalArgumentException with a message for the operator
      */
@@ -72,7 +75,9 @@ public final class UpstreamProxy {
         SocketChannel socket = connect();
         try {
             String request = "CONNECT " + target + " HTTP/1.1\r\nHost: " + target + "\r\n"
-                    + credentials.map(basic -> "Proxy-Authorization: Basic " + basic + "\r\n").orElse("") + "\r\n";
+                    + credentials
+                            .map(basic -> "Proxy-Authorization: Basic " + basic + "\r\n")
+                            .orElse("") + "\r\n";
             socket.socket().setSoTimeout((int) TIMEOUT.toMillis());
             socket.socket().getOutputStream().write(request.getBytes(ISO_8859_1));
             Matcher status = STATUS_LINE.matcher(readHead(socket.socket().getInputStream()));

@@ -58,15 +58,18 @@ public final class ApiRoute implements Route {
         ApiAccess access = permissions
                 .policy()
                 .apiAccess()
-                .orElseThrow(() -> new Refusal(403, "unauthorized", "relays to the API only for a sandbox with api_access."));
+                .orElseThrow(() ->
+                        new Refusal(403, "unauthorized", "relays to the API only for a sandbox with api_access."));
         request.setUri(relayedTarget(request.uri()));
         if (api == null) {
             api = URI.create(access.getUrl());
-            guest.keepWhile(() -> permissions.policy().apiAccess().map(ApiAccess::getUrl).equals(Optional.of(access.getUrl())));
+            guest.keepWhile(() ->
+                    permissions.policy().apiAccess().map(ApiAccess::getUrl).equals(Optional.of(access.getUrl())));
         }
         HttpHeaders headers = request.headers();
         List.copyOf(headers.names()).stream()
-                .filter(name -> UNTRUSTED_HEADER.matcher(Ascii.toLowerCase(name)).matches())
+                .filter(name ->
+                        UNTRUSTED_HEADER.matcher(Ascii.toLowerCase(name)).matches())
                 .forEach(headers::remove);
         headers.set(HttpHeaderNames.HOST, api.getRawAuthority())
                 .set(HttpHeaderNames.AUTHORIZATION, "Bearer " + access.getToken());

@@ -25,7 +25,7 @@ final class Injection {
     private final List<Swap> credentials = new ArrayList<>();
     private int addedBytes;
 
-    /** @param secrets at least one */
+    /** Takes at least one secret. */
     Injection(List<Swap> secrets) {
         valueByPlaceholder = secrets.stream().collect(Collectors.toMap(Swap::shown, Swap::hidden, (first, _) -> first));
         placeholders = Pattern.compile(valueByPlaceholder.keySet().stream()
@@ -41,7 +41,9 @@ final class Injection {
         for (Map.Entry<String, String> header : given) {
             // Under a wildcard, a value in Host could choose another site.
             boolean routes = HttpHeaderNames.HOST.contentEqualsIgnoreCase(header.getKey());
-            headers.add(header.getKey(), routes ? header.getValue() : filled(header.getValue()).strip());
+            headers.add(
+                    header.getKey(),
+                    routes ? header.getValue() : filled(header.getValue()).strip());
         }
         return credentials.subList(0, Math.min(credentials.size(), MAX_CREDENTIALS));
     }

@@ -23,7 +23,7 @@ public final class Redactor implements Filter {
     private final Supplier<List<Swap>> swaps;
     private String held = "";
 
-    /** @param swaps asked for each piece, since a secret may change while a response streams */
+    /** The swaps are asked for with each piece, since a secret may change while a response streams. */
     public Redactor(Supplier<List<Swap>> swaps) {
         this.swaps = swaps;
     }
@@ -64,7 +64,8 @@ public final class Redactor implements Filter {
     /** Takes the leftmost match first, and the longest of those. Returns where what must be held begins. */
     private int scan(String text, boolean last, StringBuilder out) {
         List<Swap> current = swaps.get();
-        int[] next = current.stream().mapToInt(swap -> find(text, swap.hidden(), 0)).toArray();
+        int[] next =
+                current.stream().mapToInt(swap -> find(text, swap.hidden(), 0)).toArray();
         int position = 0;
         int hold = -1;
         while (true) {

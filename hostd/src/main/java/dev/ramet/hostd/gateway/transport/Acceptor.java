@@ -29,7 +29,7 @@ public final class Acceptor extends NioServerSocketChannel {
     private final Allowance allowance = new Allowance(CONNECTIONS_PER_SECOND, CONNECTION_BURST);
     private final Set<GuestConnection> connections = new HashSet<>();
 
-    /** @param service adds its handlers to a new connection */
+    /** The service adds its handlers to each new connection. */
     public Acceptor(
             ServerSocketChannel bound, int maxConnections, Duration silence, Consumer<GuestConnection> service) {
         super(bound);

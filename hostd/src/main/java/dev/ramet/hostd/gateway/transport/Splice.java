@@ -28,7 +28,8 @@ public final class Splice extends Connections.Quiet {
 
     private static void attach(Channel source, Channel sink) {
         // TLS has its own way to end, and an end of its stream without that is an error.
-        source.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, source.pipeline().get(SslHandler.class) == null);
+        source.config()
+                .setOption(ChannelOption.ALLOW_HALF_CLOSURE, source.pipeline().get(SslHandler.class) == null);
         source.pipeline().addLast(new Splice(sink));
         source.config().setAutoRead(sink.isWritable());
     }
@@ -52,9 +53,8 @@ public final class Splice extends Connections.Quiet {
     }
 
     private void passOnEnd(Channel source) {
-        Future<?> _ = ((DuplexChannel) source).isOutputShutdown()
-                ? source.close()
-                : ((DuplexChannel) peer).shutdownOutput();
+        Future<?> _ =
+                ((DuplexChannel) source).isOutputShutdown() ? source.close() : ((DuplexChannel) peer).shutdownOutput();
     }
 
     @Override

@@ -14,10 +14,13 @@ class ClosedRangesTest {
     private final ClosedRanges standard = ClosedRanges.parse("");
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "0.0.0.0", "10.1.2.3", "100.127.0.1", "127.0.0.53", "169.254.1.1", "172.31.255.255", "192.0.0.1", "192.168.0.1", "224.0.0.1", "255.255.255.255",
-        "::", "::1", "::ffff:10.0.0.1", "::10.0.0.1", "64:ff9b::10.0.0.1", "2002:a00:1::1", "2001::1", "fd00::1", "fe80::1", "ff02::1"
-    })
+    @ValueSource(
+            strings = {
+                "0.0.0.0", "10.1.2.3", "100.127.0.1", "127.0.0.53", "169.254.1.1", "172.31.255.255", "192.0.0.1",
+                        "192.168.0.1", "224.0.0.1", "255.255.255.255",
+                "::", "::1", "::ffff:10.0.0.1", "::10.0.0.1", "64:ff9b::10.0.0.1", "2002:a00:1::1", "2001::1",
+                        "fd00::1", "fe80::1", "ff02::1"
+            })
     void closes(String address) {
         assertThat(standard.isClosed(ofLiteral(address))).isTrue();
         assertThat(standard.mayDial(at(address, 443))).isFalse();
@@ -43,7 +46,8 @@ class ClosedRangesTest {
     @ParameterizedTest
     @ValueSource(strings = {"127.0.0.1", "0.0.0.0", "::1", "192.0.0.1", "fdca:7a3e:7::1", "10.9.0.2"})
     void nothingOpensTheHostOrTheLinksToGuests(String address) {
-        assertThat(ClosedRanges.parse("0.0.0.0/0,::/0", "10.9.0.0/16").mayDial(at(address, 443))).isFalse();
+        assertThat(ClosedRanges.parse("0.0.0.0/0,::/0", "10.9.0.0/16").mayDial(at(address, 443)))
+                .isFalse();
     }
 
     @Test

@@ -16,7 +16,11 @@ class DenialsTest {
         }
         denials.add("tcp", "203.0.113.7", 100, NOT_ALLOWED, 4);
 
-        assertThat(denials.list()).hasSize(256).extracting(Denial::getPort).startsWith(100, 300).endsWith(45);
+        assertThat(denials.list())
+                .hasSize(256)
+                .extracting(Denial::getPort)
+                .startsWith(100, 300)
+                .endsWith(45);
         assertThat(denials.list().getFirst().getCount()).isEqualTo(5);
     }
 

@@ -44,7 +44,13 @@ class RedactorTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"sk-a/b\\\"c d+0123456789", "sk-a\\/b\\\"c d+0123456789", "sk-a%2Fb%22c%20d%2B0123456789", "sk-a%2Fb%22c+d%2B0123456789"})
+    @ValueSource(
+            strings = {
+                "sk-a/b\\\"c d+0123456789",
+                "sk-a\\/b\\\"c d+0123456789",
+                "sk-a%2Fb%22c%20d%2B0123456789",
+                "sk-a%2Fb%22c+d%2B0123456789"
+            })
     void knowsAValueInJsonAndInUrls(String echo) {
         assertThat(pass("<" + echo + ">", true)).isEqualTo("<PLACEHOLDER>");
     }
@@ -60,7 +66,9 @@ class RedactorTest {
     void prefersTheLongerOfTwoValuesThatBeginAlike() {
         Redactor two = new Redactor(() -> List.of(new Swap("abcdefgh", "SHORT"), new Swap("abcdefgh-more", "LONG")));
         assertThat(two.pass("abcdefgh".getBytes(ISO_8859_1), false)).isEmpty();
-        assertThat(two.pass("-more abcdefgh".getBytes(ISO_8859_1), true)).asString(ISO_8859_1).isEqualTo("LONG SHORT");
+        assertThat(two.pass("-more abcdefgh".getBytes(ISO_8859_1), true))
+                .asString(ISO_8859_1)
+                .isEqualTo("LONG SHORT");
     }
 
     private String pass(String piece, boolean last) {
