@@ -1,9 +1,13 @@
 package dev.ramet.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.ramet.activities.admission.Admission;
+import dev.ramet.activities.admission.Proposal;
+import dev.ramet.activities.catalog.Plan;
 import dev.ramet.activities.json.StrictJson;
 import dev.ramet.proto.host.ConfigureNetworkRequest;
 import dev.ramet.proto.host.Denial;
@@ -11,6 +15,7 @@ import dev.ramet.proto.host.NetworkSettings;
 import dev.ramet.proto.host.ReserveRequest;
 import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.SaveSnapshotRequest;
+import dev.ramet.workflows.sandbox.ForkSandbox;
 import io.grpc.Status;
 import java.util.Arrays;
 import java.util.List;
@@ -146,6 +151,24 @@ class EgressTest {
         String child = client.outcomeOf(operation).at("/sandboxes/0/sandbox_id").asText();
         assertThat(host.restores.get(child).getNetwork())
                 .isEqualTo(NetworkSettings.newBuilder().setRevision(2).build());
+    }
+
+    @Test
+    void aForkThatWasPlannedBeforeAChangeIsRecordedWithIt() {
+        String id = client.create(ONE);
+        byte[] input = StrictJson.write(Map.of("sandbox", id)).getBytes(UTF_8);
+        Proposal proposal =
+                stack.bean(Admission.class).propose(StrictJson.readObject(input, ForkSandbox.Request.class), id);
+        Plan plan = proposal.planner().get();
+        patch(id, TWO).expect(200);
+
+        String child = stack.catalog()
+                .operations()
+                .begin(proposal.ticket(), plan, "never started")
+                .sandboxIds()
+                .getFirst();
+
+        assertThat(client.sandbox(child).at("/egress/allow/0").asText()).isEqualTo("two.test");
     }
 
     @Test
