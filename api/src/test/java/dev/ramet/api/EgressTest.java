@@ -207,15 +207,14 @@ class EgressTest {
     }
 
     @Test
-    void aVmFromBeforeNetworksRefusesAChangeUntilItIsStartedAgain() {
+    void aVmWithoutANetworkRefusesAChangeUntilItIsStartedAgain() {
         String id = client.create(allow());
-        stack.catalog().database().update("UPDATE sandboxes SET network_revision = 0 WHERE sandbox_id = ?", id);
         host.networks.remove(id);
 
-        patch(id, ONE).expectProblem(409, "conflict", "disk_only");
+        patch(id, ONE).expectProblem(409, "conflict", "without a network");
         patch(id, "{\"labels\": {\"a\": \"b\"}}").expect(200);
         client.act(id, "pause", "").expect(200);
-        client.act(id, "resume", "{\"disk_only\": true}").expect(200);
+        client.act(id, "resume", "").expect(200);
         assertThat(inForce(id).getAllowList()).isEmpty();
         patch(id, ONE).expect(200);
 

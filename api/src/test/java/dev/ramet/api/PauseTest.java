@@ -1,12 +1,14 @@
 package dev.ramet.api;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.api.sandboxes.AutoResume;
 import dev.ramet.proto.host.CallGuestRequest;
 import dev.ramet.proto.host.CaptureRequest;
 import dev.ramet.proto.host.DestroyRequest;
@@ -216,12 +218,14 @@ class PauseTest {
         String snapshot = client.snapshot(id);
         client.act(id, "pause", "").expect(200);
         Catalog catalog = stack.catalog();
+        Sandbox paused = catalog.sandboxes().find(id).orElseThrow();
         Problem ended = new Problem(ProblemCode.CONFLICT, "It was cancelled.");
         try (Gate gate = new Gate(host, ReserveRequest.class::isInstance)) {
             String rollback =
                     client.begin("/v1/sandboxes/" + id + "/rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot));
             gate.awaitArrival();
-            CompletableFuture<Reply> call = CompletableFuture.supplyAsync(() -> client.act(id, "exec", TRUE));
+            // A call that read the sandbox just before the rollback took it.
+            var call = CompletableFuture.runAsync(() -> stack.bean(AutoResume.class).resume(paused));
             Operation waiting = await().atMost(Stack.PATIENCE)
                     .until(
                             () -> catalog.operations().unfinished(Duration.ZERO, "", 100).stream()
@@ -230,7 +234,7 @@ class PauseTest {
                             Optional::isPresent)
                     .orElseThrow();
             catalog.operations().abort(waiting.tenantId(), waiting.operationId(), ended);
-            call.join().expectProblem(503, "unavailable", "It was cancelled.");
+            assertThatThrownBy(call::join).hasMessageContaining("has not resumed. It was cancelled.");
             catalog.operations().abort(waiting.tenantId(), rollback, ended);
         }
 

@@ -114,7 +114,7 @@ class TemporalClientTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"Create, egress", "Fork, idempotencyKey", "Destroy, force", "Pause, unknown_fields"})
+    @CsvSource({"Create, ingress", "Fork, idempotencyKey", "Destroy, force", "Pause, unknown_fields"})
     void anUnknownFieldIsRefusedByNameInAdmission(String verb, String field) {
         String workflowId = "direct-unknown-" + field;
 

@@ -11,6 +11,7 @@ import dev.ramet.activities.catalog.Snapshot;
 import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.proto.host.HostDescription;
+import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.Template;
 import java.util.List;
 import java.util.Map;
@@ -99,7 +100,7 @@ public final class Planner {
                         change,
                         sandbox.requireAliveOrFailed().spec().network());
         NetworkLimits.refuseClashes(network, catalog.sandboxes().envOf(sandbox));
-        if (sandbox.networkRevision() == 0 && sandbox.runsIn(sandbox.vmId()) && lacksNetwork(sandbox)) {
+        if (sandbox.runsIn(sandbox.vmId()) && lacksNetwork(sandbox)) {
             throw HostClient.withoutNetwork();
         }
     }
@@ -107,7 +108,7 @@ public final class Planner {
     private boolean lacksNetwork(Sandbox sandbox) {
         return hosts.byId(sandbox.spec().hostId())
                 .statusOf(sandbox.vmId())
-                .filter(status -> !status.hasNetworkRevision())
+                .filter(status -> status.getState() != SandboxStatus.State.FAILED && !status.hasNetworkRevision())
                 .isPresent();
     }
 

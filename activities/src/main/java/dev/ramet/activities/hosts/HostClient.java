@@ -196,8 +196,8 @@ public final class HostClient implements AutoCloseable {
     public static ProblemException withoutNetwork() {
         return new ProblemException(
                 ProblemCode.CONFLICT,
-                "The sandbox was started by a release that had no network. Pause it, and resume it with disk_only,"
-                        + " which gives it one.");
+                "The sandbox's VM was started without a network, by an earlier release or with networks turned off."
+                        + " If the host has them now, pause and resume the sandbox, or fork it.");
     }
 
     @Override
