@@ -12,6 +12,7 @@ import dev.ramet.api.Client;
 import dev.ramet.api.Reply;
 import dev.ramet.api.SharedStack;
 import dev.ramet.api.Stack;
+import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.TenantStorage;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
@@ -91,6 +92,25 @@ class UsageRoutesTest {
                 .containsExactly(first);
         assertThat(usage("label=team=").at("/total/stored_bytes").asInt()).isZero();
         stack.client.get("/v1/usage?sandbox_id=" + first).expectProblem(404, "sandbox_not_found", first);
+    }
+
+    @Test
+    void aVmThatDiesIsChargedUpToTheLastListingThatHadIt() {
+        String sandboxId = client.create("{}");
+        long createdMillis = System.currentTimeMillis();
+        await().atMost(Stack.PATIENCE).until(() -> stack.catalog()
+                .database()
+                .sql("SELECT 1 FROM host_sightings WHERE seen_at_millis > ?", createdMillis)
+                .query(Integer.class)
+                .optional()
+                .isPresent());
+
+        stack.host.set(sandboxId, SandboxStatus.State.FAILED, "the VMM was killed");
+        await().atMost(Stack.PATIENCE).until(() -> client.stateOf(sandboxId).equals("failed"));
+
+        JsonNode usage = usage("");
+        assertThat(usage.at("/total/vcpu_seconds").asDouble()).isPositive();
+        assertThat(usage("").path("total")).isEqualTo(usage.path("total"));
     }
 
     @Test
