@@ -99,7 +99,8 @@ public final class FakeHost extends HostGrpc.HostImplBase implements AutoCloseab
     }
 
     public void start() throws IOException {
-        server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), MutualTls.forHostd(TOKEN))
+        server = NettyServerBuilder.forAddress(
+                        new InetSocketAddress(InetAddress.getLoopbackAddress(), port), MutualTls.forHostd(TOKEN))
                 .addService(this)
                 .build()
                 .start();

@@ -225,7 +225,8 @@ class PauseTest {
                     client.begin("/v1/sandboxes/" + id + "/rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot));
             gate.awaitArrival();
             // A call that read the sandbox just before the rollback took it.
-            var call = CompletableFuture.runAsync(() -> stack.bean(AutoResume.class).resume(paused));
+            var call = CompletableFuture.runAsync(
+                    () -> stack.bean(AutoResume.class).resume(paused));
             Operation waiting = await().atMost(Stack.PATIENCE)
                     .until(
                             () -> catalog.operations().unfinished(Duration.ZERO, "", 100).stream()

@@ -232,7 +232,8 @@ public final class HostClient implements AutoCloseable {
                 || status.getCause() instanceof IOException) {
             // gRPC's own pause between connection attempts grows to two minutes, and hostd is back in seconds.
             channel.resetConnectBackoff();
-            if (Stream.iterate(status.getCause(), Objects::nonNull, Throwable::getCause).anyMatch(SSLException.class::isInstance)) {
+            if (Stream.iterate(status.getCause(), Objects::nonNull, Throwable::getCause)
+                    .anyMatch(SSLException.class::isInstance)) {
                 detail = "no TLS session with hostd, which must be of this release and have the same host token";
             }
             return new ProblemException(
