@@ -34,6 +34,7 @@ final class Sysctls {
         settings.put("ipv4/ip_forward", "1");
         settings.put("ipv4/conf/all/rp_filter", "1");
         settings.put("ipv4/conf/default/rp_filter", "1");
+        settings.put("ipv4/conf/all/accept_source_route", "0");
         settings.put("ipv4/icmp_ratemask", "0");
         if (kernelHasIpv6()) {
             settings.put("ipv6/conf/default/disable_ipv6", "0");
