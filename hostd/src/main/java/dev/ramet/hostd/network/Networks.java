@@ -6,6 +6,7 @@ import dev.ramet.hostd.network.slot.Hub;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Gives VMs their networks. A VM gets none if the operator has turned networking off. */
@@ -17,7 +18,12 @@ public interface Networks {
             return new NoNetwork();
         }
         Networks networks = new SharedNetwork(hub, options, hostToken, hostdPort);
-        HostFirewall.obstacle().ifPresent(LoggerFactory.getLogger(Networks.class)::warn);
+        Logger log = LoggerFactory.getLogger(Networks.class);
+        try {
+            HostFirewall.obstacle().ifPresent(log::warn);
+        } catch (IOException e) {
+            log.warn("Cannot check the host's firewall: {}", e.getMessage());
+        }
         return networks;
     }
 

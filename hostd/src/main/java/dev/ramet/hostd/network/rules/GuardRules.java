@@ -30,7 +30,7 @@ public final class GuardRules {
 
     private GuardRules() {}
 
-    /** @param mbit the cap in each direction, or zero for none */
+    /** Caps the bandwidth in each direction, unless {@code mbit} is zero. */
     public static String render(int mbit) {
         List<String> cap =
                 mbit == 0 ? List.of() : List.of("limit rate over " + mbit * BYTES_PER_MBIT + " bytes/second drop");
@@ -118,6 +118,8 @@ public final class GuardRules {
                         "chain output",
                         List.of(
                                 "type filter hook output priority filter; policy drop;",
+                                // The kernel's multicast reports would wake every new fork.
+                                "ip6 daddr ff00::/8 drop",
                                 TO_GUEST + " accept",
                                 "ct state related accept"))
                 + (cap.isEmpty() ? "" : Script.block("chain leave", leaving));

@@ -24,6 +24,16 @@ public final class HostFirewall {
         Tools.nsenter();
     }
 
+    /** A host on which nft does not work has no tables. */
+    static boolean hasTable(String name) {
+        try {
+            Tools.HOST.nftTable("inet", name);
+            return true;
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
     /** The tables of the servers for which IPv4 forwarding was turned on. */
     static List<String> tablesThatLimitForwarding() throws IOException {
         return chains().stream()
@@ -44,10 +54,7 @@ public final class HostFirewall {
             if (carriesGuests
                     && drops
                     && chain.path("hook").asString("").equals("forward")
-                    && !Tools.HOST
-                            .nftList("table " + family + " " + table)
-                            .toString()
-                            .contains("\"" + Layout.HOST_PREFIX)) {
+                    && !Tools.HOST.nftTable(family, table).contains("\"" + Layout.HOST_PREFIX)) {
                 return Optional.of(warning(
                         "the table " + family + " " + table,
                         remedy(family, table, chain.path("name").asString())));

@@ -1,6 +1,5 @@
 package dev.ramet.hostd.network.slot;
 
-import dev.ramet.hostd.isolation.Programs;
 import dev.ramet.hostd.network.rules.HostRules;
 import dev.ramet.hostd.network.rules.HubRules;
 import dev.ramet.hostd.network.rules.Layout;
@@ -97,8 +96,8 @@ public final class Hub {
 
     /** Removes every slot, the hub, and all that the host saw of them. Safe if there is none of it. */
     public void remove() throws IOException {
-        if (Programs.find("nft").isPresent() && Programs.find("ip").isPresent()) {
-            removeLink();
+        removeLink();
+        if (HostFirewall.hasTable(host.table())) {
             if (HostFirewall.tablesThatLimitForwarding().equals(List.of(host.table()))) {
                 Sysctls.write(IPV4_FORWARDING, "0");
             }
@@ -111,6 +110,7 @@ public final class Hub {
         Folders.delete(directory);
     }
 
+    /** The link of a hub that has been unmounted may go by itself at any moment. */
     private void removeLink() throws IOException {
         try {
             Tools.HOST.ip("link delete " + host.link() + "\n");

@@ -1,5 +1,7 @@
 package dev.ramet.hostd.network.slot;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.ramet.pager.linux.Descriptor;
@@ -92,7 +94,7 @@ public record Namespace(Path file) {
         });
         Thread.ofPlatform().name("namespace-" + file.getFileName()).daemon().start(task);
         try {
-            return Uninterruptibles.getUninterruptibly(task);
+            return requireNonNull(Uninterruptibles.getUninterruptibly(task));
         } catch (ExecutionException e) {
             throw new IOException(
                     "in the network namespace " + file + ": "

@@ -23,7 +23,7 @@ public final class SlotPool {
     private final Executor background;
     private final Queue<Slot> ready = new ConcurrentLinkedQueue<>();
 
-    /** @param background runs one task at a time */
+    /** The executor must run one task at a time. */
     public SlotPool(Source source, int size, Executor background) {
         this.source = source;
         this.size = size;

@@ -34,6 +34,11 @@ public final class Tools {
         return json(run(nft(), "", "--json", "--numeric", "list " + what)).path("nftables");
     }
 
+    /** As text, since nft cannot put all of iptables' rules into JSON. */
+    String nftTable(String family, String name) throws IOException {
+        return run(nft(), "", "--terse", "list", "table", family, name);
+    }
+
     void ip(String batch) throws IOException {
         run(ip(), batch, "-batch", "-");
     }
@@ -64,10 +69,10 @@ public final class Tools {
         return Programs.output(command, input);
     }
 
-    /** Warnings come mixed in, as lines that start with a hash. */
+    /** Warnings come mixed in, on lines of their own. */
     private static JsonNode json(String printed) throws IOException {
         try {
-            return JsonMapper.shared().readTree(printed.replaceAll("(?m)^#.*$", ""));
+            return JsonMapper.shared().readTree(printed.replaceAll("(?m)^[^\\[{].*$", ""));
         } catch (JacksonException e) {
             throw new IOException("nft or ip printed no JSON: " + e.getOriginalMessage(), e);
         }
