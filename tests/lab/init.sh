@@ -39,8 +39,13 @@ mount_shares() {
     done </lab/shares
 }
 
-# hold_kvm.py says why. The first CPU limit patches the scheduler in the same way.
+# hold_kvm.py says why. The first CPU limit patches the scheduler in the same way, and a netfilter
+# hook's first chain the network stack.
 hold_static_keys() {
+    local hook
+    for hook in prerouting input forward output postrouting; do
+        nft "add table inet held; add chain inet held $hook { type filter hook $hook priority 0; }"
+    done
     python3 /lab/hold_kvm.py
     echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
     mkdir /sys/fs/cgroup/limited
