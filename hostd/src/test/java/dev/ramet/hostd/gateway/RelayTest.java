@@ -67,20 +67,6 @@ class RelayTest {
         assertThat(guest.sendHead("GET " + path + " HTTP/1.1").readToEnd()).contains("403", "only plain paths");
     }
 
-    @Test
-    void keepsTokensOutOfTheGuest() throws IOException {
-        Wire api = exchange(GET);
-        api.sendHead(OK, "Content-Type: application/json", "Transfer-Encoding: chunked")
-                .sendChunk("{\"labels\":{\"token\":\"mine\"},\"tok")
-                .sendChunk("en\":\"rst1_a")
-                .sendChunk("b\",\"out\":\"\\\"token\\\":\\\"rst1\"}")
-                .sendChunk("");
-        guest.readHead();
-        assertThat(guest.readChunks())
-                .isEqualTo(
-                        "{\"labels\":{\"token\":\"mine\"},\"token\":\"rstxxxx\",\"out\":\"\\\"token\\\":\\\"rst1\"}");
-    }
-
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -161,15 +147,6 @@ class RelayTest {
         api.sendHead("HTTP/1.1 413 Too Large", "Content-Length: 2").send("no").close();
         guest.send(".".repeat(1 << 20));
         assertThat(guest.readToEnd()).startsWith("HTTP/1.1 413").endsWith("no");
-    }
-
-    @Test
-    void aBodyThatIsCutShortDoesNotLookWhole() throws IOException {
-        exchange(GET)
-                .sendHead(OK, "Content-Type: application/json", "Content-Length: 100")
-                .send("{}")
-                .close();
-        assertThat(guest.readToEnd()).contains("chunked").endsWith("2\r\n{}\r\n");
     }
 
     @Test

@@ -122,6 +122,16 @@ class SecretsProxyTest {
     }
 
     @Test
+    void aBodyThatIsCutShortNeitherLooksWholeNorShowsPartOfAValue() throws Exception {
+        Wire guest = get("one.test");
+        try (Wire server = rig.acceptTls("one.test")) {
+            server.readHead();
+            server.sendHead("HTTP/1.1 200 OK", "Content-Length: 100").send("a=" + VALUE.substring(0, 20));
+        }
+        assertThat(guest.readToEnd()).contains("chunked").endsWith("2\r\na=\r\n");
+    }
+
+    @Test
     void refusesAnotherHostOnTheConnection() throws Exception {
         Wire guest = get("one.test");
         Wire server = rig.acceptTls("one.test");

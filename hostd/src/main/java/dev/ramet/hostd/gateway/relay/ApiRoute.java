@@ -103,10 +103,9 @@ public final class ApiRoute implements Route {
         }
     }
 
+    /** api knows a relay's token, and shows its holder no other. */
     @Override
     public Optional<Filter> inspect(HttpResponse response) {
-        return response.headers().get(HttpHeaderNames.CONTENT_TYPE, "").contains("json")
-                ? Optional.of(new TokenMask())
-                : Optional.empty();
+        return Optional.empty();
     }
 }
