@@ -98,12 +98,13 @@ class UsageRoutesTest {
     void aVmThatDiesIsChargedUpToTheLastListingThatHadIt() {
         String sandboxId = client.create("{}");
         long createdMillis = System.currentTimeMillis();
-        await().atMost(Stack.PATIENCE).until(() -> stack.catalog()
-                .database()
-                .sql("SELECT 1 FROM host_sightings WHERE seen_at_millis > ?", createdMillis)
-                .query(Integer.class)
-                .optional()
-                .isPresent());
+        await().atMost(Stack.PATIENCE)
+                .until(() -> stack.catalog()
+                        .database()
+                        .sql("SELECT 1 FROM host_sightings WHERE seen_at_millis > ?", createdMillis)
+                        .query(Integer.class)
+                        .optional()
+                        .isPresent());
 
         stack.host.set(sandboxId, SandboxStatus.State.FAILED, "the VMM was killed");
         await().atMost(Stack.PATIENCE).until(() -> client.stateOf(sandboxId).equals("failed"));
