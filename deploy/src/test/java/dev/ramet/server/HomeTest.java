@@ -3,11 +3,14 @@ package dev.ramet.server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ramet.server.supervision.Service;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,7 +39,7 @@ class HomeTest {
                 .containsExactly("export RAMET_URL=http://127.0.0.1:8000", "export RAMET_API_KEY=" + key);
         assertThat(home.publishedPorts()).contains(new Ports(8000));
         assertThat(mode(home.directory())).isEqualTo("rwx------");
-        for (Path secret : List.of(home.apiKeyFile(), home.hostTokenFile(), home.clientFile())) {
+        for (Path secret : List.of(home.apiKeyFile(), home.hostTokenFile(), home.operatorKeyFile(), home.secretsKeyFile(), home.clientFile())) {
             assertThat(mode(secret)).isEqualTo("rw-------");
         }
     }
@@ -64,6 +67,35 @@ class HomeTest {
         Files.writeString(home.apiKeyFile(), "ramet_12");
 
         assertThatThrownBy(() -> home.publish(new Ports(7000))).hasMessageContaining("api-key is damaged");
+    }
+
+    @Test
+    void aReleasedHomeGainsTheNewSecretsAndKeepsTheKeyThatApiMade() throws IOException {
+        home.create();
+        Files.writeString(home.directory().resolve("run/api.port"), "7000\n");
+        Files.writeString(home.catalog().resolveSibling("secrets-key"), "ab".repeat(32) + "\n");
+        assertThat(home.publishedPorts()).contains(new Ports(7000, 7003));
+
+        home.publish(new Ports(7000, 9000));
+
+        assertThat(home.secretsKeyFile()).hasContent("ab".repeat(32));
+        assertThat(home.operatorKeyFile()).content().startsWith("ramet_operator_");
+        assertThat(home.publishedPorts()).contains(new Ports(7000, 9000));
+    }
+
+    @Test
+    void theProxysPasswordReachesHostdOnNoCommandLine() throws IOException {
+        String url = "http://user:password@proxy.test:3128";
+        Commands commands = new Commands(Path.of("/opt/ramet"), new Settings(Map.of(Commands.UPSTREAM_PROXY, url)), home);
+        home.create();
+
+        home.keepUpstreamProxy(Optional.of(url));
+        Service hostd = commands.hostd(new Ports(7000));
+        home.keepUpstreamProxy(Optional.empty());
+
+        assertThat(hostd.extraEnvironment()).containsEntry(Commands.UPSTREAM_PROXY, url);
+        assertThat(hostd.command().toString() + commands.withSettings(HostSide.START)).doesNotContain("password");
+        assertThat(commands.hostd(new Ports(7000)).extraEnvironment()).isEmpty();
     }
 
     @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -38,6 +39,23 @@ class SettingsTest {
                 .contains(
                         "PATH=/opt/tools",
                         "RAMET_JAILER=" + Path.of("bin/jailer").toAbsolutePath());
+    }
+
+    @Test
+    void networkAndIdentitySettingsReachTheirServices() {
+        Settings settings = new Settings(Map.of("RAMET_OPEN_RANGES", "203.0.113.0/24", "RAMET_OIDC_TENANT_CLAIM", "org", "RAMET_OIDC_ISSUER", "https://login.test"));
+        Commands commands = new Commands(Path.of("/opt/ramet"), settings, new Home(settings.home()));
+
+        assertThat(commands.withSettings(HostSide.START)).contains("RAMET_OPEN_RANGES=203.0.113.0/24");
+        assertThat(commands.api(new Ports(7000)).command()).contains("--ramet.oidc-tenant-claim=org", "--ramet.preview-port=7003");
+        assertThatThrownBy(settings::checkOidc).hasMessageContaining("RAMET_OIDC_AUDIENCE");
+    }
+
+    @Test
+    void previewsGetAPortOfTheirOwn() {
+        assertThat(Ports.choose(65533, Optional.empty()).preview()).isEqualTo(65532);
+        assertThat(Ports.choose(7000, Optional.of(8080)).preview()).isEqualTo(8080);
+        assertThatThrownBy(() -> Ports.choose(7000, Optional.of(7002))).hasMessageContaining("RAMET_PREVIEW_PORT");
     }
 
     @ParameterizedTest
