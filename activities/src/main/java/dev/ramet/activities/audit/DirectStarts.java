@@ -15,7 +15,9 @@ import io.temporal.worker.Worker;
 import io.temporal.workflow.Workflow;
 import io.temporal.workflow.WorkflowInfo;
 import io.temporal.workflow.unsafe.WorkflowUnsafe;
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Audits what Temporal's own clients ask for. Like a log line, a record is no part of a workflow's history. */
 public final class DirectStarts extends WorkerInterceptorBase implements WorkerPart {
@@ -42,7 +44,10 @@ public final class DirectStarts extends WorkerInterceptorBase implements WorkerP
     }
 
     private final class Execution extends WorkflowInboundCallsInterceptorBase {
-        private JsonNode request = StrictJson.MAPPER.missingNode();
+        /** An update or a signal that comes with the start is handled first, before its tenant is known. */
+        private final List<String> early = new ArrayList<>();
+
+        private @Nullable WorkflowInput start;
 
         Execution(WorkflowInboundCallsInterceptor next) {
             super(next);
@@ -51,25 +56,26 @@ public final class DirectStarts extends WorkerInterceptorBase implements WorkerP
         @Override
         public WorkflowOutput execute(WorkflowInput input) {
             WorkflowInfo info = Workflow.getInfo();
-            request = StrictJson.MAPPER.valueToTree(input.getArguments()[0]);
+            start = input;
             if (info.getContinuedExecutionRunId().isEmpty()
                     && info.getParentWorkflowId().isEmpty()
                     && Workflow.getMemo(TemporalWorker.STARTED_BY_API, Boolean.class) == null) {
                 record(info.getWorkflowType());
             }
+            early.forEach(this::record);
             return super.execute(input);
         }
 
         @Override
         public UpdateOutput executeUpdate(UpdateInput input) {
-            record(Workflow.getInfo().getWorkflowType() + "." + input.getUpdateName());
+            record(input.getUpdateName());
             return super.executeUpdate(input);
         }
 
         @Override
         public void handleSignal(SignalInput input) {
             if (input.getSignalName().equals(CheckpointedRun.FINISH)) {
-                record(Workflow.getInfo().getWorkflowType() + "." + input.getSignalName());
+                record(input.getSignalName());
             }
             super.handleSignal(input);
         }
@@ -78,6 +84,13 @@ public final class DirectStarts extends WorkerInterceptorBase implements WorkerP
             if (WorkflowUnsafe.isReplaying()) {
                 return;
             }
+            if (start == null) {
+                early.add(action);
+                return;
+            }
+            JsonNode given = StrictJson.MAPPER.valueToTree(start.getArguments()[0]);
+            // A run that REST started, or that has continued as new, has only a reference to its record.
+            JsonNode request = given.hasNonNull("admitted") ? given.path("admitted") : given;
             audit.record(new AuditEvent(
                     ProblemException.abridge(request.path("tenant_id").asText(Tenants.DEFAULT), MAX_ID_CHARS),
                     Actor.WORKFLOW,

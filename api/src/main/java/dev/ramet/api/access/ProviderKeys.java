@@ -91,7 +91,8 @@ final class ProviderKeys implements JWKSource<SecurityContext> {
             if (known == before && fetches.tryConsume(1)) {
                 known = new Known(fetch(), clock.instant(), false);
             }
-        } catch (IOException | ParseException | URISyntaxException e) {
+        } catch (IOException | ParseException | URISyntaxException | RuntimeException e) {
+            // The parser lets unchecked exceptions out for some documents, such as "null".
             if (!before.lastFetchFailed()) {
                 LOG.warn("The keys of the OIDC provider {} cannot be fetched: {}", issuer, e.toString());
             }

@@ -8,6 +8,7 @@ import dev.ramet.api.Reply;
 import dev.ramet.api.SharedStack;
 import dev.ramet.api.Stack;
 import dev.ramet.workflows.RametWorkflows;
+import dev.ramet.workflows.run.CheckpointedRun;
 import dev.ramet.workflows.sandbox.DestroySandbox;
 import io.temporal.client.WorkflowClient;
 import io.temporal.client.WorkflowOptions;
@@ -16,6 +17,7 @@ import io.temporal.serviceclient.WorkflowServiceStubs;
 import io.temporal.serviceclient.WorkflowServiceStubsOptions;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -43,7 +45,7 @@ class AuditRoutesTest {
         client.write(id, "file", "private");
         client.read(id, "file");
         client.delete("/v1/sandboxes/none").expect(404);
-        destroyDirectly(tenant.id(), child);
+        directly(DestroySandbox.TYPE, workflow -> workflow.start(Map.of("tenant_id", tenant.id(), "sandbox", child)));
         operator.delete(tenant.adminPath() + "/keys/" + tenant.keyId()).expect(204);
         client.get("/v1/audit").expect(401);
 
@@ -69,6 +71,19 @@ class AuditRoutesTest {
     }
 
     @Test
+    void aSignalThatComesWithTheStartGoesToItsOwnTenantsLog() {
+        Client client = TestTenant.create(stack, "signalled").client();
+        Object[] request = {Map.of("tenant_id", "signalled", "run_id", "direct")};
+
+        directly(CheckpointedRun.TYPE, workflow -> workflow.signalWithStart(CheckpointedRun.FINISH, new Object[0], request));
+
+        assertThat(client.get("/v1/audit").expect(200).path("events").valueStream().map(AuditRoutesTest::summary))
+                .endsWith(
+                        "workflow null ramet.CheckpointedRun direct [] accepted",
+                        "workflow null ramet.finish direct [] accepted");
+    }
+
+    @Test
     void aTenantReadsItsLogByPageAndByTime() {
         Client client = TestTenant.create(stack, "paged").client();
 
@@ -81,13 +96,13 @@ class AuditRoutesTest {
         client.get("/v1/audit?since=today").expectProblem(400, "invalid_request", "since: must be an instant");
     }
 
-    private void destroyDirectly(String tenantId, String sandboxId) {
+    private void directly(String type, Consumer<WorkflowStub> start) {
         WorkflowServiceStubs service = WorkflowServiceStubs.newServiceStubs(
                 WorkflowServiceStubsOptions.newBuilder().setTarget(stack.temporal.address()).build());
         try {
             WorkflowStub workflow = WorkflowClient.newInstance(service)
-                    .newUntypedWorkflowStub(DestroySandbox.TYPE, WorkflowOptions.newBuilder().setTaskQueue(RametWorkflows.TASK_QUEUE).build());
-            workflow.start(Map.of("tenant_id", tenantId, "sandbox", sandboxId));
+                    .newUntypedWorkflowStub(type, WorkflowOptions.newBuilder().setTaskQueue(RametWorkflows.TASK_QUEUE).build());
+            start.accept(workflow);
             workflow.getResult(JsonNode.class);
         } finally {
             service.shutdownNow();

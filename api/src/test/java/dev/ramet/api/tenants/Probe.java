@@ -28,6 +28,11 @@ record Probe(String method, String template, String scope, String path, String b
         return new Probe(words[1], template, words[0], words[2].replaceAll("\\{\\w+=([^}]+)}", "$1"), words.length > 3 ? words[3] : "");
     }
 
+    @Override
+    public String toString() {
+        return String.join(" ", method, path, body);
+    }
+
     String route() {
         return method + " " + template;
     }

@@ -83,6 +83,19 @@ class TenantWallTest {
     }
 
     @Test
+    void twoTenantsMayChooseOneRunId() {
+        String body = "{\"run_id\": \"shared\"}";
+        JsonNode ours = owner.client().post("/v1/runs", body).expect(201);
+        JsonNode theirs = stranger.client().post("/v1/runs", body).expect(201);
+
+        stranger.client().post("/v1/runs/shared/cancel", "").expect(200);
+
+        assertThat(theirs.path("sandbox_id")).isNotEqualTo(ours.path("sandbox_id"));
+        assertThat(owner.client().get("/v1/runs/shared").expect(200).path("state")).isEqualTo(ours.path("state"));
+        owner.client().post("/v1/runs/shared/cancel", "").expect(200);
+    }
+
+    @Test
     void listsAndMetricsShowNothingForeign() {
         List<String> ids = Stream.concat(Stream.of(owner.id(), owner.keyId()), ownersNames().map(owners::get)).toList();
 
