@@ -60,8 +60,11 @@ class IdentityWiring {
     }
 
     @Bean
-    @Nullable OidcTokens oidcTokens(Settings settings, Catalog catalog) {
-        return settings.oidcProvider().map(provider -> new OidcTokens(provider, catalog.tenants(), CLOCK)).orElse(null);
+    @Nullable
+    OidcTokens oidcTokens(Settings settings, Catalog catalog) {
+        return settings.oidcProvider()
+                .map(provider -> new OidcTokens(provider, catalog.tenants(), CLOCK))
+                .orElse(null);
     }
 
     @Bean

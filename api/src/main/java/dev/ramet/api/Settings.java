@@ -61,21 +61,29 @@ record Settings(
 
     Optional<OidcTokens.Provider> oidcProvider() {
         return isSet(oidcIssuer)
-                ? Optional.of(new OidcTokens.Provider(requireNonNull(oidcIssuer), requireNonNull(oidcAudience), isSet(oidcTenantClaim) ? requireNonNull(oidcTenantClaim) : "ramet_tenant"))
+                ? Optional.of(new OidcTokens.Provider(
+                        requireNonNull(oidcIssuer),
+                        requireNonNull(oidcAudience),
+                        isSet(oidcTenantClaim) ? requireNonNull(oidcTenantClaim) : "ramet_tenant"))
                 : Optional.empty();
     }
 
     byte[] readSecretsKey() throws IOException {
-        return SecretsKeyFile.read(secretsKeyFile == null ? SecretsKeyFile.createIfAbsent(besideCatalog("secrets-key")) : Path.of(secretsKeyFile));
+        return SecretsKeyFile.read(
+                secretsKeyFile == null
+                        ? SecretsKeyFile.createIfAbsent(besideCatalog("secrets-key"))
+                        : Path.of(secretsKeyFile));
     }
 
-    @Nullable String readOperatorKey() throws IOException {
+    @Nullable
+    String readOperatorKey() throws IOException {
         if (operatorKeyFile == null) {
             return null;
         }
         String key = Files.readString(Path.of(operatorKeyFile)).strip();
         if (!OPERATOR_KEY.matcher(key).matches()) {
-            throw new IOException(operatorKeyFile + " must hold one key of at least 32 ASCII characters, without spaces");
+            throw new IOException(
+                    operatorKeyFile + " must hold one key of at least 32 ASCII characters, without spaces");
         }
         return key;
     }

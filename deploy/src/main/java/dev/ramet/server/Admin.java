@@ -19,12 +19,16 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The operator's commands. */
-@Command(name = "admin", description = "Manage tenants, their keys and limits, and read the audit log.", synopsisSubcommandLabel = "COMMAND")
+@Command(
+        name = "admin",
+        description = "Manage tenants, their keys and limits, and read the audit log.",
+        synopsisSubcommandLabel = "COMMAND")
 @SuppressWarnings("NullAway.Init") // picocli sets the parent.
 final class Admin {
     private static final List<String> TENANT = List.of("tenant_id", "requests_per_second", "burst", "created_at");
     private static final List<String> KEY = List.of("key_id", "name", "created_at", "revoked_at");
-    private static final List<String> EVENT = List.of("at", "tenant_id", "actor_kind", "actor_id", "action", "target", "outcome", "count");
+    private static final List<String> EVENT =
+            List.of("at", "tenant_id", "actor_kind", "actor_id", "action", "target", "outcome", "count");
 
     @ParentCommand
     RametServer server;
@@ -47,9 +51,13 @@ final class Admin {
     @Command(name = "create-key", description = "Make an API key, and print it this once.")
     void createKey(@Parameters(paramLabel = "TENANT") String tenant, @Parameters(paramLabel = "NAME") String name)
             throws IOException, InterruptedException {
-        JsonNode key = client().send("POST", pathOf(tenant) + "/keys", object().put("name", name).toString());
+        JsonNode key = client().send(
+                        "POST",
+                        pathOf(tenant) + "/keys",
+                        object().put("name", name).toString());
         if (!json) {
-            System.err.println("Made the key %s. Keep it now: it is not shown again.".formatted(key.path("key_id").asString()));
+            System.err.println("Made the key %s. Keep it now: it is not shown again."
+                    .formatted(key.path("key_id").asString()));
         }
         out.println(json ? key : key.path("api_key").asString());
     }
@@ -63,16 +71,31 @@ final class Admin {
     void revokeKey(@Parameters(paramLabel = "TENANT") String tenant, @Parameters(paramLabel = "KEY_ID") String keyId)
             throws IOException, InterruptedException {
         client().send("DELETE", pathOf(tenant) + "/keys/" + AdminClient.escape(keyId), "");
-        System.err.println("Revoked %s. Sandbox tokens work on until the tenant's signing key is rotated.".formatted(keyId));
+        System.err.println(
+                "Revoked %s. Sandbox tokens work on until the tenant's signing key is rotated.".formatted(keyId));
     }
 
-    @Command(name = "set-rate-limit", description = "Limit a tenant's requests a second. A RATE of 0 removes the limit.")
+    @Command(
+            name = "set-rate-limit",
+            description = "Limit a tenant's requests a second. A RATE of 0 removes the limit.")
     void setRateLimit(
             @Parameters(paramLabel = "TENANT") String tenant,
             @Parameters(paramLabel = "RATE") double rate,
-            @Option(names = "--burst", paramLabel = "COUNT", description = "Requests at once. Default: RATE, rounded up.") @Nullable Integer burst)
+            @Option(
+                            names = "--burst",
+                            paramLabel = "COUNT",
+                            description = "Requests at once. Default: RATE, rounded up.")
+                    @Nullable
+                    Integer burst)
             throws IOException, InterruptedException {
-        show(client().send("PATCH", pathOf(tenant), object().put("requests_per_second", rate).put("burst", burst).toString()), TENANT);
+        show(
+                client().send(
+                                "PATCH",
+                                pathOf(tenant),
+                                object().put("requests_per_second", rate)
+                                        .put("burst", burst)
+                                        .toString()),
+                TENANT);
     }
 
     @Command(name = "set-quota", description = "Replace a tenant's quota. A limit that is left out is removed.")
@@ -83,7 +106,10 @@ final class Admin {
             @Option(names = "--memory-mib", paramLabel = "MIB") @Nullable Long memoryMib,
             @Option(names = "--stored-bytes", paramLabel = "BYTES") @Nullable Long storedBytes)
             throws IOException, InterruptedException {
-        ObjectNode limits = object().put("sandboxes", sandboxes).put("vcpus", vcpus).put("memory_mib", memoryMib).put("stored_bytes", storedBytes);
+        ObjectNode limits = object().put("sandboxes", sandboxes)
+                .put("vcpus", vcpus)
+                .put("memory_mib", memoryMib)
+                .put("stored_bytes", storedBytes);
         JsonNode quota = client().send("PUT", pathOf(tenant) + "/quota", limits.toString());
         show(json ? quota : quota.path("limits"), List.copyOf(limits.propertyNames()));
     }
@@ -91,7 +117,8 @@ final class Admin {
     @Command(name = "usage", description = "Print what a tenant has used.")
     void usage(
             @Parameters(paramLabel = "TENANT") String tenant,
-            @Option(names = "--from", paramLabel = "INSTANT", description = "As in 2030-01-31T12:00:00Z.") @Nullable String from,
+            @Option(names = "--from", paramLabel = "INSTANT", description = "As in 2030-01-31T12:00:00Z.") @Nullable
+                    String from,
             @Option(names = "--to", paramLabel = "INSTANT") @Nullable String to)
             throws IOException, InterruptedException {
         JsonNode usage = client().get(pathOf(tenant) + "/usage", given("from", from, "to", to));
@@ -101,7 +128,8 @@ final class Admin {
     @Command(name = "audit", description = "Print the audit log, oldest first.")
     void audit(
             @Option(names = "--tenant", paramLabel = "TENANT") @Nullable String tenant,
-            @Option(names = "--since", paramLabel = "INSTANT", description = "As in 2030-01-31T12:00:00Z.") @Nullable String since)
+            @Option(names = "--since", paramLabel = "INSTANT", description = "As in 2030-01-31T12:00:00Z.") @Nullable
+                    String since)
             throws IOException, InterruptedException {
         list("audit", given("tenant_id", tenant, "since", since), "events", EVENT);
     }
@@ -116,7 +144,8 @@ final class Admin {
         table.flush();
     }
 
-    private void list(String path, Map<String, String> filters, String field, List<String> columns) throws IOException, InterruptedException {
+    private void list(String path, Map<String, String> filters, String field, List<String> columns)
+            throws IOException, InterruptedException {
         if (json) {
             client().list(path, filters, field, out::println);
             return;
@@ -130,7 +159,8 @@ final class Admin {
         return AdminClient.of(server.home());
     }
 
-    private static Map<String, String> given(String firstName, @Nullable String first, String secondName, @Nullable String second) {
+    private static Map<String, String> given(
+            String firstName, @Nullable String first, String secondName, @Nullable String second) {
         Map<String, String> options = new HashMap<>();
         Optional.ofNullable(first).ifPresent(value -> options.put(firstName, value));
         Optional.ofNullable(second).ifPresent(value -> options.put(secondName, value));

@@ -24,9 +24,11 @@ record AdminClient(String url, String operatorKey) {
 
     static AdminClient of(Home home) throws IOException {
         Ports ports = home.publishedPorts()
-                .orElseThrow(() -> new LaunchException("Ramet is not running in %s: run 'ramet-server up'".formatted(home.directory())));
+                .orElseThrow(() -> new LaunchException(
+                        "Ramet is not running in %s: run 'ramet-server up'".formatted(home.directory())));
         String key = SmallFiles.read(home.operatorKeyFile())
-                .orElseThrow(() -> new LaunchException(home.operatorKeyFile() + " is missing: run 'ramet-server down', then 'up'"));
+                .orElseThrow(() -> new LaunchException(
+                        home.operatorKeyFile() + " is missing: run 'ramet-server down', then 'up'"));
         return new AdminClient(ports.url(), key);
     }
 
@@ -36,7 +38,8 @@ record AdminClient(String url, String operatorKey) {
     }
 
     /** Hands over each page's items as they come. */
-    void list(String path, Map<String, String> filters, String field, Consumer<JsonNode> each) throws InterruptedException {
+    void list(String path, Map<String, String> filters, String field, Consumer<JsonNode> each)
+            throws InterruptedException {
         Map<String, String> query = new TreeMap<>(filters);
         query.put("limit", "1000");
         while (true) {
@@ -50,7 +53,9 @@ record AdminClient(String url, String operatorKey) {
     }
 
     JsonNode get(String path, Map<String, String> query) throws InterruptedException {
-        String pairs = query.entrySet().stream().map(pair -> pair.getKey() + "=" + escape(pair.getValue())).collect(Collectors.joining("&"));
+        String pairs = query.entrySet().stream()
+                .map(pair -> pair.getKey() + "=" + escape(pair.getValue()))
+                .collect(Collectors.joining("&"));
         return send("GET", pairs.isEmpty() ? path : path + "?" + pairs, "");
     }
 
@@ -61,7 +66,10 @@ record AdminClient(String url, String operatorKey) {
                 .header("Content-Type", "application/json")
                 .timeout(TIMEOUT)
                 .build();
-        try (HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY).build()) {
+        try (HttpClient http = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .proxy(HttpClient.Builder.NO_PROXY)
+                .build()) {
             HttpResponse<String> response = http.send(request, HttpResponse.BodyHandlers.ofString());
             JsonNode answer = JsonMapper.shared().readTree(response.body());
             if (response.statusCode() >= 300) {
@@ -69,7 +77,8 @@ record AdminClient(String url, String operatorKey) {
             }
             return answer;
         } catch (IOException | JacksonException e) {
-            throw new LaunchException("api gave no answer at %s (%s): 'ramet-server up' starts it".formatted(url, e.getClass().getSimpleName()));
+            throw new LaunchException("api gave no answer at %s (%s): 'ramet-server up' starts it"
+                    .formatted(url, e.getClass().getSimpleName()));
         }
     }
 }

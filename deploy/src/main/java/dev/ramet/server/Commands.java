@@ -15,11 +15,24 @@ import java.util.Optional;
 record Commands(Path distribution, Settings settings, Home home) {
     static final String UPSTREAM_PROXY = "RAMET_UPSTREAM_PROXY";
 
-    private static final List<String> HOST_SETTINGS =
-            List.of("PATH", "JAVA_HOME", "RAMET_MEMORY_BUDGET_MIB", "RAMET_VMM", "RAMET_OPEN_RANGES", "RAMET_DNS_SERVERS", "RAMET_NETWORK_POOL", "RAMET_SANDBOX_MBIT");
-    private static final List<String> HOST_PATHS = List.of("RAMET_FIRECRACKER", "RAMET_JAILER", "RAMET_PHASE_DIR", "RAMET_EXTRA_CA");
+    private static final List<String> HOST_SETTINGS = List.of(
+            "PATH",
+            "JAVA_HOME",
+            "RAMET_MEMORY_BUDGET_MIB",
+            "RAMET_VMM",
+            "RAMET_OPEN_RANGES",
+            "RAMET_DNS_SERVERS",
+            "RAMET_NETWORK_POOL",
+            "RAMET_SANDBOX_MBIT");
+    private static final List<String> HOST_PATHS =
+            List.of("RAMET_FIRECRACKER", "RAMET_JAILER", "RAMET_PHASE_DIR", "RAMET_EXTRA_CA");
     /** Each is an option of api: RAMET_PREVIEW_URL is --ramet.preview-url. */
-    private static final List<String> API_SETTINGS = List.of("RAMET_PREVIEW_URL", "RAMET_OIDC_ISSUER", "RAMET_OIDC_AUDIENCE", "RAMET_OIDC_TENANT_CLAIM", "RAMET_AUDIT_RETENTION_DAYS");
+    private static final List<String> API_SETTINGS = List.of(
+            "RAMET_PREVIEW_URL",
+            "RAMET_OIDC_ISSUER",
+            "RAMET_OIDC_AUDIENCE",
+            "RAMET_OIDC_TENANT_CLAIM",
+            "RAMET_AUDIT_RETENTION_DAYS");
 
     Service temporal(Ports ports) {
         return new Service(
@@ -42,19 +55,20 @@ record Commands(Path distribution, Settings settings, Home home) {
 
     Service api(Ports ports) {
         List<String> command = launcher(
-                        "api",
-                        "--server.address=" + Ports.HOST,
-                        "--server.port=" + ports.api(),
-                        "--ramet.catalog-url=jdbc:sqlite:" + home.catalog(),
-                        "--ramet.temporal-address=" + Ports.address(ports.temporal()),
-                        "--ramet.hostd-address=" + Ports.address(ports.hostd()),
-                        "--ramet.hostd-token-file=" + home.hostTokenFile(),
-                        "--ramet.bootstrap-key-file=" + home.apiKeyFile(),
+                "api",
+                "--server.address=" + Ports.HOST,
+                "--server.port=" + ports.api(),
+                "--ramet.catalog-url=jdbc:sqlite:" + home.catalog(),
+                "--ramet.temporal-address=" + Ports.address(ports.temporal()),
+                "--ramet.hostd-address=" + Ports.address(ports.hostd()),
+                "--ramet.hostd-token-file=" + home.hostTokenFile(),
+                "--ramet.bootstrap-key-file=" + home.apiKeyFile(),
                 "--ramet.operator-key-file=" + home.operatorKeyFile(),
                 "--ramet.secrets-key-file=" + home.secretsKeyFile(),
                 "--ramet.preview-port=" + ports.preview());
         for (String name : API_SETTINGS) {
-            String option = "--" + name.toLowerCase(Locale.ROOT).replaceFirst("_", ".").replace('_', '-');
+            String option =
+                    "--" + name.toLowerCase(Locale.ROOT).replaceFirst("_", ".").replace('_', '-');
             settings.text(name).ifPresent(value -> command.add(option + "=" + value));
         }
         return new Service(home.api(), command);
@@ -66,7 +80,10 @@ record Commands(Path distribution, Settings settings, Home home) {
         command.addAll(List.of("--images", home.images().toString()));
         command.addAll(List.of("--token-file", home.hostTokenFile().toString()));
         settings.memoryBudgetMib().ifPresent(mib -> command.addAll(List.of("--memory-budget-mib", mib.toString())));
-        return new Service(home.hostd(), command, home.upstreamProxy().map(url -> Map.of(UPSTREAM_PROXY, url)).orElse(Map.of()));
+        return new Service(
+                home.hostd(),
+                command,
+                home.upstreamProxy().map(url -> Map.of(UPSTREAM_PROXY, url)).orElse(Map.of()));
     }
 
     List<String> hostdTeardown() {

@@ -132,7 +132,10 @@ record Doctor(Settings settings, Home home, Commands commands) {
                 ? " for previews; stop what uses it, or set RAMET_PREVIEW_PORT to a free port"
                 : "; stop what uses it, or set RAMET_PORT to the first of four free ports (0 finds some)";
         return taken.isEmpty()
-                ? new Finding(true, "ports", "%d to %d and %d are free".formatted(ports.api(), ports.temporal(), ports.preview()))
+                ? new Finding(
+                        true,
+                        "ports",
+                        "%d to %d and %d are free".formatted(ports.api(), ports.temporal(), ports.preview()))
                 : new Finding(false, "ports", "cannot listen on " + Ports.address(taken.getFirst()) + mend);
     }
 }

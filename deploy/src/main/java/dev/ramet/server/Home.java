@@ -99,7 +99,8 @@ record Home(Path directory) {
     /** Present from {@code up} until a {@code down} has cleaned up, whether or not anything still runs. */
     Optional<Ports> publishedPorts() throws IOException {
         Optional<Integer> preview = readPort(previewPortFile());
-        return readPort(portFile()).map(api -> preview.map(port -> new Ports(api, port)).orElseGet(() -> new Ports(api)));
+        return readPort(portFile())
+                .map(api -> preview.map(port -> new Ports(api, port)).orElseGet(() -> new Ports(api)));
     }
 
     private static Optional<Integer> readPort(Path file) throws IOException {

@@ -31,7 +31,8 @@ record Ports(int api, int preview) {
         Ports usual = requested == 0 ? free() : new Ports(requested);
         Ports ports = new Ports(usual.api(), preview.orElse(usual.preview()));
         if (ports.preview() >= ports.api() && ports.preview() <= ports.temporal()) {
-            throw new LaunchException("RAMET_PREVIEW_PORT must not be from %d to %d, which api, hostd and Temporal use".formatted(ports.api(), ports.temporal()));
+            throw new LaunchException("RAMET_PREVIEW_PORT must not be from %d to %d, which api, hostd and Temporal use"
+                    .formatted(ports.api(), ports.temporal()));
         }
         return ports;
     }

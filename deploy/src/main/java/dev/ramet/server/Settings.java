@@ -35,7 +35,8 @@ record Settings(Map<String, String> environment) {
     /** api would refuse half a configuration too, but only after the slow steps of {@code up}. */
     void checkOidc() {
         if (text("RAMET_OIDC_ISSUER").isPresent() != text("RAMET_OIDC_AUDIENCE").isPresent()) {
-            throw new LaunchException("RAMET_OIDC_ISSUER and RAMET_OIDC_AUDIENCE need each other: set both, or neither");
+            throw new LaunchException(
+                    "RAMET_OIDC_ISSUER and RAMET_OIDC_AUDIENCE need each other: set both, or neither");
         }
     }
 

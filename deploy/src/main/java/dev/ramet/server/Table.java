@@ -36,7 +36,8 @@ final class Table {
     void flush() {
         for (List<String> row : rows) {
             out.println(IntStream.range(0, widths.length)
-                    .mapToObj(column -> row.get(column) + " ".repeat(widths[column] - row.get(column).length()))
+                    .mapToObj(column -> row.get(column)
+                            + " ".repeat(widths[column] - row.get(column).length()))
                     .collect(Collectors.joining("  "))
                     .stripTrailing());
         }

@@ -39,7 +39,12 @@ class HomeTest {
                 .containsExactly("export RAMET_URL=http://127.0.0.1:8000", "export RAMET_API_KEY=" + key);
         assertThat(home.publishedPorts()).contains(new Ports(8000));
         assertThat(mode(home.directory())).isEqualTo("rwx------");
-        for (Path secret : List.of(home.apiKeyFile(), home.hostTokenFile(), home.operatorKeyFile(), home.secretsKeyFile(), home.clientFile())) {
+        for (Path secret : List.of(
+                home.apiKeyFile(),
+                home.hostTokenFile(),
+                home.operatorKeyFile(),
+                home.secretsKeyFile(),
+                home.clientFile())) {
             assertThat(mode(secret)).isEqualTo("rw-------");
         }
     }
@@ -86,7 +91,8 @@ class HomeTest {
     @Test
     void theProxysPasswordReachesHostdOnNoCommandLine() throws IOException {
         String url = "http://user:password@proxy.test:3128";
-        Commands commands = new Commands(Path.of("/opt/ramet"), new Settings(Map.of(Commands.UPSTREAM_PROXY, url)), home);
+        Commands commands =
+                new Commands(Path.of("/opt/ramet"), new Settings(Map.of(Commands.UPSTREAM_PROXY, url)), home);
         home.create();
 
         home.keepUpstreamProxy(Optional.of(url));
@@ -94,7 +100,8 @@ class HomeTest {
         home.keepUpstreamProxy(Optional.empty());
 
         assertThat(hostd.extraEnvironment()).containsEntry(Commands.UPSTREAM_PROXY, url);
-        assertThat(hostd.command().toString() + commands.withSettings(HostSide.START)).doesNotContain("password");
+        assertThat(hostd.command().toString() + commands.withSettings(HostSide.START))
+                .doesNotContain("password");
         assertThat(commands.hostd(new Ports(7000)).extraEnvironment()).isEmpty();
     }
 

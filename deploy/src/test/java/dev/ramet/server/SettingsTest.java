@@ -43,11 +43,18 @@ class SettingsTest {
 
     @Test
     void networkAndIdentitySettingsReachTheirServices() {
-        Settings settings = new Settings(Map.of("RAMET_OPEN_RANGES", "203.0.113.0/24", "RAMET_OIDC_TENANT_CLAIM", "org", "RAMET_OIDC_ISSUER", "https://login.test"));
+        Settings settings = new Settings(Map.of(
+                "RAMET_OPEN_RANGES",
+                "203.0.113.0/24",
+                "RAMET_OIDC_TENANT_CLAIM",
+                "org",
+                "RAMET_OIDC_ISSUER",
+                "https://login.test"));
         Commands commands = new Commands(Path.of("/opt/ramet"), settings, new Home(settings.home()));
 
         assertThat(commands.withSettings(HostSide.START)).contains("RAMET_OPEN_RANGES=203.0.113.0/24");
-        assertThat(commands.api(new Ports(7000)).command()).contains("--ramet.oidc-tenant-claim=org", "--ramet.preview-port=7003");
+        assertThat(commands.api(new Ports(7000)).command())
+                .contains("--ramet.oidc-tenant-claim=org", "--ramet.preview-port=7003");
         assertThatThrownBy(settings::checkOidc).hasMessageContaining("RAMET_OIDC_AUDIENCE");
     }
 

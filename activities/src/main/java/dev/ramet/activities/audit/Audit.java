@@ -74,7 +74,8 @@ public final class Audit implements AutoCloseable {
     }
 
     private synchronized List<AuditTable.Entry> due() {
-        if (waiting.size() < MAX_WAITING && Duration.between(minuteStart, clock.instant()).abs().toMinutes() >= 1) {
+        if (waiting.size() < MAX_WAITING
+                && Duration.between(minuteStart, clock.instant()).abs().toMinutes() >= 1) {
             endMinute();
         }
         return List.copyOf(waiting);

@@ -26,11 +26,16 @@ public record AuditEvent(
     private static final Pattern CREDENTIAL = Pattern.compile("[0-9a-f]{48}|eyJ[\\w-]+\\.eyJ");
 
     /** The request, as far as it is known before its credential is. */
-    public record Origin(String action, @Nullable String requestId, @Nullable String address) {}
+    public record Origin(
+            String action,
+            @Nullable String requestId,
+            @Nullable String address) {}
 
     public AuditEvent {
         if (target != null) {
-            target = CREDENTIAL.matcher(target).find() ? "(withheld)" : ProblemException.abridge(target, MAX_TARGET_CHARS);
+            target = CREDENTIAL.matcher(target).find()
+                    ? "(withheld)"
+                    : ProblemException.abridge(target, MAX_TARGET_CHARS);
         }
     }
 

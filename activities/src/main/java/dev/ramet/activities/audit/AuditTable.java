@@ -46,7 +46,8 @@ public final class AuditTable {
     void insert(List<Entry> entries) {
         entries.stream()
                 .gather(Gatherers.windowFixed(BATCH_ROWS))
-                .forEach(batch -> database.write(() -> batch.stream().mapToInt(this::insertOne).sum()));
+                .forEach(batch -> database.write(
+                        () -> batch.stream().mapToInt(this::insertOne).sum()));
     }
 
     List<Entry> list(@Nullable String tenantId, Position after, int limit) {
@@ -55,7 +56,12 @@ public final class AuditTable {
                 """;
         return (tenantId == null
                         ? database.sql(query.formatted(""), after.createdAtMillis(), after.id(), limit)
-                        : database.sql(query.formatted("AND tenant_id = ?"), after.createdAtMillis(), after.id(), tenantId, limit))
+                        : database.sql(
+                                query.formatted("AND tenant_id = ?"),
+                                after.createdAtMillis(),
+                                after.id(),
+                                tenantId,
+                                limit))
                 .query((row, _) -> entry(row))
                 .list();
     }
@@ -69,7 +75,10 @@ public final class AuditTable {
                 .list();
         for (Excess excess : excesses) {
             deleteOldest(
-                    excess.rows(), "tenant_id IS NOT DISTINCT FROM ? AND actor_kind = ?", excess.tenantId(), excess.actorKind());
+                    excess.rows(),
+                    "tenant_id IS NOT DISTINCT FROM ? AND actor_kind = ?",
+                    excess.tenantId(),
+                    excess.actorKind());
         }
     }
 
@@ -111,7 +120,9 @@ public final class AuditTable {
         String created = row.getString("created_ids");
         AuditEvent event = new AuditEvent(
                 row.getString("tenant_id"),
-                new Actor(Actor.Kind.valueOf(row.getString("actor_kind").toUpperCase(Locale.ROOT)), row.getString("actor_id")),
+                new Actor(
+                        Actor.Kind.valueOf(row.getString("actor_kind").toUpperCase(Locale.ROOT)),
+                        row.getString("actor_id")),
                 new AuditEvent.Origin(row.getString("action"), row.getString("request_id"), row.getString("address")),
                 row.getString("target"),
                 created.isEmpty() ? List.of() : List.of(created.split(" ", -1)),

@@ -94,7 +94,8 @@ public final class DirectStarts extends WorkerInterceptorBase implements WorkerP
             audit.record(new AuditEvent(
                     ProblemException.abridge(request.path("tenant_id").asText(Tenants.DEFAULT), MAX_ID_CHARS),
                     Actor.WORKFLOW,
-                    new AuditEvent.Origin(action, ProblemException.abridge(Workflow.getInfo().getWorkflowId(), MAX_ID_CHARS), null),
+                    new AuditEvent.Origin(
+                            action, ProblemException.abridge(Workflow.getInfo().getWorkflowId(), MAX_ID_CHARS), null),
                     TARGET_FIELDS.stream()
                             .map(request::path)
                             .filter(JsonNode::isTextual)

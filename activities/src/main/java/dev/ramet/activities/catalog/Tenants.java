@@ -50,12 +50,17 @@ public final class Tenants {
     public void registerApiKey(String tenantId, String name, String apiKey) {
         String digest = Ids.digest(apiKey);
         database.write(() -> {
-            if (database.sql("SELECT 1 FROM api_keys WHERE key_digest = ?", digest).query(Integer.class).optional().isPresent()) {
+            if (database.sql("SELECT 1 FROM api_keys WHERE key_digest = ?", digest)
+                    .query(Integer.class)
+                    .optional()
+                    .isPresent()) {
                 return 0;
             }
             add(tenantId);
             database.update(
-                    "DELETE FROM api_keys WHERE tenant_id = ? AND name = ? AND revoked_at_millis IS NULL", tenantId, name);
+                    "DELETE FROM api_keys WHERE tenant_id = ? AND name = ? AND revoked_at_millis IS NULL",
+                    tenantId,
+                    name);
             return database.update(
                     "INSERT INTO api_keys (key_digest, key_id, tenant_id, name, created_at_millis) VALUES (?, ?, ?, ?, ?)",
                     digest,
@@ -114,6 +119,8 @@ public final class Tenants {
         RateLimit limit = new RateLimit(row.getDouble("requests_per_second"), row.getInt("burst"));
         boolean unlimited = row.wasNull();
         return new Tenant(
-                row.getString("tenant_id"), unlimited ? null : limit, Instant.ofEpochMilli(row.getLong("created_at_millis")));
+                row.getString("tenant_id"),
+                unlimited ? null : limit,
+                Instant.ofEpochMilli(row.getLong("created_at_millis")));
     }
 }

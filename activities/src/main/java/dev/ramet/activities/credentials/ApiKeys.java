@@ -23,7 +23,12 @@ public final class ApiKeys {
     private final Tenants tenants;
     private final InstantSource clock;
 
-    public record Key(String keyId, String tenantId, String name, Instant createdAt, @Nullable Instant revokedAt) {}
+    public record Key(
+            String keyId,
+            String tenantId,
+            String name,
+            Instant createdAt,
+            @Nullable Instant revokedAt) {}
 
     public ApiKeys(Catalog catalog, InstantSource clock) {
         this.database = catalog.database();
@@ -35,7 +40,8 @@ public final class ApiKeys {
     public String create(String tenantId, String name) {
         String apiKey = "ramet_" + Ids.newSecret().substring(0, KEY_HEX_DIGITS);
         return database.write(() -> {
-            if (!select("tenant_id = ? AND name = ? AND revoked_at_millis IS NULL", tenantId, name).isEmpty()) {
+            if (!select("tenant_id = ? AND name = ? AND revoked_at_millis IS NULL", tenantId, name)
+                    .isEmpty()) {
                 throw new ProblemException(
                         ProblemCode.CONFLICT,
                         "Tenant %s has a key named %s. Revoke that, or choose another name."

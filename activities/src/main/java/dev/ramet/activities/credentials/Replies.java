@@ -26,7 +26,8 @@ public final class Replies {
     private final InstantSource clock;
 
     /** The operator's keys are apart from the tenant's own, so that neither can replay the other's answers. */
-    public record Key(String tenantId, boolean ofOperator, @Nullable String idempotencyKey) {}
+    public record Key(
+            String tenantId, boolean ofOperator, @Nullable String idempotencyKey) {}
 
     private record Stored(String requestDigest, String sealedReply) {}
 
@@ -42,7 +43,8 @@ public final class Replies {
             return change.get();
         }
         String keyDigest = Ids.digest(
-                key.ofOperator() ? "operator" : "tenant", Limits.idempotencyKey("Idempotency-Key", key.idempotencyKey()));
+                key.ofOperator() ? "operator" : "tenant",
+                Limits.idempotencyKey("Idempotency-Key", key.idempotencyKey()));
         String requestDigest = Ids.digest(StrictJson.write(request));
         return database.write(() -> {
             Optional<Stored> earlier = database.sql(

@@ -28,7 +28,11 @@ public final class SigningKeys {
 
     public record Rotation(String keyId, Instant olderKeysExpireAt) {}
 
-    private record Row(String keyId, String tenantId, String secret, @Nullable Instant expiresAt) {}
+    private record Row(
+            String keyId,
+            String tenantId,
+            String secret,
+            @Nullable Instant expiresAt) {}
 
     /** Seals whatever secrets an earlier release left in the clear. */
     public SigningKeys(Database database, Sealer sealer, InstantSource clock) {
@@ -41,7 +45,8 @@ public final class SigningKeys {
                     sealer.seal(plain.secret().getBytes(UTF_8), PURPOSE, plain.tenantId(), plain.keyId()),
                     plain.keyId());
         }
-        if (select("expires_at_millis IS NULL").stream().anyMatch(row -> open(row).isEmpty())) {
+        if (select("expires_at_millis IS NULL").stream()
+                .anyMatch(row -> open(row).isEmpty())) {
             LOG.warn("The secrets key is not the one that sealed some of the catalog. Earlier sandbox tokens and"
                     + " secrets will not work until that key is restored.");
         }

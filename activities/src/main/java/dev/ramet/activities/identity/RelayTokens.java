@@ -30,7 +30,8 @@ public final class RelayTokens {
         Matcher parts = TOKEN.matcher(token);
         return parts.matches()
                         && MessageDigest.isEqual(
-                                token.getBytes(UTF_8), tokenFor(parts.group(2), parts.group(1)).getBytes(UTF_8))
+                                token.getBytes(UTF_8),
+                                tokenFor(parts.group(2), parts.group(1)).getBytes(UTF_8))
                 ? Optional.of(new Holder(parts.group(2), parts.group(1)))
                 : Optional.empty();
     }

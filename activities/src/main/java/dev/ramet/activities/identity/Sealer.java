@@ -50,7 +50,9 @@ public final class Sealer {
         RANDOM.nextBytes(nonce);
         try {
             byte[] encrypted = cipher(Cipher.ENCRYPT_MODE, nonce, context).doFinal(plain);
-            ByteBuffer sealed = ByteBuffer.allocate(NONCE_BYTES + encrypted.length).put(nonce).put(encrypted);
+            ByteBuffer sealed = ByteBuffer.allocate(NONCE_BYTES + encrypted.length)
+                    .put(nonce)
+                    .put(encrypted);
             return VERSION + Base64.getUrlEncoder().withoutPadding().encodeToString(sealed.array());
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("This Java has no AES-GCM", e);
@@ -87,7 +89,9 @@ public final class Sealer {
     private static SecretKey derive(byte[] key, String purpose, String algorithm) {
         try {
             return KDF.getInstance("HKDF-SHA256")
-                    .deriveKey(algorithm, HKDFParameterSpec.ofExtract().addIKM(key).thenExpand(purpose.getBytes(UTF_8), 32));
+                    .deriveKey(
+                            algorithm,
+                            HKDFParameterSpec.ofExtract().addIKM(key).thenExpand(purpose.getBytes(UTF_8), 32));
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("This Java has no HKDF", e);
         }

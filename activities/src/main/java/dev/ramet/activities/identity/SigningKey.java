@@ -10,7 +10,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param expiresAt when its tokens stop working; null until it is rotated out
  */
-public record SigningKey(String keyId, String tenantId, String secret, @Nullable Instant expiresAt) {
+public record SigningKey(
+        String keyId,
+        String tenantId,
+        String secret,
+        @Nullable Instant expiresAt) {
     /** HMAC-SHA256 in hex. */
     public String sign(String... parts) {
         return new HmacUtils(HmacAlgorithms.HMAC_SHA_256, secret).hmacHex(Ids.digest(parts));

@@ -65,7 +65,10 @@ public final class TemporalWorker implements AutoCloseable {
         factory = WorkerFactory.newInstance(
                 client,
                 WorkerFactoryOptions.newBuilder()
-                        .setWorkerInterceptors(Stream.concat(Stream.of(new ActivityConventions()), parts.stream().flatMap(part -> part.interceptors().stream())).toArray(WorkerInterceptor[]::new))
+                        .setWorkerInterceptors(Stream.concat(
+                                        Stream.of(new ActivityConventions()),
+                                        parts.stream().flatMap(part -> part.interceptors().stream()))
+                                .toArray(WorkerInterceptor[]::new))
                         .setUsingVirtualWorkflowThreads(true)
                         .setWorkflowCacheSize(SLOTS)
                         .setMaxWorkflowThreadCount(2 * SLOTS)
@@ -109,7 +112,7 @@ public final class TemporalWorker implements AutoCloseable {
                 WorkflowOptions.newBuilder()
                         .setTaskQueue(RametWorkflows.TASK_QUEUE)
                         .setWorkflowId(workflowId)
-.setMemo(Map.of(STARTED_BY_API, true))
+                        .setMemo(Map.of(STARTED_BY_API, true))
                         .setWorkflowTaskTimeout(WORKFLOW_TASK_TIMEOUT)
                         .setDisableEagerExecution(false)
                         .build());

@@ -47,7 +47,11 @@ class AuditTest {
         record(null, STRANGER, "next minute");
 
         assertThat(by(KEY)).hasSize(1000);
-        assertThat(by(GUEST)).hasSize(601).last().extracting(AuditTable.Entry::count).isEqualTo(400L);
+        assertThat(by(GUEST))
+                .hasSize(601)
+                .last()
+                .extracting(AuditTable.Entry::count)
+                .isEqualTo(400L);
         assertThat(by(STRANGER)).hasSize(62);
         assertThat(by(STRANGER).get(60).count()).isEqualTo(940);
         assertThat(by(STRANGER).getLast().event().target()).isEqualTo("next minute");
@@ -93,14 +97,19 @@ class AuditTest {
     }
 
     private void record(String tenantId, Actor actor, String target) {
-        audit.record(new AuditEvent(tenantId, actor, new AuditEvent.Origin("exec", target, null), target, List.of(), "ok"));
+        audit.record(
+                new AuditEvent(tenantId, actor, new AuditEvent.Origin("exec", target, null), target, List.of(), "ok"));
     }
 
     private List<AuditTable.Entry> by(Actor actor) {
-        return audit.list(null, START, 5000).stream().filter(entry -> entry.event().actor().equals(actor)).toList();
+        return audit.list(null, START, 5000).stream()
+                .filter(entry -> entry.event().actor().equals(actor))
+                .toList();
     }
 
     private List<String> targets() {
-        return audit.list(null, START, 100).stream().map(entry -> entry.event().target()).toList();
+        return audit.list(null, START, 100).stream()
+                .map(entry -> entry.event().target())
+                .toList();
     }
 }

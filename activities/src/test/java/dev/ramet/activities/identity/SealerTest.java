@@ -18,7 +18,8 @@ class SealerTest {
 
         assertThat(sealerOf('a').open(sealed, "tenant", "row")).isEqualTo(PLAIN);
         assertThat(sealer.seal(PLAIN, "tenant", "row")).isNotEqualTo(sealed);
-        assertThatThrownBy(() -> sealerOf('b').open(sealed, "tenant", "row")).isInstanceOf(Sealer.BrokenSealException.class);
+        assertThatThrownBy(() -> sealerOf('b').open(sealed, "tenant", "row"))
+                .isInstanceOf(Sealer.BrokenSealException.class);
         assertThatThrownBy(() -> sealer.open(sealed, "tenantr", "ow")).isInstanceOf(Sealer.BrokenSealException.class);
     }
 
@@ -35,7 +36,8 @@ class SealerTest {
     /** Made with another implementation of HKDF, HMAC and AES-GCM. */
     @Test
     void theStoredFormatsStay() {
-        assertThat(sealer.open("v1.BwcHBwcHBwcHBwcH67GyEhOOPTMPQuNDuQDBNBBQPmvSbng", "row")).isEqualTo(PLAIN);
+        assertThat(sealer.open("v1.BwcHBwcHBwcHBwcH67GyEhOOPTMPQuNDuQDBNBBQPmvSbng", "row"))
+                .isEqualTo(PLAIN);
         assertThat(sealer.sign("row")).isEqualTo("42c21e501531ab52d1c68623ca7c157dbe66bf2376ce5bbf0e3d0b916c490cfa");
     }
 

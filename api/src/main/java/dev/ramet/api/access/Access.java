@@ -51,7 +51,8 @@ public final class Access {
 
     /** For a credential that did not come through REST. */
     public Caller authenticate(String credential) {
-        return identify(credential, new AuditEvent.Origin("authenticate", null, null)).caller();
+        return identify(credential, new AuditEvent.Origin("authenticate", null, null))
+                .caller();
     }
 
     /** Whether this looks like one of this server's credentials, good or not. It reads nothing. */
@@ -67,7 +68,8 @@ public final class Access {
             return holderOf(credential);
         } catch (Refusal refusal) {
             Actor actor = new Actor(Actor.Kind.UNAUTHENTICATED, refusal.holderId);
-            audit.record(new AuditEvent(refusal.tenantId, actor, origin, null, List.of(), ProblemCode.UNAUTHORIZED.wireName()));
+            audit.record(new AuditEvent(
+                    refusal.tenantId, actor, origin, null, List.of(), ProblemCode.UNAUTHORIZED.wireName()));
             throw new ProblemException(ProblemCode.UNAUTHORIZED, requireNonNull(refusal.getMessage()));
         }
     }

@@ -11,4 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param expiresAt null for a sandbox's own token, which lasts as long as its key
  * @param key the one that signed it; null for a call that hostd relays from the guest
  */
-public record Grant(String sandboxId, Set<Scope> scopes, @Nullable Instant expiresAt, @Nullable SigningKey key) {}
+public record Grant(
+        String sandboxId,
+        Set<Scope> scopes,
+        @Nullable Instant expiresAt,
+        @Nullable SigningKey key) {}

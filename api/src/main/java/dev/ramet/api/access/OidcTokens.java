@@ -41,7 +41,8 @@ public final class OidcTokens {
         // With a symmetric algorithm, anyone could sign with the published key as the secret.
         Set<JWSAlgorithm> asymmetric = new HashSet<>(JWSAlgorithm.Family.RSA);
         asymmetric.addAll(List.of(JWSAlgorithm.ES256, JWSAlgorithm.ES384, JWSAlgorithm.ES512));
-        processor.setJWSKeySelector(new JWSVerificationKeySelector<>(asymmetric, new ProviderKeys(provider.issuer(), clock)));
+        processor.setJWSKeySelector(
+                new JWSVerificationKeySelector<>(asymmetric, new ProviderKeys(provider.issuer(), clock)));
         processor.setJWSTypeVerifier(new DefaultJOSEObjectTypeVerifier<>(
                 JOSEObjectType.JWT, new JOSEObjectType("at+jwt"), new JOSEObjectType("application/at+jwt"), null));
         var claims = new DefaultJWTClaimsVerifier<SecurityContext>(provider.audience(), null, Set.of("sub", "exp")) {
@@ -58,7 +59,8 @@ public final class OidcTokens {
     boolean isAddressedToUs(String token) {
         try {
             JWTClaimsSet claims = parse(token).getJWTClaimsSet();
-            return provider.issuer().equals(claims.getIssuer()) && claims.getAudience().contains(provider.audience());
+            return provider.issuer().equals(claims.getIssuer())
+                    && claims.getAudience().contains(provider.audience());
         } catch (ParseException | Refusal _) {
             return false;
         }
@@ -89,7 +91,8 @@ public final class OidcTokens {
             }
             return processor.process(parsed, null);
         } catch (ParseException | BadJOSEException | JOSEException e) {
-            throw refusal(ProblemException.abridge(requireNonNullElse(e.getMessage(), "it is malformed"), MAX_TEXT_CHARS));
+            throw refusal(
+                    ProblemException.abridge(requireNonNullElse(e.getMessage(), "it is malformed"), MAX_TEXT_CHARS));
         }
     }
 

@@ -41,7 +41,8 @@ final class ProviderKeys implements JWKSource<SecurityContext> {
     private static final int MAX_DOCUMENT_BYTES = 512 * 1024;
     private static final Set<String> LOOPBACK = Set.of("localhost", "127.0.0.1", "[::1]");
 
-    private final ResourceRetriever retriever = new DefaultResourceRetriever(TIMEOUT_MILLIS, TIMEOUT_MILLIS, MAX_DOCUMENT_BYTES);
+    private final ResourceRetriever retriever =
+            new DefaultResourceRetriever(TIMEOUT_MILLIS, TIMEOUT_MILLIS, MAX_DOCUMENT_BYTES);
     private final ReentrantLock fetching = new ReentrantLock();
     private final String issuer;
     private final URI discovery;
@@ -74,7 +75,8 @@ final class ProviderKeys implements JWKSource<SecurityContext> {
         List<JWK> keys = select(selector, now, USABLE_FOR);
         if (keys.isEmpty() && now.lastFetchFailed()) {
             throw new ProblemException(
-                    ProblemCode.UNAVAILABLE, "The OIDC provider's keys cannot be fetched, so the token cannot be checked. Try again.");
+                    ProblemCode.UNAVAILABLE,
+                    "The OIDC provider's keys cannot be fetched, so the token cannot be checked. Try again.");
         }
         return keys;
     }
@@ -120,7 +122,8 @@ final class ProviderKeys implements JWKSource<SecurityContext> {
     private static URI trusted(String url) throws URISyntaxException {
         URI uri = new URI(url);
         if (uri.getHost() == null
-                || !("https".equals(uri.getScheme()) || ("http".equals(uri.getScheme()) && LOOPBACK.contains(uri.getHost())))) {
+                || !("https".equals(uri.getScheme())
+                        || ("http".equals(uri.getScheme()) && LOOPBACK.contains(uri.getHost())))) {
             throw new URISyntaxException(url, "it must be an https URL, or http on loopback");
         }
         return uri;

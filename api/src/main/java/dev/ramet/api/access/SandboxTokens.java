@@ -62,14 +62,17 @@ public final class SandboxTokens {
         String sandboxId = parts.group(2);
         Set<Scope> scopes = parts.group(3) == null ? Scope.STANDARD : parseScopes(parts.group(3));
         Instant expiresAt = parts.group(4) == null ? null : Instant.ofEpochMilli(Long.parseLong(parts.group(4)));
-        if (!MessageDigest.isEqual(token.getBytes(UTF_8), sign(key, sandboxId, scopes, expiresAt).getBytes(UTF_8))) {
+        if (!MessageDigest.isEqual(
+                token.getBytes(UTF_8), sign(key, sandboxId, scopes, expiresAt).getBytes(UTF_8))) {
             throw Refusal.unknown();
         }
         if (hasPassed(key.expiresAt())) {
-            throw new Refusal("The sandbox token's signing key was rotated out. Get a new token.", key.tenantId(), sandboxId);
+            throw new Refusal(
+                    "The sandbox token's signing key was rotated out. Get a new token.", key.tenantId(), sandboxId);
         }
         if (hasPassed(expiresAt)) {
-            throw new Refusal("The sandbox token expired at %s. Get a new one.".formatted(expiresAt), key.tenantId(), sandboxId);
+            throw new Refusal(
+                    "The sandbox token expired at %s. Get a new one.".formatted(expiresAt), key.tenantId(), sandboxId);
         }
         return new Caller(key.tenantId(), new Grant(sandboxId, scopes, expiresAt, key));
     }
@@ -89,6 +92,7 @@ public final class SandboxTokens {
             return String.join("_", "rst1", key.keyId(), sandboxId, key.sign("rst1", key.tenantId(), sandboxId));
         }
         String limits = String.join(".", Scope.wireNames(scopes)) + "_" + expiresAt.toEpochMilli();
-        return String.join("_", "rst2", key.keyId(), sandboxId, limits, key.sign("rst2", key.tenantId(), sandboxId, limits));
+        return String.join(
+                "_", "rst2", key.keyId(), sandboxId, limits, key.sign("rst2", key.tenantId(), sandboxId, limits));
     }
 }

@@ -22,7 +22,9 @@ public enum Scope {
     }
 
     public static Optional<Scope> fromWireName(String wireName) {
-        return Arrays.stream(values()).filter(scope -> scope.wireName().equals(wireName)).findFirst();
+        return Arrays.stream(values())
+                .filter(scope -> scope.wireName().equals(wireName))
+                .findFirst();
     }
 
     public static List<String> wireNames(Set<Scope> scopes) {

@@ -29,7 +29,10 @@ public final class Auditing implements ContainerResponseFilter {
     private final Audit audit;
     private final Catalog catalog;
 
-    private record Attempt(@Nullable String tenantId, Actor actor, @Nullable String target) {}
+    private record Attempt(
+            @Nullable String tenantId,
+            Actor actor,
+            @Nullable String target) {}
 
     Auditing(Audit audit, Catalog catalog) {
         this.audit = audit;
@@ -37,10 +40,8 @@ public final class Auditing implements ContainerResponseFilter {
     }
 
     static AuditEvent.Origin originOf(ContainerRequestContext request) {
-        return new AuditEvent.Origin(
-                Routes.nameOf(request),
-                (String) request.getProperty(RequestIds.HEADER),
-                (String) request.getProperty(ProblemValve.CLIENT_ADDRESS));
+        return new AuditEvent.Origin(Routes.nameOf(request), (String) request.getProperty(RequestIds.HEADER), (String)
+                request.getProperty(ProblemValve.CLIENT_ADDRESS));
     }
 
     void begin(ContainerRequestContext request, @Nullable String tenantId, Actor actor) {
@@ -56,8 +57,11 @@ public final class Auditing implements ContainerResponseFilter {
         JsonNode created = response.getStatus() == 201 || response.getStatus() == 202
                 ? StrictJson.MAPPER.valueToTree(response.getEntity())
                 : StrictJson.MAPPER.missingNode();
-        String tenantId = attempt.tenantId() == null ? created.path(Authentication.TENANT_PARAMETER).textValue() : attempt.tenantId();
-        audit.record(new AuditEvent(tenantId, attempt.actor(), originOf(request), attempt.target(), idsOf(created), outcomeOf(response)));
+        String tenantId = attempt.tenantId() == null
+                ? created.path(Authentication.TENANT_PARAMETER).textValue()
+                : attempt.tenantId();
+        audit.record(new AuditEvent(
+                tenantId, attempt.actor(), originOf(request), attempt.target(), idsOf(created), outcomeOf(response)));
         if (attempt.actor().equals(Actor.OPERATOR)) {
             storeNow();
         }
@@ -85,7 +89,9 @@ public final class Auditing implements ContainerResponseFilter {
                 && !READS.contains(request.getMethod())
                 && Routes.templateOf(request).startsWith("/v1/sandboxes/{id}")
                 && !Ids.isSandbox(parts.getFirst())) {
-            catalog.sandboxes().findLive(tenantId, parts.getFirst()).ifPresent(named -> parts.set(0, named.sandboxId()));
+            catalog.sandboxes()
+                    .findLive(tenantId, parts.getFirst())
+                    .ifPresent(named -> parts.set(0, named.sandboxId()));
         }
         return parts.isEmpty() ? null : String.join("/", parts);
     }

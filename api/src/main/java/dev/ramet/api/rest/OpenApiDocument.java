@@ -53,10 +53,14 @@ final class OpenApiDocument {
                 .type(SecurityScheme.Type.HTTP)
                 .scheme("bearer")
                 .description("An API key, an OIDC token or a sandbox token");
-        SecurityScheme operator = new SecurityScheme().type(SecurityScheme.Type.HTTP).scheme("bearer").description("The operator's key");
+        SecurityScheme operator = new SecurityScheme()
+                .type(SecurityScheme.Type.HTTP)
+                .scheme("bearer")
+                .description("The operator's key");
         OpenAPI base = new OpenAPI()
                 .info(new Info().title("Ramet").version("1").description("MicroVM sandboxes that fork"))
-                .components(new Components().addSecuritySchemes("bearer", bearer).addSecuritySchemes("operator", operator))
+                .components(
+                        new Components().addSecuritySchemes("bearer", bearer).addSecuritySchemes("operator", operator))
                 .addSecurityItem(new SecurityRequirement().addList("bearer"));
         OpenAPI document = new Reader(base).read(resources);
         document.getPaths().values().forEach(path -> path.readOperations().forEach(OpenApiDocument::addConventions));

@@ -45,7 +45,13 @@ final class OperationRunner {
     private final TemporalWorker temporal;
     private final Orphans orphans;
 
-    OperationRunner(Catalog catalog, Access access, Admission admission, Commits commits, TemporalWorker temporal, Orphans orphans) {
+    OperationRunner(
+            Catalog catalog,
+            Access access,
+            Admission admission,
+            Commits commits,
+            TemporalWorker temporal,
+            Orphans orphans) {
         this.catalog = catalog;
         this.access = access;
         this.operations = catalog.operations();
@@ -56,7 +62,10 @@ final class OperationRunner {
     }
 
     Progress run(Caller caller, Proposal proposal, String workflowType, Object request, double waitSeconds) {
-        return Progress.of(startAndAwait(proposal, workflowType, request, patience(waitSeconds)), catalog, access.tokensShownTo(caller));
+        return Progress.of(
+                startAndAwait(proposal, workflowType, request, patience(waitSeconds)),
+                catalog,
+                access.tokensShownTo(caller));
     }
 
     static Duration patience(double waitSeconds) {

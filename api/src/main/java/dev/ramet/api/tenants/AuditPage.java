@@ -21,15 +21,26 @@ record AuditPage(List<Event> events, @Nullable String nextCursor) {
             String eventId,
             @Schema(format = "date-time") String at,
             @Nullable String tenantId,
-            @Schema(description = "api_key, oidc, sandbox_token, operator, workflow or unauthenticated") String actorKind,
+
+            @Schema(description = "api_key, oidc, sandbox_token, operator, workflow or unauthenticated")
+            String actorKind,
+
             @Nullable String actorId,
-            @Schema(description = "A route's operationId, or a workflow's type") String action,
+
+            @Schema(description = "A route's operationId, or a workflow's type")
+            String action,
+
             @Nullable String target,
             List<String> createdIds,
-            @Schema(description = "ok, accepted, or a problem's code") String outcome,
+
+            @Schema(description = "ok, accepted, or a problem's code")
+            String outcome,
+
             @Nullable String requestId,
             @Nullable String address,
-            @Schema(description = "More than 1 if events were only counted") long count) {
+
+            @Schema(description = "More than 1 if events were only counted")
+            long count) {
         static Event of(AuditTable.Entry entry) {
             AuditEvent event = entry.event();
             return new Event(
@@ -49,7 +60,8 @@ record AuditPage(List<Event> events, @Nullable String nextCursor) {
     }
 
     /** A null tenant is every one. */
-    static AuditPage read(Audit audit, @Nullable String tenantId, @Nullable String since, int limit, @Nullable String cursor) {
+    static AuditPage read(
+            Audit audit, @Nullable String tenantId, @Nullable String since, int limit, @Nullable String cursor) {
         Position start = new Position(since == null ? 0 : AuditTable.microsOf(parseInstant(since)), "");
         Position after = requireNonNullElse(Cursors.parse(cursor, id -> id.startsWith("ev")), start);
         Page<AuditTable.Entry> page = Page.of(

@@ -38,7 +38,11 @@ public final class KeysResource {
     public record CreateKeyRequest(@Nullable String name) {}
 
     @Schema(name = "NewApiKey")
-    record NewKey(String keyId, String name, String apiKey, @Schema(format = "date-time") String createdAt) {}
+    record NewKey(
+            String keyId,
+            String name,
+            String apiKey,
+            @Schema(format = "date-time") String createdAt) {}
 
     @Schema(name = "ApiKey")
     record KeyDocument(
@@ -48,7 +52,10 @@ public final class KeysResource {
             @Schema(format = "date-time") @Nullable String revokedAt) {
         static KeyDocument of(ApiKeys.Key key) {
             return new KeyDocument(
-                    key.keyId(), key.name(), key.createdAt().toString(), key.revokedAt() == null ? null : key.revokedAt().toString());
+                    key.keyId(),
+                    key.name(),
+                    key.createdAt().toString(),
+                    key.revokedAt() == null ? null : key.revokedAt().toString());
         }
     }
 
@@ -61,7 +68,10 @@ public final class KeysResource {
 
     @POST
     @Operation(summary = "Make an API key")
-    @ApiResponse(responseCode = "201", description = "No other route shows the key", content = @Content(schema = @Schema(implementation = NewKey.class)))
+    @ApiResponse(
+            responseCode = "201",
+            description = "No other route shows the key",
+            content = @Content(schema = @Schema(implementation = NewKey.class)))
     public Response createKey(
             @PathParam("tenant_id") String tenantId,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
@@ -70,11 +80,13 @@ public final class KeysResource {
         if (name.chars().anyMatch(Character::isISOControl)) {
             throw ProblemException.invalid("name", "must not contain control characters");
         }
-        NewKey created = replies.once(new Replies.Key(tenantId, true, key), List.of("create_key", name), NewKey.class, () -> {
-            String apiKey = keys.create(tenantId, name);
-            ApiKeys.Key stored = keys.find(apiKey).orElseThrow();
-            return new NewKey(stored.keyId(), name, apiKey, stored.createdAt().toString());
-        });
+        NewKey created =
+                replies.once(new Replies.Key(tenantId, true, key), List.of("create_key", name), NewKey.class, () -> {
+                    String apiKey = keys.create(tenantId, name);
+                    ApiKeys.Key stored = keys.find(apiKey).orElseThrow();
+                    return new NewKey(
+                            stored.keyId(), name, apiKey, stored.createdAt().toString());
+                });
         return Response.status(Response.Status.CREATED).entity(created).build();
     }
 

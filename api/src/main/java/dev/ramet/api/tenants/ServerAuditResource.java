@@ -34,6 +34,7 @@ public final class ServerAuditResource {
             @QueryParam("since") @Nullable String since,
             @QueryParam("limit") @DefaultValue("100") int limit,
             @QueryParam("cursor") @Nullable String cursor) {
-        return AuditPage.read(audit, tenantId == null ? null : tenants.get(tenantId).tenantId(), since, limit, cursor);
+        return AuditPage.read(
+                audit, tenantId == null ? null : tenants.get(tenantId).tenantId(), since, limit, cursor);
     }
 }

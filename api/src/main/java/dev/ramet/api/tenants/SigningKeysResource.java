@@ -31,10 +31,13 @@ public final class SigningKeysResource {
     private final SigningKeys keys;
     private final Replies replies;
 
-    public record RotateRequest(@Schema(description = "Seconds for which older keys still verify") @Nullable Double grace) {}
+    public record RotateRequest(
+            @Schema(description = "Seconds for which older keys still verify") @Nullable
+            Double grace) {}
 
     @Schema(name = "Rotation")
-    record RotationDocument(String keyId, @Schema(format = "date-time") String olderKeysExpireAt) {}
+    record RotationDocument(
+            String keyId, @Schema(format = "date-time") String olderKeysExpireAt) {}
 
     SigningKeysResource(SigningKeys keys, Replies replies) {
         this.keys = keys;
@@ -51,9 +54,14 @@ public final class SigningKeysResource {
             RotateRequest body) {
         String tenantId = callerOf(request).tenantId();
         Duration grace = Limits.seconds("grace", requireNonNullElse(body.grace(), 0.0), MAX_GRACE);
-        return replies.once(new Replies.Key(tenantId, false, key), List.of("rotate", grace.toMillis()), RotationDocument.class, () -> {
-            SigningKeys.Rotation rotation = keys.rotate(tenantId, grace);
-            return new RotationDocument(rotation.keyId(), rotation.olderKeysExpireAt().toString());
-        });
+        return replies.once(
+                new Replies.Key(tenantId, false, key),
+                List.of("rotate", grace.toMillis()),
+                RotationDocument.class,
+                () -> {
+                    SigningKeys.Rotation rotation = keys.rotate(tenantId, grace);
+                    return new RotationDocument(
+                            rotation.keyId(), rotation.olderKeysExpireAt().toString());
+                });
     }
 }

@@ -39,6 +39,7 @@ import org.springframework.stereotype.Component;
 public final class TenantsResource {
     /** It names a folder and workflows, on file systems that may ignore case. */
     private static final Pattern TENANT_ID = Pattern.compile("[a-z0-9][a-z0-9_-]{0,62}");
+
     private static final String HOSTS_OWN_TENANT = "system";
     private static final Pattern CURSOR = Pattern.compile("1\\.(\\d{1,18})\\.(.+)");
     private static final double MIN_RATE = 0.001;
@@ -51,7 +52,10 @@ public final class TenantsResource {
     public record CreateTenantRequest(@Nullable String tenantId) {}
 
     public record UpdateTenantRequest(
-            @Schema(description = "0 removes the limit") @Nullable Double requestsPerSecond, @Nullable Integer burst) {}
+            @Schema(description = "0 removes the limit") @Nullable
+            Double requestsPerSecond,
+
+            @Nullable Integer burst) {}
 
     @Schema(name = "Tenant")
     record TenantDocument(
@@ -69,7 +73,8 @@ public final class TenantsResource {
         }
     }
 
-    record TenantPage(List<TenantDocument> tenants, @Nullable String nextCursor) {}
+    record TenantPage(
+            List<TenantDocument> tenants, @Nullable String nextCursor) {}
 
     TenantsResource(Catalog catalog, Replies replies) {
         this.database = catalog.database();
@@ -79,22 +84,29 @@ public final class TenantsResource {
 
     @POST
     @Operation(summary = "Add a tenant")
-    @ApiResponse(responseCode = "201", description = "It has no key yet", content = @Content(schema = @Schema(implementation = TenantDocument.class)))
+    @ApiResponse(
+            responseCode = "201",
+            description = "It has no key yet",
+            content = @Content(schema = @Schema(implementation = TenantDocument.class)))
     public Response createTenant(@HeaderParam(IdempotencyKeys.HEADER) @Nullable String key, CreateTenantRequest body) {
         String tenantId = body.tenantId();
         if (tenantId == null || !TENANT_ID.matcher(tenantId).matches()) {
             throw ProblemException.invalid(
-                    "tenant_id", "must be 1 to 63 lower-case ASCII letters, digits, '_' or '-', and start with a letter or digit");
+                    "tenant_id",
+                    "must be 1 to 63 lower-case ASCII letters, digits, '_' or '-', and start with a letter or digit");
         }
         if (tenantId.equals(HOSTS_OWN_TENANT)) {
-            throw ProblemException.invalid("tenant_id", "'%s' is reserved for the built-in templates".formatted(tenantId));
+            throw ProblemException.invalid(
+                    "tenant_id", "'%s' is reserved for the built-in templates".formatted(tenantId));
         }
-        TenantDocument created = replies.once(new Replies.Key(tenantId, true, key), List.of("create_tenant"), TenantDocument.class, () -> {
-            if (!tenants.add(tenantId)) {
-                throw new ProblemException(ProblemCode.CONFLICT, "There is a tenant %s already.".formatted(tenantId));
-            }
-            return TenantDocument.of(tenants.get(tenantId));
-        });
+        TenantDocument created = replies.once(
+                new Replies.Key(tenantId, true, key), List.of("create_tenant"), TenantDocument.class, () -> {
+                    if (!tenants.add(tenantId)) {
+                        throw new ProblemException(
+                                ProblemCode.CONFLICT, "There is a tenant %s already.".formatted(tenantId));
+                    }
+                    return TenantDocument.of(tenants.get(tenantId));
+                });
         return Response.status(Response.Status.CREATED).entity(created).build();
     }
 
@@ -131,7 +143,8 @@ public final class TenantsResource {
                 }));
     }
 
-    private static Tenants.@Nullable RateLimit changed(Tenants.@Nullable RateLimit current, UpdateTenantRequest change) {
+    private static Tenants.@Nullable RateLimit changed(
+            Tenants.@Nullable RateLimit current, UpdateTenantRequest change) {
         if (change.requestsPerSecond() == null && change.burst() == null) {
             return current;
         }
@@ -144,7 +157,8 @@ public final class TenantsResource {
         }
         if (rate < MIN_RATE || rate > MAX_RATE) {
             throw ProblemException.invalid(
-                    "requests_per_second", "must be 0 for no limit, or from %s to %d, not %s".formatted(MIN_RATE, MAX_RATE, rate));
+                    "requests_per_second",
+                    "must be 0 for no limit, or from %s to %d, not %s".formatted(MIN_RATE, MAX_RATE, rate));
         }
         return new Tenants.RateLimit(
                 rate, Limits.between("burst", requireNonNullElse(change.burst(), (int) Math.ceil(rate)), 1, MAX_RATE));

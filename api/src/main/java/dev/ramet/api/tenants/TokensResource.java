@@ -46,11 +46,16 @@ public final class TokensResource {
     private final Replies replies;
 
     public record TokenRequest(
-            @Schema(description = "Some of info, exec, files, fork and preview") @Nullable List<String> scopes,
+            @Schema(description = "Some of info, exec, files, fork and preview") @Nullable
+            List<String> scopes,
+
             @Nullable Double expiresIn) {}
 
     @Schema(name = "Token")
-    record TokenDocument(String token, List<String> scopes, @Schema(format = "date-time") String expiresAt) {}
+    record TokenDocument(
+            String token,
+            List<String> scopes,
+            @Schema(format = "date-time") String expiresAt) {}
 
     TokensResource(Access access, SandboxTokens tokens, Replies replies) {
         this.access = access;
@@ -60,7 +65,10 @@ public final class TokensResource {
 
     @POST
     @Operation(summary = "Issue a token for one sandbox, with scopes and an expiry")
-    @ApiResponse(responseCode = "201", description = "The token", content = @Content(schema = @Schema(implementation = TokenDocument.class)))
+    @ApiResponse(
+            responseCode = "201",
+            description = "The token",
+            content = @Content(schema = @Schema(implementation = TokenDocument.class)))
     public Response issueToken(
             @Context ContainerRequestContext request,
             @PathParam("id") String id,
@@ -68,7 +76,8 @@ public final class TokensResource {
             TokenRequest body) {
         Caller caller = callerOf(request);
         Set<Scope> scopes = checkedScopes(body.scopes());
-        Duration lifetime = Limits.seconds("expires_in", requireNonNullElse(body.expiresIn(), DEFAULT_LIFETIME_SECONDS), MAX_LIFETIME);
+        Duration lifetime = Limits.seconds(
+                "expires_in", requireNonNullElse(body.expiresIn(), DEFAULT_LIFETIME_SECONDS), MAX_LIFETIME);
         if (lifetime.isZero()) {
             throw ProblemException.invalid("expires_in", "must be more than 0 seconds");
         }
@@ -82,10 +91,12 @@ public final class TokensResource {
 
     private TokenDocument issue(Sandbox sandbox, Set<Scope> scopes, Duration lifetime) {
         if (sandbox.state() == Sandbox.State.DESTROYED) {
-            throw new ProblemException(ProblemCode.SANDBOX_NOT_FOUND, "Sandbox %s was destroyed.".formatted(sandbox.sandboxId()));
+            throw new ProblemException(
+                    ProblemCode.SANDBOX_NOT_FOUND, "Sandbox %s was destroyed.".formatted(sandbox.sandboxId()));
         }
         SandboxTokens.Issued issued = tokens.issue(sandbox.tenantId(), sandbox.sandboxId(), scopes, lifetime);
-        return new TokenDocument(issued.token(), Scope.wireNames(scopes), issued.expiresAt().toString());
+        return new TokenDocument(
+                issued.token(), Scope.wireNames(scopes), issued.expiresAt().toString());
     }
 
     private static Set<Scope> checkedScopes(@Nullable List<String> names) {

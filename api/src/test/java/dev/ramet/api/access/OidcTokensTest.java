@@ -71,8 +71,10 @@ class OidcTokensTest extends WithCatalog {
         RSAKey rsa = new RSAKeyGenerator(2048).keyID("rsa").generate();
         published = List.of(key, rsa);
 
-        for (String token : List.of(signed(key, claims()), sign(JWSAlgorithm.RS256, "rsa", new RSASSASigner(rsa), claims()))) {
-            assertThat(tokens.verify(token)).isEqualTo(new Identity(new Caller("default", null), new Actor(Actor.Kind.OIDC, "ada")));
+        for (String token :
+                List.of(signed(key, claims()), sign(JWSAlgorithm.RS256, "rsa", new RSASSASigner(rsa), claims()))) {
+            assertThat(tokens.verify(token))
+                    .isEqualTo(new Identity(new Caller("default", null), new Actor(Actor.Kind.OIDC, "ada")));
             assertThat(tokens.isAddressedToUs(token)).isTrue();
         }
         assertThat(fetches).hasValue(1);
@@ -91,15 +93,23 @@ class OidcTokensTest extends WithCatalog {
         assertRefused(signed(key, claims().subject(null)), "sub");
         assertRefused(signed(key, claims().claim("org", List.of("default"))), "claim org");
         assertRefused(signed(key, claims().claim("org", "nobody")), "no tenant 'nobody'");
-        assertThat(tokens.isAddressedToUs(signed(key, claims().audience("another")))).isFalse();
+        assertThat(tokens.isAddressedToUs(signed(key, claims().audience("another"))))
+                .isFalse();
     }
 
     @Test
     void onlyTheProvidersSignatureCounts() throws Exception {
         assertRefused(signed(newKey("first"), claims()), "Invalid signature");
         assertRefused(new PlainJWT(claims().build()).serialize(), "not a signed JWT");
-        assertRefused(sign(JWSAlgorithm.HS256, "first", new MACSigner(key.toPublicKey().getEncoded()), claims()), "algorithm");
-        for (String rubbish : List.of(".", "a.b.c", "bnVsbA.e30.AA", "eyJhbGciOiJFUzI1NiJ9.bnVsbA.AA", "eyJhbGciOiJFUzI1NiJ9.W10.AA")) {
+        assertRefused(
+                sign(
+                        JWSAlgorithm.HS256,
+                        "first",
+                        new MACSigner(key.toPublicKey().getEncoded()),
+                        claims()),
+                "algorithm");
+        for (String rubbish : List.of(
+                ".", "a.b.c", "bnVsbA.e30.AA", "eyJhbGciOiJFUzI1NiJ9.bnVsbA.AA", "eyJhbGciOiJFUzI1NiJ9.W10.AA")) {
             assertRefused(rubbish, "not valid");
             assertThat(tokens.isAddressedToUs(rubbish)).isFalse();
         }
@@ -150,7 +160,8 @@ class OidcTokensTest extends WithCatalog {
     @Test
     void keysComeOnlyFromTheIssuerAndOverASafeChannel() throws Exception {
         String good = discovery;
-        for (String bad : List.of(good.replaceFirst("realm", "other"), "{\"issuer\": \"%s\"}".formatted(issuer), "null", "<html>")) {
+        for (String bad : List.of(
+                good.replaceFirst("realm", "other"), "{\"issuer\": \"%s\"}".formatted(issuer), "null", "<html>")) {
             discovery = bad;
             assertUnavailable(key);
         }
@@ -171,13 +182,17 @@ class OidcTokensTest extends WithCatalog {
     }
 
     private void assertRefused(String token, String cause) {
-        assertThatThrownBy(() -> tokens.verify(token), token).isInstanceOf(Refusal.class).hasMessageContaining(cause);
+        assertThatThrownBy(() -> tokens.verify(token), token)
+                .isInstanceOf(Refusal.class)
+                .hasMessageContaining(cause);
     }
 
     private void assertUnavailable(ECKey signer) throws JOSEException {
         String token = signed(signer, claims());
         assertThatThrownBy(() -> tokens.verify(token))
-                .isInstanceOfSatisfying(ProblemException.class, problem -> assertThat(problem.code()).isEqualTo(ProblemCode.UNAVAILABLE));
+                .isInstanceOfSatisfying(
+                        ProblemException.class,
+                        problem -> assertThat(problem.code()).isEqualTo(ProblemCode.UNAVAILABLE));
     }
 
     private void serve(String path, Supplier<String> content) {
@@ -198,8 +213,10 @@ class OidcTokensTest extends WithCatalog {
         return sign(JWSAlgorithm.ES256, signer.getKeyID(), new ECDSASigner(signer), claims);
     }
 
-    private static String sign(JWSAlgorithm algorithm, String keyId, JWSSigner signer, JWTClaimsSet.Builder claims) throws JOSEException {
-        SignedJWT token = new SignedJWT(new JWSHeader.Builder(algorithm).keyID(keyId).build(), claims.build());
+    private static String sign(JWSAlgorithm algorithm, String keyId, JWSSigner signer, JWTClaimsSet.Builder claims)
+            throws JOSEException {
+        SignedJWT token =
+                new SignedJWT(new JWSHeader.Builder(algorithm).keyID(keyId).build(), claims.build());
         token.sign(signer);
         return token.serialize();
     }

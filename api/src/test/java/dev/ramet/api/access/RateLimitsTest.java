@@ -27,7 +27,9 @@ class RateLimitsTest extends WithCatalog {
     void aCrowdGetsExactlyTheBurstAndThenTheRate() {
         assertThat(admitted(KEY)).isEqualTo(20);
         assertThatThrownBy(() -> limits.spend(KEY))
-                .isInstanceOfSatisfying(RateLimitedException.class, limited -> assertThat(limited.retryAfterSeconds()).isEqualTo(2));
+                .isInstanceOfSatisfying(
+                        RateLimitedException.class,
+                        limited -> assertThat(limited.retryAfterSeconds()).isEqualTo(2));
 
         pass(Duration.ofSeconds(7));
         assertThat(admitted(KEY)).isEqualTo(3);
@@ -41,7 +43,8 @@ class RateLimitsTest extends WithCatalog {
         catalog.tenants().add("other");
         catalog.tenants().setRateLimit("other", new Tenants.RateLimit(0.5, 20));
 
-        assertThat(List.of(admitted(GUEST), admitted(new Caller("other", null)), admitted(KEY))).containsOnly(20L);
+        assertThat(List.of(admitted(GUEST), admitted(new Caller("other", null)), admitted(KEY)))
+                .containsOnly(20L);
     }
 
     /** Of a hundred calls at once. */

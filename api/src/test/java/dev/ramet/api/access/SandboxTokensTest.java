@@ -29,7 +29,8 @@ class SandboxTokensTest extends WithCatalog {
 
     @Test
     void aReleasedTokenOutlivesTheSealingOfItsKey() {
-        String released = "rst1_skeaa7npwxiofyjoc3buw5_" + SANDBOX + "_54eb3a65200a4f54a2a073ee27a7320569a52fab1f02b7c17aa6aea832f84165";
+        String released = "rst1_skeaa7npwxiofyjoc3buw5_" + SANDBOX
+                + "_54eb3a65200a4f54a2a073ee27a7320569a52fab1f02b7c17aa6aea832f84165";
         catalog.database().update("""
                 INSERT INTO signing_keys (key_id, tenant_id, secret, created_at_millis)
                 VALUES ('skeaa7npwxiofyjoc3buw5', 'default', 'not-a-secret', 0)
@@ -40,7 +41,11 @@ class SandboxTokensTest extends WithCatalog {
 
         assertThat(tokens.verify(released).grant().scopes()).isEqualTo(Scope.STANDARD);
         assertThat(ownToken()).isEqualTo(released);
-        assertThat(catalog.database().sql("SELECT secret FROM signing_keys").query(String.class).single()).doesNotContain("not-a-secret");
+        assertThat(catalog.database()
+                        .sql("SELECT secret FROM signing_keys")
+                        .query(String.class)
+                        .single())
+                .doesNotContain("not-a-secret");
     }
 
     @Test
@@ -118,7 +123,8 @@ class SandboxTokensTest extends WithCatalog {
     }
 
     private void restartWith(String secretsKey) {
-        keys = new SigningKeys(catalog.database(), new Sealer(secretsKey.repeat(32).getBytes(UTF_8)), clock);
+        keys = new SigningKeys(
+                catalog.database(), new Sealer(secretsKey.repeat(32).getBytes(UTF_8)), clock);
         tokens = new SandboxTokens(keys, clock);
     }
 
@@ -131,6 +137,8 @@ class SandboxTokensTest extends WithCatalog {
     }
 
     private void assertRefused(String token, String cause) {
-        assertThatThrownBy(() -> tokens.verify(token), token).isInstanceOf(Refusal.class).hasMessageContaining(cause);
+        assertThatThrownBy(() -> tokens.verify(token), token)
+                .isInstanceOf(Refusal.class)
+                .hasMessageContaining(cause);
     }
 }

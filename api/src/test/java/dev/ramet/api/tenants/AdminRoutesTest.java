@@ -39,15 +39,21 @@ class AdminRoutesTest {
         for (String cursor = ""; cursor != null; ) {
             JsonNode page = operator.get(TENANTS + "?limit=1" + cursor).expect(200);
             listed.addAll(page.findValuesAsText("tenant_id"));
-            cursor = page.hasNonNull("next_cursor") ? "&cursor=" + page.path("next_cursor").asText() : null;
+            cursor = page.hasNonNull("next_cursor")
+                    ? "&cursor=" + page.path("next_cursor").asText()
+                    : null;
         }
-        assertThat(listed).startsWith("default").endsWith("made-once", "made-twice").doesNotHaveDuplicates();
+        assertThat(listed)
+                .startsWith("default")
+                .endsWith("made-once", "made-twice")
+                .doesNotHaveDuplicates();
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"null", "\"\"", "\"..\"", "\"a/b\"", "\"Upper\"", "\"system\""})
     void aTenantsIdSuitsFoldersAndTheHost(String id) {
-        operator.post(TENANTS, "{\"tenant_id\": %s}".formatted(id)).expectProblem(400, "invalid_request", "tenant_id: ");
+        operator.post(TENANTS, "{\"tenant_id\": %s}".formatted(id))
+                .expectProblem(400, "invalid_request", "tenant_id: ");
     }
 
     @Test
@@ -56,13 +62,21 @@ class AdminRoutesTest {
         JsonNode made = operator.post(keys, "{\"name\": \"ci\"}", KEY, "k").expect(201);
         String apiKey = made.path("api_key").asText();
 
-        assertThat(operator.post(keys, "{\"name\": \"ci\"}", KEY, "k").expect(201)).isEqualTo(made);
+        assertThat(operator.post(keys, "{\"name\": \"ci\"}", KEY, "k").expect(201))
+                .isEqualTo(made);
         operator.post(keys, "{\"name\": \"other\"}", KEY, "k").expectProblem(409, "conflict", "another request");
         operator.post(keys, "{\"name\": \"ci\"}").expectProblem(409, "conflict", "named 'ci'");
         stack.as(apiKey).get("/v1/sandboxes").expect(200);
-        assertThat(operator.get(keys).expect(200).toString()).contains(made.path("key_id").asText()).doesNotContain(apiKey);
+        assertThat(operator.get(keys).expect(200).toString())
+                .contains(made.path("key_id").asText())
+                .doesNotContain(apiKey);
         for (String table : List.of("api_keys", "replies", "audit_events")) {
-            assertThat(stack.catalog().database().sql("SELECT * FROM " + table).query().listOfRows().toString())
+            assertThat(stack.catalog()
+                            .database()
+                            .sql("SELECT * FROM " + table)
+                            .query()
+                            .listOfRows()
+                            .toString())
                     .contains("replayed")
                     .doesNotContain(apiKey.substring("ramet_".length()));
         }
@@ -77,13 +91,20 @@ class AdminRoutesTest {
 
         operator.delete(keys + "/" + tenant.keyId()).expect(204);
         operator.delete(keys + "/" + tenant.keyId()).expect(204);
-        String successor = operator.post(keys, "{\"name\": \"first\"}").expect(201).path("api_key").asText();
+        String successor = operator.post(keys, "{\"name\": \"first\"}")
+                .expect(201)
+                .path("api_key")
+                .asText();
         // As api does with the launcher's key at each start.
-        stack.catalog().tenants().registerApiKey(tenant.id(), "first", tenant.client().credential());
+        stack.catalog()
+                .tenants()
+                .registerApiKey(tenant.id(), "first", tenant.client().credential());
 
         tenant.client().get("/v1/sandboxes").expectProblem(401, "unauthorized", "revoked");
         stack.as(successor).get("/v1/sandboxes").expect(200);
-        assertThat(operator.get(keys).expect(200).findValues("revoked_at")).extracting(JsonNode::isNull).containsExactly(false, true);
+        assertThat(operator.get(keys).expect(200).findValues("revoked_at"))
+                .extracting(JsonNode::isNull)
+                .containsExactly(false, true);
     }
 
     @Test
@@ -97,7 +118,10 @@ class AdminRoutesTest {
         tenant.client().get("/v1/sandboxes").expect(200);
         Reply refused = tenant.client().post("/v1/sandboxes", "");
 
-        assertThat(refused.expectProblem(429, "rate_limited", "try again").path("retryable").asBoolean()).isTrue();
+        assertThat(refused.expectProblem(429, "rate_limited", "try again")
+                        .path("retryable")
+                        .asBoolean())
+                .isTrue();
         assertThat(Integer.parseInt(refused.headers().get("retry-after"))).isBetween(500, 1000);
         operator.patch(path, "{\"requests_per_second\": 0}").expect(200);
         assertThat(tenant.client().listIds("limit=1")).isEmpty();

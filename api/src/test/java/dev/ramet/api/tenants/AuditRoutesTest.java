@@ -41,7 +41,10 @@ class AuditRoutesTest {
         Client holder = tenant.issue(id, List.of("exec", "fork"));
         Reply exec = holder.act("work", "exec", "{\"command\": \"echo private\"}");
         holder.get("/v1/sandboxes/work").expect(403);
-        String child = holder.act(id, "forks", "").expect(201).at("/sandboxes/0/sandbox_id").asText();
+        String child = holder.act(id, "forks", "")
+                .expect(201)
+                .at("/sandboxes/0/sandbox_id")
+                .asText();
         client.write(id, "file", "private");
         client.read(id, "file");
         client.delete("/v1/sandboxes/none").expect(404);
@@ -49,9 +52,14 @@ class AuditRoutesTest {
         operator.delete(tenant.adminPath() + "/keys/" + tenant.keyId()).expect(204);
         client.get("/v1/audit").expect(401);
 
-        JsonNode events = operator.get("/v1/admin/audit?tenant_id=audited").expect(200).path("events");
+        JsonNode events =
+                operator.get("/v1/admin/audit?tenant_id=audited").expect(200).path("events");
 
-        assertThat(events.valueStream().map(event -> summary(event).replace(id, "ID").replace(child, "CHILD").replace(tenant.keyId(), "KEY")))
+        assertThat(events.valueStream()
+                        .map(event -> summary(event)
+                                .replace(id, "ID")
+                                .replace(child, "CHILD")
+                                .replace(tenant.keyId(), "KEY")))
                 .containsExactly(
                         "operator null createTenant null [\"audited\"] ok",
                         "operator null createKey null [\"KEY\"] ok",
@@ -75,9 +83,15 @@ class AuditRoutesTest {
         Client client = TestTenant.create(stack, "signalled").client();
         Object[] request = {Map.of("tenant_id", "signalled", "run_id", "direct")};
 
-        directly(CheckpointedRun.TYPE, workflow -> workflow.signalWithStart(CheckpointedRun.FINISH, new Object[0], request));
+        directly(
+                CheckpointedRun.TYPE,
+                workflow -> workflow.signalWithStart(CheckpointedRun.FINISH, new Object[0], request));
 
-        assertThat(client.get("/v1/audit").expect(200).path("events").valueStream().map(AuditRoutesTest::summary))
+        assertThat(client.get("/v1/audit")
+                        .expect(200)
+                        .path("events")
+                        .valueStream()
+                        .map(AuditRoutesTest::summary))
                 .endsWith(
                         "workflow null ramet.CheckpointedRun direct [] accepted",
                         "workflow null ramet.finish direct [] accepted");
@@ -88,20 +102,29 @@ class AuditRoutesTest {
         Client client = TestTenant.create(stack, "paged").client();
 
         JsonNode first = client.get("/v1/audit?limit=1").expect(200);
-        JsonNode second = client.get("/v1/audit?cursor=" + first.path("next_cursor").asText()).expect(200);
+        JsonNode second = client.get(
+                        "/v1/audit?cursor=" + first.path("next_cursor").asText())
+                .expect(200);
 
         assertThat(first.findValuesAsText("action")).containsExactly("createTenant");
         assertThat(second.findValuesAsText("action")).containsExactly("createKey");
-        assertThat(client.get("/v1/audit?since=" + second.at("/events/0/at").asText()).expect(200)).isEqualTo(second);
+        assertThat(client.get("/v1/audit?since=" + second.at("/events/0/at").asText())
+                        .expect(200))
+                .isEqualTo(second);
         client.get("/v1/audit?since=today").expectProblem(400, "invalid_request", "since: must be an instant");
     }
 
     private void directly(String type, Consumer<WorkflowStub> start) {
-        WorkflowServiceStubs service = WorkflowServiceStubs.newServiceStubs(
-                WorkflowServiceStubsOptions.newBuilder().setTarget(stack.temporal.address()).build());
+        WorkflowServiceStubs service = WorkflowServiceStubs.newServiceStubs(WorkflowServiceStubsOptions.newBuilder()
+                .setTarget(stack.temporal.address())
+                .build());
         try {
             WorkflowStub workflow = WorkflowClient.newInstance(service)
-                    .newUntypedWorkflowStub(type, WorkflowOptions.newBuilder().setTaskQueue(RametWorkflows.TASK_QUEUE).build());
+                    .newUntypedWorkflowStub(
+                            type,
+                            WorkflowOptions.newBuilder()
+                                    .setTaskQueue(RametWorkflows.TASK_QUEUE)
+                                    .build());
             start.accept(workflow);
             workflow.getResult(JsonNode.class);
         } finally {

@@ -25,7 +25,12 @@ record Probe(String method, String template, String scope, String path, String b
     private static Probe parse(String line) {
         String[] words = line.split(" +", 4);
         String template = words[2].replaceFirst("\\?.*", "").replaceAll("(\\{\\w+)=[^}]+", "$1");
-        return new Probe(words[1], template, words[0], words[2].replaceAll("\\{\\w+=([^}]+)}", "$1"), words.length > 3 ? words[3] : "");
+        return new Probe(
+                words[1],
+                template,
+                words[0],
+                words[2].replaceAll("\\{\\w+=([^}]+)}", "$1"),
+                words.length > 3 ? words[3] : "");
     }
 
     @Override
@@ -47,6 +52,8 @@ record Probe(String method, String template, String scope, String path, String b
     }
 
     private static String fill(String text, Map<String, String> ids) {
-        return Pattern.compile("[$%]\\w+").matcher(text).replaceAll(name -> requireNonNull(ids.get(name.group()), name.group()));
+        return Pattern.compile("[$%]\\w+")
+                .matcher(text)
+                .replaceAll(name -> requireNonNull(ids.get(name.group()), name.group()));
     }
 }

@@ -51,13 +51,19 @@ class TenantWallTest {
     @Test
     void everyRouteAndEveryIdInABodyHasAProbe() {
         Set<String> documented = new TreeSet<>();
-        document.path("paths").forEachEntry((path, methods) -> methods.forEachEntry((method, operation) -> {
-            String route = method.toUpperCase(Locale.ROOT) + " " + path;
-            documented.add(route);
-            String bodies = probes.stream().filter(probe -> probe.route().equals(route)).map(Probe::body).collect(Collectors.joining());
-            assertThat(fieldsOf(operation.path("requestBody")).filter(REFERENCE.asMatchPredicate()))
-                    .allSatisfy(field -> assertThat(bodies).as("wall.txt on " + route).contains('"' + field + '"'));
-        }));
+        document.path("paths")
+                .forEachEntry((path, methods) -> methods.forEachEntry((method, operation) -> {
+                    String route = method.toUpperCase(Locale.ROOT) + " " + path;
+                    documented.add(route);
+                    String bodies = probes.stream()
+                            .filter(probe -> probe.route().equals(route))
+                            .map(Probe::body)
+                            .collect(Collectors.joining());
+                    assertThat(fieldsOf(operation.path("requestBody")).filter(REFERENCE.asMatchPredicate()))
+                            .allSatisfy(field -> assertThat(bodies)
+                                    .as("wall.txt on " + route)
+                                    .contains('"' + field + '"'));
+                }));
 
         assertThat(probes.stream().map(Probe::route).distinct()).containsExactlyInAnyOrderElementsOf(documented);
         assertThat(tenantsProbes().filter(probe -> probe.template().contains("{")))
@@ -78,7 +84,8 @@ class TenantWallTest {
             Reply refusal = probe.send(stranger.client(), foreign);
             // A missing input file makes the request invalid, and is no missing resource.
             refusal.expect(probe.body().contains("$artifact") ? 400 : 404);
-            assertThat(withoutIds(refusal, foreign)).isEqualTo(withoutIds(probe.send(stranger.client(), unknown), unknown));
+            assertThat(withoutIds(refusal, foreign))
+                    .isEqualTo(withoutIds(probe.send(stranger.client(), unknown), unknown));
         });
     }
 
@@ -91,17 +98,23 @@ class TenantWallTest {
         stranger.client().post("/v1/runs/shared/cancel", "").expect(200);
 
         assertThat(theirs.path("sandbox_id")).isNotEqualTo(ours.path("sandbox_id"));
-        assertThat(owner.client().get("/v1/runs/shared").expect(200).path("state")).isEqualTo(ours.path("state"));
+        assertThat(owner.client().get("/v1/runs/shared").expect(200).path("state"))
+                .isEqualTo(ours.path("state"));
         owner.client().post("/v1/runs/shared/cancel", "").expect(200);
     }
 
     @Test
     void listsAndMetricsShowNothingForeign() {
-        List<String> ids = Stream.concat(Stream.of(owner.id(), owner.keyId()), ownersNames().map(owners::get)).toList();
+        List<String> ids = Stream.concat(
+                        Stream.of(owner.id(), owner.keyId()), ownersNames().map(owners::get))
+                .toList();
 
         assertThat(tenantsProbes().filter(probe -> probe.method().equals("GET") && !probe.namesAnId()))
                 .isNotEmpty()
-                .allSatisfy(probe -> assertThat(probe.send(stranger.client(), owners).body().toStringUtf8().replaceAll("\"detail\":\"[^\"]*\"", ""))
+                .allSatisfy(probe -> assertThat(probe.send(stranger.client(), owners)
+                                .body()
+                                .toStringUtf8()
+                                .replaceAll("\"detail\":\"[^\"]*\"", ""))
                         // Its own log has the ids that the outsider asked for.
                         .doesNotContain(probe.template().equals("/v1/audit") ? ids.subList(0, 2) : ids));
         assertThat(stack.as(null).get("/metrics").body().toStringUtf8()).doesNotContain(ids);
@@ -111,19 +124,26 @@ class TenantWallTest {
     void aTokenIsRefusedOutsideItsScopesAndItsSandbox() {
         for (String scope : SCOPES) {
             Client holder = owner.issue(owners.get("$sandbox"), List.of(scope));
-            assertThat(probes.stream().filter(probe -> !probe.scope().equals(scope) && !probe.scope().equals("key")))
+            assertThat(probes.stream()
+                            .filter(probe -> !probe.scope().equals(scope)
+                                    && !probe.scope().equals("key")))
                     .allSatisfy(probe -> probe.send(holder, owners).expectProblem(403, "unauthorized", ""));
         }
         Client sibling = owner.issue(owner.client().create("{}"), SCOPES);
         assertThat(probes.stream().filter(probe -> SCOPES.contains(probe.scope())))
-                .allSatisfy(probe -> probe.send(sibling, owners).expect(probe.path().contains("$operation") ? 404 : 403));
+                .allSatisfy(
+                        probe -> probe.send(sibling, owners).expect(probe.path().contains("$operation") ? 404 : 403));
     }
 
     @Test
     void theOperatorAndTenantsKeepToTheirOwnRoutes() {
-        assertThat(probes).allSatisfy(probe -> probe.send(isOperators(probe) ? owner.client() : stack.as(Stack.OPERATOR_KEY), owners)
-                .expectProblem(403, "unauthorized", "operator's key"));
-        for (String disguised : List.of("/v1/%61dmin/tenants", "/v1/admin;x/tenants", "/v1/sandboxes/../admin/tenants", "//v1/admin/tenants/")) {
+        assertThat(probes)
+                .allSatisfy(
+                        probe -> probe.send(isOperators(probe) ? owner.client() : stack.as(Stack.OPERATOR_KEY), owners)
+                                .expectProblem(403, "unauthorized", "operator's key"));
+        for (String disguised : List.of(
+                "/v1/%61dmin/tenants",
+                "/v1/admin;x/tenants", "/v1/sandboxes/../admin/tenants", "//v1/admin/tenants/")) {
             assertThat(owner.client().get(disguised).status()).as(disguised).isIn(400, 403, 404);
         }
     }
@@ -134,16 +154,20 @@ class TenantWallTest {
         assertThat(probes).allSatisfy(probe -> {
             Client client = isOperators(probe) ? stack.as(Stack.OPERATOR_KEY) : owner.client();
             boolean scoped = SCOPES.contains(probe.scope()) && !probe.path().contains("$operation");
-            Reply reply = probe.send(scoped ? owner.issue(owners.get("$sandbox"), List.of(probe.scope())) : client, owners);
+            Reply reply =
+                    probe.send(scoped ? owner.issue(owners.get("$sandbox"), List.of(probe.scope())) : client, owners);
             assertThat(reply.status()).as(reply.body()::toStringUtf8).isBetween(200, 204);
         });
-        stranger.client().post("/v1/runs/" + strangers.get("$run") + "/cancel", "").expect(200);
+        stranger.client()
+                .post("/v1/runs/" + strangers.get("$run") + "/cancel", "")
+                .expect(200);
     }
 
     /** Both tenants use the same idempotency keys, and upload the same bytes. */
     private Map<String, String> furnish(TestTenant tenant) {
         Client client = tenant.client();
-        Map<String, String> ids = new HashMap<>(Map.of("$name", tenant.id() + "-box", "%tenant", tenant.id(), "%key", tenant.keyId()));
+        Map<String, String> ids =
+                new HashMap<>(Map.of("$name", tenant.id() + "-box", "%tenant", tenant.id(), "%key", tenant.keyId()));
         String sandbox = make(client, "/v1/sandboxes", "{\"name\": \"%s-box\"}".formatted(tenant.id()), "sandbox_id");
         String path = "/v1/sandboxes/" + sandbox;
         client.write(sandbox, "file", "text");
@@ -151,10 +175,24 @@ class TenantWallTest {
         ids.put("$process", make(client, path + "/processes", "{\"command\": \"true\"}", "process_id"));
         ids.put("$snapshot", make(client, path + "/snapshots", "", "snapshot_id"));
         ids.put("$artifact", make(client, "/v1/artifacts", "the same bytes", "artifact_id"));
-        ids.put("$secret", make(client, "/v1/secrets", "{\"value\": \"a test value\", \"hosts\": [\"one.test\"]}", "secret_id"));
+        ids.put(
+                "$secret",
+                make(client, "/v1/secrets", "{\"value\": \"a test value\", \"hosts\": [\"one.test\"]}", "secret_id"));
         ids.put("$run", make(client, "/v1/runs", "{\"run_id\": \"%s-run\"}".formatted(tenant.id()), "run_id"));
-        ids.put("$evaluation", make(client, "/v1/evaluations", "{\"source\": \"%s\", \"candidates\": [{\"name\": \"a\"}]}".formatted(sandbox), "evaluation_id"));
-        ids.put("$operation", stack.catalog().database().sql("SELECT operation_id FROM sandboxes WHERE sandbox_id = ?", sandbox).query(String.class).single());
+        ids.put(
+                "$evaluation",
+                make(
+                        client,
+                        "/v1/evaluations",
+                        "{\"source\": \"%s\", \"candidates\": [{\"name\": \"a\"}]}".formatted(sandbox),
+                        "evaluation_id"));
+        ids.put(
+                "$operation",
+                stack.catalog()
+                        .database()
+                        .sql("SELECT operation_id FROM sandboxes WHERE sandbox_id = ?", sandbox)
+                        .query(String.class)
+                        .single());
         ids.put("%sandbox", sandbox);
         ids.put("%snapshot", ids.get("$snapshot"));
         ids.put("%run", ids.get("$run"));
@@ -183,11 +221,13 @@ class TenantWallTest {
     private Stream<String> fieldsOf(JsonNode schema) {
         return schema.findValuesAsText("$ref").stream()
                 .map(reference -> document.at(reference.substring(1)))
-                .flatMap(named -> Stream.concat(named.path("properties").propertyStream().map(Map.Entry::getKey), fieldsOf(named)));
+                .flatMap(named -> Stream.concat(
+                        named.path("properties").propertyStream().map(Map.Entry::getKey), fieldsOf(named)));
     }
 
     private static String withoutIds(Reply reply, Map<String, String> ids) {
-        String text = reply.status() + " " + reply.json().path("code") + " " + reply.json().path("detail");
+        String text = reply.status() + " " + reply.json().path("code") + " "
+                + reply.json().path("detail");
         return ids.values().stream().reduce(text, (rest, id) -> rest.replace(id, "ID"));
     }
 }

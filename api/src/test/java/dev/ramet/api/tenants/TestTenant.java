@@ -11,9 +11,12 @@ import java.util.Map;
 record TestTenant(String id, String keyId, Client client) {
     static TestTenant create(Stack stack, String id) {
         Client operator = stack.as(Stack.OPERATOR_KEY);
-        operator.post("/v1/admin/tenants", "{\"tenant_id\": \"%s\"}".formatted(id)).expect(201);
-        JsonNode key = operator.post("/v1/admin/tenants/" + id + "/keys", "{\"name\": \"first\"}").expect(201);
-        return new TestTenant(id, key.path("key_id").asText(), stack.as(key.path("api_key").asText()));
+        operator.post("/v1/admin/tenants", "{\"tenant_id\": \"%s\"}".formatted(id))
+                .expect(201);
+        JsonNode key = operator.post("/v1/admin/tenants/" + id + "/keys", "{\"name\": \"first\"}")
+                .expect(201);
+        return new TestTenant(
+                id, key.path("key_id").asText(), stack.as(key.path("api_key").asText()));
     }
 
     String adminPath() {
@@ -22,7 +25,10 @@ record TestTenant(String id, String keyId, Client client) {
 
     /** The holder of a new token for the sandbox. */
     Client issue(String sandboxId, List<String> scopes) {
-        String token = client.act(sandboxId, "tokens", StrictJson.write(Map.of("scopes", scopes))).expect(201).path("token").asText();
+        String token = client.act(sandboxId, "tokens", StrictJson.write(Map.of("scopes", scopes)))
+                .expect(201)
+                .path("token")
+                .asText();
         return new Client(client.port(), token);
     }
 }

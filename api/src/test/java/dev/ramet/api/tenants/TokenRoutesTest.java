@@ -33,13 +33,18 @@ class TokenRoutesTest {
         Client holder = tenant.issue(parent, List.of("info", "fork"));
         String operation;
         try (var _ = new Gate(stack.host, CaptureRequest.class::isInstance)) {
-            operation = holder.post("/v1/sandboxes/" + parent + "/forks?wait=0", "", "Idempotency-Key", "k").expect(202).path("operation_id").asText();
+            operation = holder.post("/v1/sandboxes/" + parent + "/forks?wait=0", "", "Idempotency-Key", "k")
+                    .expect(202)
+                    .path("operation_id")
+                    .asText();
         }
 
         for (JsonNode sandbox : List.of(
                 holder.sandbox(parent),
                 holder.outcomeOf(operation).at("/sandboxes/0"),
-                holder.act(parent, "forks", "", "Idempotency-Key", "k").expect(201).at("/sandboxes/0"))) {
+                holder.act(parent, "forks", "", "Idempotency-Key", "k")
+                        .expect(201)
+                        .at("/sandboxes/0"))) {
             String id = sandbox.path("sandbox_id").asText();
             String shown = sandbox.path("token").asText();
             assertThat(stack.as(shown).sandbox(id).path("token").asText()).isEqualTo(shown);
@@ -55,14 +60,18 @@ class TokenRoutesTest {
         Client old = stack.as(tenant.client().sandbox(id).path("token").asText());
         String relayed = stack.bean(RelayTokens.class).tokenFor(tenant.id(), id);
 
-        JsonNode rotation = tenant.client().post(ROTATE, "", "Idempotency-Key", "k").expect(200);
+        JsonNode rotation =
+                tenant.client().post(ROTATE, "", "Idempotency-Key", "k").expect(200);
         Client fresh = tenant.issue(id, List.of("info"));
 
-        assertThat(tenant.client().post(ROTATE, "", "Idempotency-Key", "k").expect(200)).isEqualTo(rotation);
+        assertThat(tenant.client().post(ROTATE, "", "Idempotency-Key", "k").expect(200))
+                .isEqualTo(rotation);
         old.get("/v1/sandboxes/" + id).expectProblem(401, "unauthorized", "rotated");
         fresh.get("/v1/sandboxes/" + id).expect(200);
         assertThat(stack.as(relayed).sandbox(id).path("token").asText()).isEmpty();
-        stack.as(relayed.replace("rotating", "default")).get("/v1/sandboxes/" + id).expect(401);
+        stack.as(relayed.replace("rotating", "default"))
+                .get("/v1/sandboxes/" + id)
+                .expect(401);
     }
 
     @Test
@@ -74,7 +83,8 @@ class TokenRoutesTest {
                         "{\"scopes\": [\"admin\"]}", "scopes: must be among info, exec",
                         "{\"expires_in\": 0}", "expires_in: must be more than 0",
                         "{\"expires_in\": 1e9}", "expires_in: must be from")
-                .forEach((body, cause) -> stack.client.act(id, "tokens", body).expectProblem(400, "invalid_request", cause));
+                .forEach((body, cause) ->
+                        stack.client.act(id, "tokens", body).expectProblem(400, "invalid_request", cause));
         stack.client.delete("/v1/sandboxes/" + id).expect(204);
         stack.client.act(id, "tokens", "").expectProblem(404, "sandbox_not_found", "destroyed");
     }

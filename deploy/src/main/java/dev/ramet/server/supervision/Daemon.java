@@ -44,8 +44,7 @@ public final class Daemon {
         // A file, unlike a pipe, keeps working when the program that started the daemon dies.
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().putAll(extraEnvironment);
-        Process process = builder
-                .directory(home.toFile())
+        Process process = builder.directory(home.toFile())
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(Redirect.appendTo(log().path().toFile()))
                 .redirectErrorStream(true)

@@ -33,7 +33,8 @@ public final class Collect implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        ManagedChannel channel = NettyChannelBuilder.forAddress(Connection.address("--address", address), MutualTls.forApi(Connection.token(tokenFile)))
+        ManagedChannel channel = NettyChannelBuilder.forAddress(
+                        Connection.address("--address", address), MutualTls.forApi(Connection.token(tokenFile)))
                 .maxInboundMessageSize(Integer.MAX_VALUE)
                 .build();
         try {

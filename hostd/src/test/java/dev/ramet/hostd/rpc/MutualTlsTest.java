@@ -39,7 +39,8 @@ class MutualTlsTest {
     @Test
     void twoHoldersOfTheTokenTalk() throws IOException {
         assertThat(call(MutualTls.forApi(TOKEN), MutualTls.forHostd(TOKEN))).isEqualTo(Status.Code.OK);
-        assertThat(call(client(API.getKeyManagers()), server(HOSTD.getKeyManagers()))).isEqualTo(Status.Code.OK);
+        assertThat(call(client(API.getKeyManagers()), server(HOSTD.getKeyManagers())))
+                .isEqualTo(Status.Code.OK);
         assertThat(callsSeen).hasValue(2);
     }
 
@@ -48,7 +49,9 @@ class MutualTlsTest {
         for (ChannelCredentials impostor : List.of(
                 client(((TlsChannelCredentials) MutualTls.forApi("another token")).getKeyManagers()),
                 client(HOSTD.getKeyManagers()),
-                TlsChannelCredentials.newBuilder().trustManager(API.getTrustManagers().toArray(TrustManager[]::new)).build(),
+                TlsChannelCredentials.newBuilder()
+                        .trustManager(API.getTrustManagers().toArray(TrustManager[]::new))
+                        .build(),
                 InsecureChannelCredentials.create())) {
             assertThat(call(impostor, HOSTD)).isNotEqualTo(Status.Code.OK);
         }
@@ -74,11 +77,14 @@ class MutualTlsTest {
     }
 
     private static ServerCredentials server(List<KeyManager> identity) {
-        return TlsServerCredentials.newBuilder().keyManager(identity.toArray(KeyManager[]::new)).build();
+        return TlsServerCredentials.newBuilder()
+                .keyManager(identity.toArray(KeyManager[]::new))
+                .build();
     }
 
     private Status.Code call(ChannelCredentials client, ServerCredentials host) throws IOException {
-        Server server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), host)
+        Server server = NettyServerBuilder.forAddress(
+                        new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), host)
                 .addService(new HostGrpc.HostImplBase() {
                     @Override
                     public void describe(DescribeRequest request, StreamObserver<HostDescription> reply) {
@@ -89,7 +95,8 @@ class MutualTlsTest {
                 })
                 .build()
                 .start();
-        ManagedChannel channel = Grpc.newChannelBuilderForAddress("127.0.0.1", server.getPort(), client).build();
+        ManagedChannel channel = Grpc.newChannelBuilderForAddress("127.0.0.1", server.getPort(), client)
+                .build();
         try {
             var _ = HostGrpc.newBlockingStub(channel).describe(DescribeRequest.getDefaultInstance());
             return Status.Code.OK;

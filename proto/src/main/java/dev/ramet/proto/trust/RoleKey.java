@@ -60,18 +60,23 @@ record RoleKey(PrivateKey privateKey, PublicKey publicKey) {
         X500Name name = new X500Name("CN=ramet");
         Date never = Date.from(Instant.parse("9999-12-31T23:59:59Z"));
         return new JcaX509CertificateConverter()
-                .getCertificate(new JcaX509v3CertificateBuilder(name, BigInteger.ONE, Date.from(Instant.EPOCH), never, name, publicKey)
+                .getCertificate(new JcaX509v3CertificateBuilder(
+                                name, BigInteger.ONE, Date.from(Instant.EPOCH), never, name, publicKey)
                         .build(new JcaContentSignerBuilder("SHA256withECDSA").build(privateKey)));
     }
 
     private static RoleKey derive(String hostToken, String role) {
         try {
             byte[] seed = KDF.getInstance("HKDF-SHA256")
-                    .deriveData(HKDFParameterSpec.ofExtract().addIKM(hostToken.getBytes(UTF_8)).thenExpand(role.getBytes(UTF_8), SEED_BYTES));
+                    .deriveData(HKDFParameterSpec.ofExtract()
+                            .addIKM(hostToken.getBytes(UTF_8))
+                            .thenExpand(role.getBytes(UTF_8), SEED_BYTES));
             AlgorithmParameters parameters = AlgorithmParameters.getInstance("EC");
             parameters.init(new ECGenParameterSpec("secp256r1"));
             ECParameterSpec curve = parameters.getParameterSpec(ECParameterSpec.class);
-            BigInteger scalar = new BigInteger(1, seed).mod(curve.getOrder().subtract(BigInteger.ONE)).add(BigInteger.ONE);
+            BigInteger scalar = new BigInteger(1, seed)
+                    .mod(curve.getOrder().subtract(BigInteger.ONE))
+                    .add(BigInteger.ONE);
             KeyFactory keys = KeyFactory.getInstance("EC");
             return new RoleKey(
                     keys.generatePrivate(new ECPrivateKeySpec(scalar, curve)),
@@ -83,7 +88,12 @@ record RoleKey(PrivateKey privateKey, PublicKey publicKey) {
 
     /** The JDK has no way from a private key to its public one. */
     private static ECPoint multiply(ECPoint point, BigInteger scalar) {
-        var product = new SecP256R1Curve().createPoint(point.getAffineX(), point.getAffineY()).multiply(scalar).normalize();
-        return new ECPoint(product.getAffineXCoord().toBigInteger(), product.getAffineYCoord().toBigInteger());
+        var product = new SecP256R1Curve()
+                .createPoint(point.getAffineX(), point.getAffineY())
+                .multiply(scalar)
+                .normalize();
+        return new ECPoint(
+                product.getAffineXCoord().toBigInteger(),
+                product.getAffineYCoord().toBigInteger());
     }
 }
