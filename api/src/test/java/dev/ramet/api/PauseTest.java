@@ -218,13 +218,13 @@ class PauseTest {
         String snapshot = client.snapshot(id);
         client.act(id, "pause", "").expect(200);
         Catalog catalog = stack.catalog();
-        Sandbox paused = catalog.sandboxes().find(id).orElseThrow();
         Problem ended = new Problem(ProblemCode.CONFLICT, "It was cancelled.");
         try (Gate gate = new Gate(host, ReserveRequest.class::isInstance)) {
             String rollback =
                     client.begin("/v1/sandboxes/" + id + "/rollback", "{\"snapshot_id\": \"%s\"}".formatted(snapshot));
             gate.awaitArrival();
-            // A call that read the sandbox just before the rollback took it.
+            // Read after the rollback has taken its VM id, so that nothing else moves the key on.
+            Sandbox paused = catalog.sandboxes().find(id).orElseThrow();
             var call = CompletableFuture.runAsync(
                     () -> stack.bean(AutoResume.class).resume(paused));
             Operation waiting = await().atMost(Stack.PATIENCE)
