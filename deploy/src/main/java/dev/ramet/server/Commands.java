@@ -20,6 +20,7 @@ record Commands(Path distribution, Settings settings, Home home) {
             "JAVA_HOME",
             "RAMET_MEMORY_BUDGET_MIB",
             "RAMET_VMM",
+            "RAMET_NETWORK",
             "RAMET_OPEN_RANGES",
             "RAMET_DNS_SERVERS",
             "RAMET_NETWORK_POOL",

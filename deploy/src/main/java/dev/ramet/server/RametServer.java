@@ -29,7 +29,7 @@ import picocli.CommandLine.ScopeType;
             "RAMET_OPEN_RANGES, RAMET_DNS_SERVERS, RAMET_UPSTREAM_PROXY, RAMET_EXTRA_CA,",
             "RAMET_NETWORK_POOL, RAMET_SANDBOX_MBIT, RAMET_PREVIEW_PORT, RAMET_PREVIEW_URL,",
             "RAMET_OIDC_ISSUER, RAMET_OIDC_AUDIENCE, RAMET_OIDC_TENANT_CLAIM,",
-            "RAMET_AUDIT_RETENTION_DAYS."
+            "RAMET_AUDIT_RETENTION_DAYS, RAMET_NETWORK."
         })
 public final class RametServer {
     private static final long LOG_LIMIT_BYTES = 16L << 20;

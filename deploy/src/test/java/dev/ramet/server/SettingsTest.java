@@ -3,9 +3,14 @@ package dev.ramet.server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -56,6 +61,27 @@ class SettingsTest {
         assertThat(commands.api(new Ports(7000)).command())
                 .contains("--ramet.oidc-tenant-claim=org", "--ramet.preview-port=7003");
         assertThatThrownBy(settings::checkOidc).hasMessageContaining("RAMET_OIDC_AUDIENCE");
+    }
+
+    @Test
+    void everyVariableThatHostdTakesAsAnOptionCrossesSudo() throws IOException {
+        String options =
+                Files.readString(Path.of("../hostd/src/main/java/dev/ramet/hostd/network/NetworkOptions.java"));
+        Map<String, String> variables = Pattern.compile("RAMET_[A-Z_]+")
+                .matcher(options)
+                .results()
+                .map(MatchResult::group)
+                .filter(name -> !name.equals(Commands.UPSTREAM_PROXY))
+                .distinct()
+                .collect(Collectors.toMap(name -> name, _ -> "/value"));
+        Settings settings = new Settings(variables);
+
+        assertThat(new Commands(Path.of("/opt/ramet"), settings, new Home(settings.home()))
+                        .withSettings(HostSide.START))
+                .containsAll(variables.keySet().stream()
+                        .map(name -> name + "=/value")
+                        .toList())
+                .contains("RAMET_NETWORK=/value");
     }
 
     @Test

@@ -161,6 +161,23 @@ class TenantWallTest {
         stranger.client()
                 .post("/v1/runs/" + strangers.get("$run") + "/cancel", "")
                 .expect(200);
+        for (Client client : List.of(stranger.client(), reissued())) {
+            awaitEnds(client, "/v1/runs", "run_id");
+            awaitEnds(client, "/v1/evaluations", "evaluation_id");
+        }
+    }
+
+    /** The last probes revoke the owner's key. */
+    private Client reissued() {
+        Reply key = stack.as(Stack.OPERATOR_KEY).post(owner.adminPath() + "/keys", "{\"name\": \"third\"}");
+        return stack.as(key.expect(201).path("api_key").asText());
+    }
+
+    /** Whatever went on would meet the faults that later tests put in the host. */
+    private static void awaitEnds(Client client, String collection, String idField) {
+        for (String id : client.get(collection).expect(200).findValuesAsText(idField)) {
+            client.get(collection + "/" + id + "?wait=90").expect(200);
+        }
     }
 
     /** Both tenants use the same idempotency keys, and upload the same bytes. */
