@@ -95,6 +95,16 @@ class RelayTest {
                 .startsWith("HTTP/1.1 431");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"\r\nB: b", ",hop"})
+    void boundsTheHeadersAndTheNamesInConnection(String repeated) throws IOException {
+        String headers = "Connection: a" + repeated.repeat(256);
+        exchange(GET).sendHead(OK, headers);
+        assertThat(guest.readToEnd()).startsWith("HTTP/1.1 502");
+        Wire another = rig.connect(rig.listeners.relay()).sendHead(GET, headers);
+        assertThat(another.readToEnd()).startsWith("HTTP/1.1 431");
+    }
+
     @Test
     void passesOnNoBrokenChunk() throws IOException {
         Wire api = exchange(PUT, "Transfer-Encoding: chunked");

@@ -64,6 +64,7 @@ final class Exchange {
     /** Makes the response into the one for the guest. */
     void receive(HttpResponse response) throws Refusal {
         if (response.decoderResult().isFailure()
+                || Messages.hasLongConnectionHeader(response)
                 || !Messages.isHttp1(response)
                 || !Messages.isFramedPlainly(response)) {
             throw Refusal.badGateway("got a malformed response from " + route.server() + ".");

@@ -10,13 +10,10 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.HttpContent;
-import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
-import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.HttpRequestEncoder;
 import io.netty.handler.codec.http.HttpResponse;
-import io.netty.handler.codec.http.HttpResponseDecoder;
 import io.netty.handler.codec.http.HttpResponseEncoder;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.ssl.SslHandler;
@@ -59,7 +56,7 @@ public final class HttpForwarder extends Connections.Quiet {
     /** The greeting is how long the guest has for each request's head. */
     public static void serve(Channel guest, Route route, Duration greeting) {
         HttpForwarder forwarder = new HttpForwarder(guest, route, greeting);
-        guest.pipeline().addLast(forwarder.new ToGuest(), new HttpRequestDecoder(Messages.decoding()), forwarder);
+        guest.pipeline().addLast(forwarder.new ToGuest(), new Decoders.Requests(), forwarder);
         forwarder.startDeadline();
         guest.config().setAutoRead(true);
     }
@@ -136,7 +133,7 @@ public final class HttpForwarder extends Connections.Quiet {
             return;
         }
         Future<?> secured = route.secure(channel);
-        channel.pipeline().addLast(new HttpRequestEncoder(), new FromServer(), new ServerSide());
+        channel.pipeline().addLast(new HttpRequestEncoder(), new Decoders.Responses(this::isHeadOnly), new ServerSide());
         channel.config().setAutoRead(true);
         var _ = secured.addListener(_ -> {
             serverReady = secured.isSuccess();
@@ -195,8 +192,8 @@ public final class HttpForwarder extends Connections.Quiet {
         guest.pipeline().remove(this).remove(ToGuest.class);
         server.pipeline().remove(ServerSide.class);
         server.pipeline().remove(HttpRequestEncoder.class);
-        guest.pipeline().remove(HttpRequestDecoder.class);
-        server.pipeline().remove(FromServer.class);
+        guest.pipeline().remove(Decoders.Requests.class);
+        server.pipeline().remove(Decoders.Responses.class);
     }
 
     private void refuse(Refusal refusal) {
@@ -311,20 +308,6 @@ public final class HttpForwarder extends Connections.Quiet {
         @Override
         protected boolean isContentAlwaysEmpty(HttpResponse response) {
             return isHeadOnly() || super.isContentAlwaysEmpty(response);
-        }
-    }
-
-    private final class FromServer extends HttpResponseDecoder {
-        FromServer() {
-            super(Messages.decoding());
-        }
-
-        @Override
-        protected boolean isContentAlwaysEmpty(HttpMessage response) {
-            // Netty would give a body to a 101 that looks like one of WebSocket's first drafts.
-            return isHeadOnly()
-                    || ((HttpResponse) response).status().code() == 101
-                    || super.isContentAlwaysEmpty(response);
         }
     }
 }

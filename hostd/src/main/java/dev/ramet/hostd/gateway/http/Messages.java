@@ -10,7 +10,6 @@ import static io.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import io.netty.handler.codec.TooLongFrameException;
-import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMessage;
@@ -23,8 +22,7 @@ import java.util.regex.Pattern;
 
 /** The rules for a message's head. Each is decoded and framed anew, so both ends see the same boundaries. */
 public final class Messages {
-    private static final int MAX_LINE_BYTES = 16 * 1024;
-    private static final int MAX_HEADER_BYTES = 64 * 1024;
+    private static final int MAX_CONNECTION_HEADER_BYTES = 256;
     private static final Pattern ORIGIN_FORM = Pattern.compile("/[!-~]*");
     private static final Set<String> REFUSED_METHODS = Set.of("CONNECT", "TRACE", "TRACK");
     private static final Set<String> FRAMING =
@@ -41,18 +39,12 @@ public final class Messages {
 
     private Messages() {}
 
-    static HttpDecoderConfig decoding() {
-        return new HttpDecoderConfig()
-                .setMaxInitialLineLength(MAX_LINE_BYTES)
-                .setMaxHeaderSize(MAX_HEADER_BYTES)
-                .setMaxChunkSize(MAX_HEADER_BYTES)
-                .setStrictLineParsing(true)
-                .setUseRfc9112TransferEncoding(true);
-    }
-
     static void check(HttpRequest request) throws Refusal {
         if (request.decoderResult().cause() instanceof TooLongFrameException) {
-            throw Refusal.invalid(431, "takes a request line of up to 16 KiB, and 64 KiB of headers.");
+            throw Refusal.invalid(431, "takes a request line of up to 16 KiB, and 256 headers in 64 KiB.");
+        }
+        if (hasLongConnectionHeader(request)) {
+            throw Refusal.invalid(431, "takes a Connection header of up to 256 bytes.");
         }
         if (request.decoderResult().isFailure() || !isHttp1(request) || !isFramedPlainly(request)) {
             throw Refusal.invalid(400, "takes only well-formed HTTP/1.1 or 1.0, with one length or chunked.");
@@ -64,6 +56,11 @@ public final class Messages {
                 || request.headers().getAll(HOST).size() > 1) {
             throw Refusal.invalid(400, "needs a target that is an ASCII path, and a single Host header.");
         }
+    }
+
+    /** Each name in it costs a search of the headers. */
+    static boolean hasLongConnectionHeader(HttpMessage message) {
+        return String.join(",", message.headers().getAll(CONNECTION)).length() > MAX_CONNECTION_HEADER_BYTES;
     }
 
     static boolean isHttp1(HttpMessage message) {

@@ -46,7 +46,7 @@ public final class Policy {
     }
 
     private static Binding bind(InjectedSecret secret) {
-        if (secret.getValue().isBlank()
+        if (secret.getValue().trim().isEmpty()
                 || !HEADER_TEXT.matcher(secret.getValue()).matches()
                 || !HEADER_TEXT.matcher(secret.getPlaceholder()).matches()) {
             throw new IllegalArgumentException("the secret " + secret.getName() + " cannot stand in a header");
