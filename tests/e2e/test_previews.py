@@ -2,6 +2,7 @@
 
 import random
 import socket
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -127,14 +128,16 @@ def test_a_fork_has_its_own_url_and_revoking_cuts_websockets(app):
     assert refusal(forks_preview.url) == (404, "not_found")
 
 
-def test_a_visitor_keeps_a_sandbox_awake_and_wakes_it_only_if_asked_to(app):
+def test_traffic_keeps_a_sandbox_awake_and_wakes_it_only_if_asked_to(app):
     preview = app.expose(PORT)
     with websocket(preview) as say:
-        app.update(idle_timeout=1)
-        unvisited = app.fork()
-        wait_until(lambda: unvisited.info().state == "paused", "the fork's idle pause")
-        assert say("awake") == f"awake from {app.sandbox_id}"
-    wait_until(lambda: app.info().state == "paused", "the idle pause")
+        idle_seconds = 2 * TIME_SCALE
+        app.update(idle_timeout=idle_seconds)
+        overdue = time.monotonic() + 2.5 * idle_seconds
+        wait_until(lambda: say("awake") and time.monotonic() > overdue, "the timeout to pass")
+        wait_until(lambda: app.info().state == "paused", "a pause under the silent WebSocket")
+        with pytest.raises(ConnectionError):
+            say("paused")
     app.update(idle_timeout=0)
     assert refusal(preview.url) == (409, "sandbox_paused")
 

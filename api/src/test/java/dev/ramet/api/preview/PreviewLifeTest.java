@@ -4,9 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ramet.activities.preview.Previews;
+import dev.ramet.proto.host.CallGuestRequest;
+import io.grpc.Status;
 import java.io.IOException;
 import java.net.URI;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 class PreviewLifeTest extends WithPreview {
@@ -67,6 +71,24 @@ class PreviewLifeTest extends WithPreview {
         expose("{}");
 
         socket.client().expectReset();
+    }
+
+    @Test
+    void aWebSocketRidesOutAHostThatDoesNotAnswer() throws IOException {
+        Ends socket = tunnel(expose(PUBLIC), "/");
+        Consumer<Object> serving = stack.host.before;
+        AtomicInteger refusalsLeft = new AtomicInteger(2);
+        stack.host.before = call -> {
+            if (call instanceof CallGuestRequest && refusalsLeft.getAndDecrement() > 0) {
+                throw Status.UNAVAILABLE.asRuntimeException();
+            }
+            serving.accept(call);
+        };
+
+        socket.client().send("ping");
+
+        assertThat(socket.server().read(4)).isEqualTo("ping");
+        assertThat(refusalsLeft).hasValueLessThan(0);
     }
 
     @Test
