@@ -39,6 +39,7 @@ class HostileServerTest extends WithPreview {
                 "",
                 "SSH-2.0-OpenSSH\r\n",
                 "HTTP/1.1 200 OK\r\nX-Cut: sho",
+                "HTTP/1.1 200 OK\r\n" + "a: b\r\n".repeat(201) + "\r\n",
                 "HTTP/1.1 999 Odd\r\n\r\n",
                 "HTTP/1.1 200 OK\r\nX-Long: " + "x".repeat(40_000) + "\r\n\r\n",
                 "HTTP/1.1 200 OK\r\nX-Split: a\rSet-Cookie: ramet_preview=mine\r\n\r\n",

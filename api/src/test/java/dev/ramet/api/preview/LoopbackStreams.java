@@ -35,6 +35,13 @@ final class LoopbackStreams {
         host.before = call -> PREPARED.set(call instanceof CallGuestRequest guest ? answer(guest.getRequest()) : null);
     }
 
+    /** What an agent does by itself, in time, with the streams that a pause left open. */
+    void expireAll() throws IOException {
+        for (String streamId : open.keySet()) {
+            close(streamId);
+        }
+    }
+
     private Response answer(Request request) {
         try {
             return switch (request.getKindCase()) {

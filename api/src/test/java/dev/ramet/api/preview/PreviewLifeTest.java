@@ -117,6 +117,7 @@ class PreviewLifeTest extends WithPreview {
         api.act(sandbox, "pause", "").expect(200);
         socket.server().send("to a frozen VM");
         socket.client().expectReset();
+        streams.expireAll();
         get(url, "/").expectRefusal(401, "unauthorized");
         assertThat(api.stateOf(sandbox)).isEqualTo("paused");
 

@@ -193,6 +193,7 @@ class ProxyingTest extends WithPreview {
                 "GET / HTTP/1.1\r\n" + host + "\nX-Bare: line feed",
                 "GET / HTTP/1.1\r\n" + host + "\r\nX-Long: " + "x".repeat(40_000),
                 "GET /" + "x".repeat(20_000) + " HTTP/1.1\r\n" + host,
+                "GET / HTTP/1.1\r\n" + host + "\r\na: b".repeat(200),
                 "PRI * HTTP/2.0")) {
             connect(url).sendHead(head).expectRefusal(400, "invalid_request");
         }

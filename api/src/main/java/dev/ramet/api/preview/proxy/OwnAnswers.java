@@ -19,29 +19,13 @@ final class OwnAnswers {
     /** Marks a response as the proxy's. No guest can send it. */
     static final String ERROR_HEADER = "X-Ramet-Error";
 
-    private static final String PAGE = """
-            <!doctype html>
-            <html lang="en">
-            <meta charset="utf-8">
-            <meta name="viewport" content="width=device-width">
-            <meta name="color-scheme" content="light dark">
-            <title>%1$s</title>
-            <body style="font: 1rem/1.5 system-ui, sans-serif; max-width: 36rem; margin: 20vh auto 0; padding: 0 1rem">
-            <h1 style="font-size: 1.5rem">%1$s</h1>
-            <p>%2$s</p>
-            <p style="opacity: 0.7">Ramet preview &middot; %3$d %4$s</p>
-            """;
-
     private OwnAnswers() {}
 
     /** A page for a browser, and plain text for the rest. The request is null if it could not be parsed. */
     static ByteString refusing(@Nullable HttpRequest request, Refusal refusal) {
         boolean html = request != null && Browsers.wantsPage(request.headers());
-        ByteString body = ByteString.copyFromUtf8(
-                html
-                        ? PAGE.formatted(
-                                htmlEscape(refusal.title), htmlEscape(refusal.advice), refusal.status, refusal.code)
-                        : refusal.title + ". " + refusal.advice + "\n");
+        String text = html ? page(refusal) : refusal.title + ". " + refusal.advice + "\n";
+        ByteString body = ByteString.copyFromUtf8(text);
         HttpResponse response = response(refusal.status, body.size());
         HttpHeaders headers = response.headers()
                 .set(ERROR_HEADER, refusal.code)
@@ -61,6 +45,21 @@ final class OwnAnswers {
         HttpResponse response = response(HttpResponseStatus.TEMPORARY_REDIRECT.code(), 0);
         response.headers().set(HttpHeaderNames.LOCATION, location).set(HttpHeaderNames.SET_COOKIE, cookie);
         return new MessageWriter(response).head();
+    }
+
+    private static String page(Refusal refusal) {
+        return """
+                <!doctype html>
+                <html lang="en">
+                <meta charset="utf-8">
+                <meta name="viewport" content="width=device-width">
+                <meta name="color-scheme" content="light dark">
+                <title>%1$s</title>
+                <body style="font: 1rem/1.5 system-ui, sans-serif; max-width: 36rem; margin: 20vh auto 0; padding: 0 1rem">
+                <h1 style="font-size: 1.5rem">%1$s</h1>
+                <p>%2$s</p>
+                <p style="opacity: 0.7">Ramet preview &middot; %3$d %4$s</p>
+                """.formatted(htmlEscape(refusal.title), htmlEscape(refusal.advice), refusal.status, refusal.code);
     }
 
     private static HttpResponse response(int status, int bodyBytes) {

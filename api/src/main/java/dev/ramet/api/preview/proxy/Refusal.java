@@ -26,8 +26,11 @@ final class Refusal extends IOException {
     }
 
     static Refusal malformedRequest() {
-        return badRequest("It must be HTTP/1.1, with a request line of at most %d KiB and at most %d KiB of headers."
-                .formatted(MessageReader.MAX_LINE_BYTES / 1024, MessageReader.MAX_HEADER_BYTES / 1024));
+        return badRequest("It must be HTTP/1.1, with a request line of at most %d KiB and at most %d headers in %d KiB."
+                .formatted(
+                        MessageReader.MAX_LINE_BYTES / 1024,
+                        MessageReader.MAX_HEADERS,
+                        MessageReader.MAX_HEADER_BYTES / 1024));
     }
 
     static Refusal noCredential() {
@@ -60,8 +63,8 @@ final class Refusal extends IOException {
                 502,
                 "bad_answer",
                 "The server on port %d gave no valid answer".formatted(port),
-                "It closed the connection, does not speak plain HTTP/1, or sent over %d KiB of headers."
-                        .formatted(MessageReader.MAX_HEADER_BYTES / 1024));
+                "It closed the connection, does not speak plain HTTP/1, or sent over %d headers or %d KiB of them."
+                        .formatted(MessageReader.MAX_HEADERS, MessageReader.MAX_HEADER_BYTES / 1024));
     }
 
     static Refusal silent(int port, Duration waited) {

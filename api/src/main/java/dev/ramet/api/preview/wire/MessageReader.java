@@ -17,6 +17,8 @@ import io.netty.handler.codec.http.HttpResponseDecoder;
 import io.netty.handler.codec.http.HttpStatusClass;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.handler.codec.http.TooLongHttpHeaderException;
+import io.netty.util.AsciiString;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -27,11 +29,14 @@ import org.jspecify.annotations.Nullable;
 public final class MessageReader<H extends HttpMessage> {
     public static final int MAX_LINE_BYTES = 16 * 1024;
     public static final int MAX_HEADER_BYTES = 32 * 1024;
+    /** A tiny header takes fifty times its size once it is parsed. */
+    public static final int MAX_HEADERS = 200;
 
     private static final int MAX_CONTENT_BYTES = 256 * 1024;
 
     private final Class<H> headType;
     private final HttpObjectDecoder decoder;
+    private final HeaderCount headerCount;
     private final EmbeddedChannel channel;
     private boolean inBody;
 
@@ -40,7 +45,19 @@ public final class MessageReader<H extends HttpMessage> {
         ByteString read() throws IOException;
     }
 
-    private MessageReader(Class<H> headType, HttpObjectDecoder decoder) {
+    /** The headers and trailers of one message. */
+    private static final class HeaderCount {
+        private int count;
+
+        void add() {
+            if (++count > MAX_HEADERS) {
+                throw new TooLongHttpHeaderException();
+            }
+        }
+    }
+
+    private MessageReader(Class<H> headType, HeaderCount headerCount, HttpObjectDecoder decoder) {
+        this.headerCount = headerCount;
         this.headType = headType;
         this.decoder = decoder;
         decoder.setSingleDecode(true);
@@ -48,12 +65,27 @@ public final class MessageReader<H extends HttpMessage> {
     }
 
     public static MessageReader<HttpRequest> ofRequests() {
-        return new MessageReader<>(HttpRequest.class, new HttpRequestDecoder(limits()));
+        HeaderCount headers = new HeaderCount();
+        return new MessageReader<>(HttpRequest.class, headers, new HttpRequestDecoder(limits()) {
+            @Override
+            protected AsciiString splitHeaderName(byte[] line, int start, int length) {
+                headers.add();
+                return super.splitHeaderName(line, start, length);
+            }
+        });
     }
 
     public static MessageReader<HttpResponse> ofResponsesTo(HttpMethod method) {
+        HeaderCount headers = new HeaderCount();
         // Servers written by hand end lines with a bare LF. That smuggles nothing: every answer is framed anew.
-        return new MessageReader<>(HttpResponse.class, new HttpResponseDecoder(limits().setStrictLineParsing(false)) {
+        HttpDecoderConfig lenient = limits().setStrictLineParsing(false);
+        return new MessageReader<>(HttpResponse.class, headers, new HttpResponseDecoder(lenient) {
+            @Override
+            protected AsciiString splitHeaderName(byte[] line, int start, int length) {
+                headers.add();
+                return super.splitHeaderName(line, start, length);
+            }
+
             @Override
             protected boolean isContentAlwaysEmpty(HttpMessage response) {
                 return method.equals(HttpMethod.HEAD)
@@ -65,6 +97,7 @@ public final class MessageReader<H extends HttpMessage> {
 
     /** Throws {@link ProtocolException} for what is not HTTP or is too long, and {@link EOFException} at the end. */
     public H readHead(Source source) throws IOException {
+        headerCount.count = 0;
         H head = headType.cast(next(source));
         List<String> codings = head.headers().getAll(HttpHeaderNames.TRANSFER_ENCODING);
         boolean plainlyChunked = codings.size() == 1
