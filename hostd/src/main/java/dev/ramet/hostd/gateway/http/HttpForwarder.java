@@ -133,7 +133,8 @@ public final class HttpForwarder extends Connections.Quiet {
             return;
         }
         Future<?> secured = route.secure(channel);
-        channel.pipeline().addLast(new HttpRequestEncoder(), new Decoders.Responses(this::isHeadOnly), new ServerSide());
+        channel.pipeline()
+                .addLast(new HttpRequestEncoder(), new Decoders.Responses(this::isHeadOnly), new ServerSide());
         channel.config().setAutoRead(true);
         var _ = secured.addListener(_ -> {
             serverReady = secured.isSuccess();
