@@ -164,12 +164,13 @@ def test_rules_open_only_their_ports_and_never_another_resolver(client, internet
     assert_outcomes(sandbox, {tcp(one.name): "unknown", tcp(one.ipv4): "refused"})
 
 
-def test_a_change_ends_only_the_connections_that_it_forbids(client, internet, background):
-    sandbox = client.sandbox(egress=Egress(allow=["one.test", "two.test"]))
+def test_a_change_ends_only_the_connections_that_it_forbids(sandbox, internet, background):
     kept, cut = internet.one, internet.two
     readers = {}
     for site in (kept, cut):
-        command = f"curl --silent --no-buffer --output {site.name} http://{site.name}/stream/text"
+        # A reader learns of the end only when it sends something.
+        curl = "curl --silent --no-buffer --keepalive-time 3"
+        command = f"{curl} --output {site.name} http://{site.name}/stream/text"
         readers[site] = background(sandbox.exec, command)
         site.stream("text").put("before\n")
         wait_for_file(sandbox, site.name)
@@ -279,6 +280,9 @@ def test_the_policy_holds_while_hostd_is_down(stack, host, client, internet):
     one, two = internet.one, internet.two
     sandbox = client.sandbox(egress=ONLY_ONE)
     assert_reaches_only(sandbox, one, two)
+    unlucky = sandbox.fork()
+    answers = host.runtime / "vms" / host.vm_id(unlucky.sandbox_id) / "answers.json"
+    assert_outcomes(unlucky, {tcp(one.ipv4): "open"})
     sandbox.write_file("/dev/shm/probe", REMOTE_PROBE)
     variables = {"ONE": one.ipv4, "TARGETS": f"{one.ipv4} {two.ipv4} {one.ipv6} {two.ipv6}"}
     sh(sandbox, "sync; bash /dev/shm/probe >/dev/null 2>&1 &", env=variables)
@@ -294,12 +298,16 @@ def test_the_policy_holds_while_hostd_is_down(stack, host, client, internet):
         assert_round("round1")
         with hostd_down(stack):
             assert_round("round2")
+            answers.write_text("damaged")
         assert_round("round3")
         assert output("nft", "--handle", "list", "table", "inet", "neighbour") == foreign
     finally:
         output("nft", "delete", "table", "inet", "neighbour")
     assert denials(sandbox)["tcp", two.ipv6, ECHO_PORT, "not_allowed"] == 4
     assert two.contacts == []
+
+    # A network that cannot be taken over is closed, and its sandbox lives.
+    assert unlucky.exec(["curl", "--max-time", "2", f"http://{one.ipv4}/"]).exit_code != 0
 
     # The new hostd knows what the old one answered, and resolves names again.
     sandbox.update(egress=Egress(allow=["one.test", "three.test"]))

@@ -111,7 +111,11 @@ public final class Doctor implements Callable<Integer> {
         if (!new NetworkOptions().isOn()) {
             return Finding.ok("off, because RAMET_NETWORK says so");
         }
-        HostFirewall.requirePrograms();
+        try {
+            HostFirewall.requirePrograms();
+        } catch (IOException e) {
+            throw new IOException(e.getMessage() + ", or set RAMET_NETWORK=off for sandboxes without a network", e);
+        }
         String families = Hub.hostForwardsIpv6() ? "IPv4 and IPv6" : "IPv4 only, as the host does not forward IPv6";
         if (new UnixSystem().getUid() != 0) {
             return Finding.ok(families + "; run `doctor` as root to check the host's firewall too");

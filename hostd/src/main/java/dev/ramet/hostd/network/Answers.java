@@ -14,7 +14,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 
-/** What one guest's resolver has answered under an allow-list, the oldest first. Not for several threads at once. */
+/** What one guest's resolver has answered, the oldest first. Not for several threads at once. */
 final class Answers {
     static final int KEPT = 1024;
 

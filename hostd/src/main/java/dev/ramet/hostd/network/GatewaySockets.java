@@ -10,6 +10,7 @@ import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.ServerSocketChannel;
+import java.util.List;
 
 /** Opens a gateway's sockets in the calling thread's namespace. */
 final class GatewaySockets {
@@ -38,6 +39,13 @@ final class GatewaySockets {
             opened.close();
             throw e;
         }
+    }
+
+    static void close(Listeners listeners) throws IOException {
+        Closer all = Closer.create();
+        List.of(listeners.resolverUdp(), listeners.resolverTcp(), listeners.proxy(), listeners.relay())
+                .forEach(all::register);
+        all.close();
     }
 
     /** The connections of a hostd that was killed may still hold the port. */

@@ -53,6 +53,11 @@ final class NetworkJournal {
         return Files.exists(file) ? Optional.of(RecordFiles.read(file, NetworkRecord.class)) : Optional.empty();
     }
 
+    /** For a VM that has lost its slot, whose number may go to another. */
+    static void erase(Path vmDirectory) throws IOException {
+        Files.deleteIfExists(vmDirectory.resolve(FILE_NAME));
+    }
+
     NetworkSettings unseal(Path vmDirectory, NetworkRecord record) throws IOException {
         Base64.Decoder text = Base64.getDecoder();
         return NetworkSettings.parseFrom(

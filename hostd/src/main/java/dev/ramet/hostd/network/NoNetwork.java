@@ -1,6 +1,7 @@
 package dev.ramet.hostd.network;
 
 import dev.ramet.hostd.network.rules.NetworkPolicy;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -12,7 +13,8 @@ final class NoNetwork implements Networks {
     }
 
     @Override
-    public Optional<VmNetwork> adopt(Path vmDirectory) {
+    public Optional<VmNetwork> adopt(Path vmDirectory) throws IOException {
+        NetworkJournal.erase(vmDirectory);
         return Optional.empty();
     }
 

@@ -16,6 +16,7 @@ import dev.ramet.hostd.network.slot.Slots;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -41,7 +42,8 @@ final class SharedNetwork implements Networks, SlotPool.Source {
     SharedNetwork(Hub hub, NetworkOptions options, String hostToken, int hostdPort) throws IOException {
         try {
             this.closed = ClosedRanges.parse(options.openRanges(), Layout.SLOTS_IPV4);
-            this.gateways = new Gateways(closed, options.dnsServers(), options.upstreamProxy(), options.extraCaFile());
+            this.gateways = new Gateways(
+                    closed, options.dnsServers(), options.upstreamProxy(), ifReadable(options.extraCaFile()));
         } catch (IllegalArgumentException e) {
             throw new IOException(e.getMessage(), e);
         }
@@ -58,6 +60,15 @@ final class SharedNetwork implements Networks, SlotPool.Source {
         hub.connect(closed.opened(), hostdPort);
     }
 
+    /** Every guest's disk waits for hostd, so a file that has gone must not keep it from starting again. */
+    private static String ifReadable(String extraCaFile) {
+        if (extraCaFile.isEmpty() || Files.isReadable(Path.of(extraCaFile))) {
+            return extraCaFile;
+        }
+        LOG.warn("Cannot read RAMET_EXTRA_CA, {}; the secrets proxy trusts only the system's authorities", extraCaFile);
+        return "";
+    }
+
     @Override
     public Optional<VmNetwork> attach(Path vmDirectory, int uid, NetworkPolicy policy, Path answersFrom)
             throws IOException {
@@ -71,21 +82,31 @@ final class SharedNetwork implements Networks, SlotPool.Source {
         }
     }
 
-    /** The tables stay as they are, unless a change was cut short, or the host or its settings have changed. */
+    /** A VM whose network cannot be taken over is cut off, and runs on. */
     @Override
     public Optional<VmNetwork> adopt(Path vmDirectory) throws IOException {
-        Optional<NetworkJournal.NetworkRecord> found = journal.read(vmDirectory);
-        if (found.isEmpty() || !slots.namespace(found.get().slot()).exists()) {
-            return Optional.empty();
+        Optional<NetworkJournal.NetworkRecord> record = journal.read(vmDirectory);
+        if (record.isPresent() && slots.namespace(record.get().slot()).exists()) {
+            try {
+                return Optional.of(takeOver(vmDirectory, record.get()));
+            } catch (IOException | RuntimeException e) {
+                LOG.warn("Cutting off the network of {}: {}", vmDirectory.getFileName(), e.getMessage());
+                slots.cutOff(record.get().slot());
+            }
         }
-        NetworkJournal.NetworkRecord record = found.get();
+        NetworkJournal.erase(vmDirectory);
+        return Optional.empty();
+    }
+
+    /** The tables stay as they are, unless a change was cut short, or the host or its settings have changed. */
+    private VmNetwork takeOver(Path vmDirectory, NetworkJournal.NetworkRecord record) throws IOException {
         Slot slot = new Slot(record.slot(), slots.namespace(record.slot()), record.policyDigest());
         if (!record.guardDigest().equals(guardDigest)) {
             slot.namespace().tools().nft(guardRules);
         }
         VmNetwork network = new VmNetwork(this, slot, vmDirectory, policyIn(vmDirectory, record), vmDirectory);
         adopted.add(slot.number());
-        return Optional.of(network);
+        return network;
     }
 
     private NetworkPolicy policyIn(Path vmDirectory, NetworkJournal.NetworkRecord record) {

@@ -49,18 +49,25 @@ final class SlotFirewall implements Firewall, Closeable {
     synchronized void enforce(PolicyRules next) throws IOException {
         namespace.tools().nft(next.render(answers.all()));
         rules = next;
+        answers.save(vmDirectory);
     }
 
     @Override
     public void open(Set<Opening> wanted) throws IOException {
-        List<Opening> stale = notFresh(wanted);
+        List<Opening> stale = toOpenInKernel(wanted);
         if (!stale.isEmpty()) {
             openings.acquire();
             renew(stale);
         }
     }
 
-    private synchronized List<Opening> notFresh(Set<Opening> wanted) {
+    /** Under the open policy answers are only noted, for the allow-list that a change or a fork may bring. */
+    private synchronized List<Opening> toOpenInKernel(Set<Opening> wanted) {
+        if (!rules.dependsOnAnswers()) {
+            answers.renew(wanted);
+            answers.trim();
+            return List.of();
+        }
         return wanted.stream().filter(opening -> !answers.isFresh(opening)).toList();
     }
 

@@ -2,6 +2,7 @@ package dev.ramet.hostd.network;
 
 import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.gateway.Gateway;
+import dev.ramet.hostd.gateway.Listeners;
 import dev.ramet.hostd.gateway.policy.Denials;
 import dev.ramet.hostd.gateway.policy.Opening;
 import dev.ramet.hostd.network.rules.GuardRules;
@@ -41,11 +42,20 @@ public final class VmNetwork implements Closeable {
                 firewall.enforce(rules);
             }
             journal(policy, rules.digest());
-            this.gateway = shared.gateways()
-                    .open(slot.namespace().enter(GatewaySockets::open), firewall, denials, policy.settings());
+            this.gateway = openGateway();
             gateway.recall(answered);
         } catch (IOException | RuntimeException e) {
             firewall.close();
+            throw e;
+        }
+    }
+
+    private Gateway openGateway() throws IOException {
+        Listeners listeners = slot.namespace().enter(GatewaySockets::open);
+        try {
+            return shared.gateways().open(listeners, firewall, denials, policy.settings());
+        } catch (IOException | RuntimeException e) {
+            GatewaySockets.close(listeners);
             throw e;
         }
     }

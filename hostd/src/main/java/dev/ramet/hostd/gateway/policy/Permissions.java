@@ -53,7 +53,7 @@ public final class Permissions {
             if (!policy.resolves(name)) {
                 return false;
             }
-            if (!policy.isOpen() && !openings.isEmpty()) {
+            if (!openings.isEmpty()) {
                 firewall.open(Set.copyOf(openings));
             }
             remember(openings);

@@ -11,13 +11,11 @@ public final class GuardRules {
     public static final String TABLE = "guard";
 
     private static final int PACKETS_PER_SECOND = 100_000;
+    private static final int RESOLVER_PACKETS_PER_SECOND = 1000;
     private static final int CONNECTIONS_PER_SECOND = 250;
     private static final int CONNECTION_BURST = 2000;
     private static final int DENIALS_PER_SET = 256;
     private static final long BYTES_PER_MBIT = 125_000;
-
-    /** Marks a connection whose guest has been sent a reset. No policy has this mark. */
-    static final int CUT_MARK = 1;
 
     private static final String PASSES = "meta mark " + Verdict.ADMITTED.mark() + "-" + Verdict.PROXIED.mark();
     private static final String REFUSED = "meta mark " + Verdict.NOT_ALLOWED.mark() + "-" + Verdict.CLOSED_RANGE.mark();
@@ -35,8 +33,7 @@ public final class GuardRules {
         List<String> cap =
                 mbit == 0 ? List.of() : List.of("limit rate over " + mbit * BYTES_PER_MBIT + " bytes/second drop");
         return Script.replaceTable(
-                TABLE,
-                denialSets() + Script.REFUSE + source(cap) + deny() + cut() + enforce() + paths(cap) + translation());
+                TABLE, denialSets() + Script.REFUSE + source(cap) + deny() + enforce() + paths(cap) + translation());
     }
 
     private static String denialSets() {
@@ -57,6 +54,12 @@ public final class GuardRules {
         rules.add("iifname \"" + Layout.UPLINK + "\" accept");
         rules.add("limit rate over " + PACKETS_PER_SECOND + "/second burst " + PACKETS_PER_SECOND + " packets drop");
         rules.addAll(cap);
+        rules.add("ip daddr %s meta l4proto { tcp, udp } th dport %d limit rate over %d/second burst %d packets drop"
+                .formatted(
+                        Layout.GATEWAY_IPV4,
+                        Layout.RESOLVER_PORT,
+                        RESOLVER_PACKETS_PER_SECOND,
+                        RESOLVER_PACKETS_PER_SECOND));
         rules.add(NEIGHBOUR_DISCOVERY);
         rules.add("ip saddr " + Layout.GUEST_IPV4 + " ip ttl > 3 accept");
         rules.add("ip6 saddr " + Layout.GUEST_IPV6 + " ip6 hoplimit > 3 accept");
@@ -76,16 +79,6 @@ public final class GuardRules {
         return Script.block("chain deny", rules);
     }
 
-    /** A guest that only listens would never learn that its connection is over, so one segment becomes its reset. */
-    private static String cut() {
-        return Script.block(
-                "chain cut",
-                List.of(
-                        "meta l4proto tcp ct mark != %d ct mark set %d meta mark set %d tcp flags set rst accept"
-                                .formatted(CUT_MARK, CUT_MARK, Verdict.ADMITTED.mark()),
-                        "goto refuse"));
-    }
-
     /** The segments of a connection that a fork's parent opened are invalid here. */
     private static String enforce() {
         return Script.block(
@@ -96,7 +89,7 @@ public final class GuardRules {
                                 .formatted(PASSES, CONNECTIONS_PER_SECOND, CONNECTION_BURST),
                         PASSES + " accept",
                         REFUSED + " " + FROM_GUEST + " goto deny",
-                        REFUSED + " goto cut",
+                        REFUSED + " goto refuse",
                         NEIGHBOUR_DISCOVERY,
                         FROM_GUEST + " ct state invalid meta l4proto tcp reject with tcp reset"));
     }

@@ -2,6 +2,7 @@ package dev.ramet.hostd.network.rules;
 
 import dev.ramet.proto.egress.EgressRule;
 import dev.ramet.proto.egress.Ports;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -11,6 +12,8 @@ public record HostRules(String instance) {
     public static final String ONLY_RAMET_CHAIN = "only_ramet";
 
     public static final String TABLE_PREFIX = Layout.HOST_PREFIX + "_";
+
+    public static final Duration IDLE_CONNECTION_LIFE = Duration.ofHours(1);
 
     private static final String ANY_LINK = "\"" + Layout.HOST_PREFIX + "*\"";
 
@@ -64,6 +67,19 @@ public record HostRules(String instance) {
                         .formatted(Family.of(range).keyword, range.target(), range.ports())));
         rules.add("goto refuse");
         return Script.block("chain arrive", rules);
+    }
+
+    /** Adds to the table. A sandbox that ends closes no connection, and the kernel would keep each for five days. */
+    public String renderIdleTimeouts() {
+        StringBuilder objects = new StringBuilder();
+        List<String> rules = new ArrayList<>(List.of("type filter hook prerouting priority mangle + 1;"));
+        for (Family family : Family.values()) {
+            objects.append("ct timeout idle_%1$s { protocol tcp; l3proto %1$s; policy = { established: %2$d }; }\n"
+                    .formatted(family.keyword, IDLE_CONNECTION_LIFE.toSeconds()));
+            rules.add("iifname \"%1$s\" meta protocol %2$s meta l4proto tcp ct state new ct timeout set \"idle_%2$s\""
+                    .formatted(link(), family.keyword));
+        }
+        return Script.block("table inet " + table(), List.of(objects + Script.block("chain expire", rules)));
     }
 
     public String renderRemoval() {

@@ -63,8 +63,13 @@ public final class PolicyRules {
         return digest;
     }
 
+    public boolean dependsOnAnswers() {
+        return !answerSets.isEmpty();
+    }
+
     public String render(Collection<Answer> answers) {
-        long mark = Long.parseLong(digest, 0, 8, 16) | (GuardRules.CUT_MARK << 1);
+        // Never zero, which is the mark of a connection that has not been judged.
+        long mark = Long.parseLong(digest, 0, 8, 16) | 1;
         StringBuilder body = new StringBuilder();
         List<String> answered = new ArrayList<>();
         for (AnswerSet set : answerSets) {

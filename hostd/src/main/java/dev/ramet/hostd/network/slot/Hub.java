@@ -10,9 +10,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The namespace in which all of a server's slots meet, so that the host sees one link and one table. */
 public final class Hub {
+    private static final Logger LOG = LoggerFactory.getLogger(Hub.class);
     private static final String IPV4_FORWARDING = "ipv4/ip_forward";
     private static final String HOST_MAC = "06:00:c6:12:00:01";
     private static final String HUB_MAC = "06:00:c6:12:00:02";
@@ -48,16 +52,12 @@ public final class Hub {
         }
         boolean ipv6 = hostForwardsIpv6();
         namespace.tools().nft(HubRules.render(ipv6));
-        namespace.set(Sysctls.ofRouter());
-
-        // In this order, another server that finds forwarding on also finds the chain that says why.
-        boolean forwarding = Sysctls.isOn(IPV4_FORWARDING);
-        boolean onlyRamet =
-                !forwarding || !HostFirewall.tablesThatLimitForwarding().isEmpty();
-        Tools.HOST.nft(host.render(opened, hostdPort, onlyRamet));
-        if (!forwarding) {
-            Sysctls.write(IPV4_FORWARDING, "1");
-        }
+        Map<String, String> settings = Sysctls.ofRouter();
+        settings.put(
+                "netfilter/nf_conntrack_tcp_timeout_established",
+                Long.toString(HostRules.IDLE_CONNECTION_LIFE.toSeconds()));
+        namespace.set(settings);
+        writeHostRules(opened, hostdPort);
         if (!Files.exists(transitFile()) || !hasLink()) {
             makeLink();
         }
@@ -72,6 +72,23 @@ public final class Hub {
         if (ipv6) {
             String prefix = "fdca:7a3e:7:2:" + host.instance().replaceFirst("....", "$0:") + "::";
             address(prefix + "1", prefix + "2");
+        }
+    }
+
+    private void writeHostRules(List<EgressRule> opened, int hostdPort) throws IOException {
+        // In this order, another server that finds forwarding on also finds the chain that says why.
+        boolean forwarding = Sysctls.isOn(IPV4_FORWARDING);
+        if (!forwarding || !HostFirewall.tablesThatLimitForwarding().isEmpty()) {
+            Files.writeString(forwardingMarker(), "");
+        }
+        Tools.HOST.nft(host.render(opened, hostdPort, Files.exists(forwardingMarker())));
+        if (!forwarding) {
+            Sysctls.write(IPV4_FORWARDING, "1");
+        }
+        try {
+            Tools.HOST.nft(host.renderIdleTimeouts());
+        } catch (IOException e) {
+            LOG.warn("The host will track the connections of ended sandboxes for days: {}", e.getMessage());
         }
     }
 
@@ -97,8 +114,10 @@ public final class Hub {
     /** Removes every slot, the hub, and all that the host saw of them. Safe if there is none of it. */
     public void remove() throws IOException {
         removeLink();
-        if (HostFirewall.hasTable(host.table())) {
-            if (HostFirewall.tablesThatLimitForwarding().equals(List.of(host.table()))) {
+        if (Files.exists(forwardingMarker()) || HostFirewall.hasTable(host.table())) {
+            List<String> limiting = HostFirewall.tablesThatLimitForwarding();
+            boolean wasOff = Files.exists(forwardingMarker()) || !limiting.isEmpty();
+            if (wasOff && limiting.stream().allMatch(host.table()::equals)) {
                 Sysctls.write(IPV4_FORWARDING, "0");
             }
             Tools.HOST.nft(host.renderRemoval());
@@ -123,6 +142,11 @@ public final class Hub {
 
     private boolean hasLink() {
         return Sysctls.hasLink(host.link());
+    }
+
+    /** Says what the chain that limits forwarding says, and outlasts a flush of the host's rules. */
+    private Path forwardingMarker() {
+        return directory.resolve("forwarding-was-off");
     }
 
     private Path transitFile() {

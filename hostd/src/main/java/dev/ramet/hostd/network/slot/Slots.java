@@ -68,6 +68,14 @@ public final class Slots {
         }
     }
 
+    /** Stops a slot's traffic without nft or ip, either of which may be what has failed. */
+    public void cutOff(int number) throws IOException {
+        namespace(number).set(Map.of("ipv4/ip_forward", "0"));
+        if (Sysctls.kernelHasIpv6()) {
+            namespace(number).set(Map.of("ipv6/conf/all/forwarding", "0"));
+        }
+    }
+
     public void remove(int number) throws IOException {
         namespace(number).remove();
     }
