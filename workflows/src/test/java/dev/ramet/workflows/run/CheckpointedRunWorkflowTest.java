@@ -8,6 +8,7 @@ import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.RametWorkflows;
 import dev.ramet.workflows.run.CheckpointedRun.StepOutcome;
+import io.temporal.client.WorkflowNotFoundException;
 import io.temporal.client.WorkflowOptions;
 import io.temporal.client.WorkflowStub;
 import io.temporal.client.WorkflowUpdateHandle;
@@ -23,11 +24,13 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -84,7 +87,7 @@ class CheckpointedRunWorkflowTest {
         for (int index = 0; index < 260; index++) {
             String key = "step" + index;
             fake.queue(key);
-            run.signal(CheckpointedRun.WAKE);
+            untilDelivered().untilAsserted(() -> run.signal(CheckpointedRun.WAKE));
             await().atMost(PATIENCE)
                     .pollInSameThread()
                     .pollInterval(Duration.ofMillis(1))
@@ -212,8 +215,22 @@ class CheckpointedRunWorkflowTest {
     }
 
     private static WorkflowUpdateHandle<StepOutcome> send(WorkflowStub run, String key) {
-        return run.startUpdate(
-                CheckpointedRun.STEP, WorkflowUpdateStage.ACCEPTED, StepOutcome.class, Map.of("key", key));
+        return untilDelivered()
+                .until(
+                        () -> run.startUpdate(
+                                CheckpointedRun.STEP,
+                                WorkflowUpdateStage.ACCEPTED,
+                                StepOutcome.class,
+                                Map.of("key", key)),
+                        Objects::nonNull);
+    }
+
+    /** Unlike a real server, the in-memory one refuses a message that meets a continue-as-new. */
+    private static ConditionFactory untilDelivered() {
+        return await().atMost(PATIENCE)
+                .pollInSameThread()
+                .pollInterval(Duration.ofMillis(1))
+                .ignoreException(WorkflowNotFoundException.class);
     }
 
     private WorkflowStub startList(int count) {
