@@ -85,6 +85,9 @@ record Home(Path directory) {
         Path madeByApi = catalog().resolveSibling("secrets-key");
         if (Files.exists(madeByApi) && !Files.exists(secretsKeyFile())) {
             Files.move(madeByApi, secretsKeyFile());
+        } else if (Files.exists(madeByApi) && Files.mismatch(madeByApi, secretsKeyFile()) >= 0) {
+            throw new LaunchException("there are two secrets keys, " + secretsKeyFile() + " and " + madeByApi
+                    + ", which an api without --ramet.secrets-key-file made. Move one away: what it sealed is lost.");
         }
         secret(secretsKeyFile(), "", SECRETS_KEY_BYTES);
         secret(hostTokenFile(), "", TOKEN_BYTES);

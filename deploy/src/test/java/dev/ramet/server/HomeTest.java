@@ -86,6 +86,9 @@ class HomeTest {
         assertThat(home.secretsKeyFile()).hasContent("ab".repeat(32));
         assertThat(home.operatorKeyFile()).content().startsWith("ramet_operator_");
         assertThat(home.publishedPorts()).contains(new Ports(7000, 9000));
+
+        Files.writeString(home.catalog().resolveSibling("secrets-key"), "cd".repeat(32) + "\n");
+        assertThatThrownBy(() -> home.publish(new Ports(7000, 9000))).hasMessageContaining("two secrets keys");
     }
 
     @Test

@@ -16,7 +16,9 @@ final class Allowances {
     private final Map<Spender, Integer> spent = new HashMap<>();
     private final Map<AuditEvent, Long> counted = new LinkedHashMap<>();
 
-    private record Spender(@Nullable String tenantId, Actor actor) {}
+    /** Each action that makes something has its own allowance, so that cheap refusals cannot hide a fork. */
+    private record Spender(
+            @Nullable String tenantId, Actor actor, @Nullable String makingAction) {}
 
     /** If false, the event has been counted instead. */
     boolean admit(AuditEvent event) {
@@ -25,7 +27,8 @@ final class Allowances {
             case SANDBOX_TOKEN -> SANDBOX_EVENTS_PER_MINUTE;
             case API_KEY, OIDC, OPERATOR, WORKFLOW -> Integer.MAX_VALUE;
         };
-        if (spent.merge(new Spender(event.tenantId(), event.actor()), 1, Integer::sum) <= allowance) {
+        String makingAction = event.createdIds().isEmpty() ? null : event.origin().action();
+        if (spent.merge(new Spender(event.tenantId(), event.actor(), makingAction), 1, Integer::sum) <= allowance) {
             return true;
         }
         count(event);

@@ -117,8 +117,15 @@ public final class Previews {
 
     private Exposed unseal(ResultSet row) throws SQLException {
         Preview preview = read(row);
-        byte[] token = sealer.open(row.getString("sealed_token"), sealContext(preview.sandboxId(), preview.port()));
-        return new Exposed(preview, new PreviewToken(new String(token, UTF_8)));
+        try {
+            byte[] token = sealer.open(row.getString("sealed_token"), sealContext(preview.sandboxId(), preview.port()));
+            return new Exposed(preview, new PreviewToken(new String(token, UTF_8)));
+        } catch (Sealer.BrokenSealException _) {
+            throw new ProblemException(
+                    ProblemCode.INTERNAL,
+                    "The URL of port " + preview.port() + " cannot be opened: the server's secrets key is not the one"
+                            + " that sealed it. Have the operator put that key back, or unexpose the port.");
+        }
     }
 
     private static Preview read(ResultSet row) throws SQLException {

@@ -58,6 +58,17 @@ class AuditTest {
     }
 
     @Test
+    void aGuestsFloodHidesNoFork() {
+        for (int index = 0; index < 1000; index++) {
+            record("one", GUEST, "t" + index);
+        }
+        var origin = new AuditEvent.Origin("forkSandbox", null, null);
+        audit.record(new AuditEvent("one", GUEST, origin, "parent", List.of("child"), AuditEvent.OK));
+
+        assertThat(by(GUEST)).flatMap(entry -> entry.event().createdIds()).containsOnlyOnce("child");
+    }
+
+    @Test
     void eventsWaitOutAFailingCatalogAndAreStoredAtAStop() {
         record("one", KEY, "first");
         catalog.database().update("ALTER TABLE audit_events RENAME TO away");

@@ -100,7 +100,8 @@ public final class Access {
             return ofSandbox(sandboxTokens.verify(credential));
         }
         if (credential.startsWith("rrt")) {
-            RelayTokens.Holder guest = relayTokens.verify(credential).orElseThrow(Refusal::unknown);
+            RelayTokens.Holder guest =
+                    relayTokens.verify(credential).filter(this::hasApiAccess).orElseThrow(Refusal::unknown);
             return ofSandbox(new Caller(guest.tenantId(), new Grant(guest.sandboxId(), Scope.STANDARD, null, null)));
         }
         if (credential.contains(".") && oidcTokens.isPresent()) {
@@ -113,6 +114,15 @@ public final class Access {
                 .orElseThrow(() -> apiKeys.find(credential)
                         .map(key -> new Refusal("The API key has been revoked.", key.tenantId(), key.keyId()))
                         .orElseGet(Refusal::unknown));
+    }
+
+    /** A relay's token never expires, so this is what revokes it. */
+    private boolean hasApiAccess(RelayTokens.Holder guest) {
+        return catalog.sandboxes()
+                .resolve(guest.tenantId(), guest.sandboxId())
+                .spec()
+                .network()
+                .apiAccess();
     }
 
     private static Identity ofSandbox(Caller caller) {

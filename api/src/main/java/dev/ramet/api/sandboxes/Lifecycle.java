@@ -1,5 +1,6 @@
 package dev.ramet.api.sandboxes;
 
+import dev.ramet.api.access.Scope;
 import dev.ramet.activities.admission.Admission;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
@@ -88,6 +89,10 @@ public final class Lifecycle {
             Caller caller, String key, String idOrName, @Nullable Integer count, Options options, double waitSeconds) {
         boolean selfRequested = caller.sandboxId() != null;
         String parent = selfRequested ? access.resolve(caller, idOrName).sandboxId() : idOrName;
+        if (options.env() != null && !options.env().isEmpty()) {
+            // A variable such as BASH_ENV runs a command.
+            caller.require(Scope.EXEC);
+        }
         // Ahead of admission, so that a guest cannot have values stored.
         Admission.refuseToToken("secrets", selfRequested && options.network().secrets() != null);
         return networkInputs.admit(caller.tenantId(), key, options.network(), network -> {

@@ -56,7 +56,7 @@ class TokenRoutesTest {
     @Test
     void aRotationEndsTheTenantsTokensButNoGuestsAccess() {
         TestTenant tenant = TestTenant.create(stack, "rotating");
-        String id = tenant.client().create("{}");
+        String id = tenant.client().create("{\"api_access\": true}");
         Client old = stack.as(tenant.client().sandbox(id).path("token").asText());
         String relayed = stack.bean(RelayTokens.class).tokenFor(tenant.id(), id);
 
@@ -72,6 +72,28 @@ class TokenRoutesTest {
         stack.as(relayed.replace("rotating", "default"))
                 .get("/v1/sandboxes/" + id)
                 .expect(401);
+    }
+
+    @Test
+    void aRelaysTokenEndsWithItsSandboxsAccess() {
+        TestTenant tenant = TestTenant.create(stack, "relayed");
+        String id = tenant.client().create("{\"api_access\": true}");
+        Client relay = stack.as(stack.bean(RelayTokens.class).tokenFor(tenant.id(), id));
+        relay.get("/v1/sandboxes/" + id).expect(200);
+
+        tenant.client().patch("/v1/sandboxes/" + id, "{\"api_access\": false}").expect(200);
+
+        relay.get("/v1/sandboxes/" + id).expect(401);
+    }
+
+    @Test
+    void aForksVariablesNeedTheRightToRunCommands() {
+        TestTenant tenant = TestTenant.create(stack, "variables");
+        String id = tenant.client().create("{}");
+        String body = "{\"env\": {\"BASH_ENV\": \"x\"}}";
+
+        tenant.issue(id, List.of("fork")).act(id, "forks", body).expectProblem(403, "unauthorized", "scope exec");
+        tenant.issue(id, List.of("fork", "exec")).act(id, "forks", body).expect(201);
     }
 
     @Test
