@@ -18,7 +18,9 @@ final class Allowances {
 
     /** Each action that makes something has its own allowance, so that cheap refusals cannot hide a fork. */
     private record Spender(
-            @Nullable String tenantId, Actor actor, @Nullable String makingAction) {}
+            @Nullable String tenantId,
+            Actor actor,
+            @Nullable String makingAction) {}
 
     /** If false, the event has been counted instead. */
     boolean admit(AuditEvent event) {
@@ -27,7 +29,8 @@ final class Allowances {
             case SANDBOX_TOKEN -> SANDBOX_EVENTS_PER_MINUTE;
             case API_KEY, OIDC, OPERATOR, WORKFLOW -> Integer.MAX_VALUE;
         };
-        String makingAction = event.createdIds().isEmpty() ? null : event.origin().action();
+        String makingAction =
+                event.createdIds().isEmpty() ? null : event.origin().action();
         if (spent.merge(new Spender(event.tenantId(), event.actor(), makingAction), 1, Integer::sum) <= allowance) {
             return true;
         }

@@ -1,6 +1,5 @@
 package dev.ramet.api.sandboxes;
 
-import dev.ramet.api.access.Scope;
 import dev.ramet.activities.admission.Admission;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
@@ -8,6 +7,7 @@ import dev.ramet.activities.catalog.Operations;
 import dev.ramet.activities.lifecycle.NetworkEnforcer;
 import dev.ramet.api.access.Access;
 import dev.ramet.api.access.Caller;
+import dev.ramet.api.access.Scope;
 import dev.ramet.workflows.sandbox.CreateSandbox;
 import dev.ramet.workflows.sandbox.DestroySandbox;
 import dev.ramet.workflows.sandbox.ForkSandbox;
