@@ -42,9 +42,17 @@ public final class Meter {
         this.clock = clock;
     }
 
-    /** The host has just listed its VMs, and the sandboxes whose VMs were dead have been marked as failed. */
+    /**
+     * The host has just listed its VMs, and the sandboxes whose VMs were dead have been marked as failed. This writes
+     * nothing, so that a busy catalog does not delay the next listing.
+     */
     public void noteSeen(String hostId) {
         sightings.note(hostId, clock.millis());
+    }
+
+    /** Makes what {@link #noteSeen} has noted outlast a restart. */
+    public void storeSightings() {
+        sightings.store();
     }
 
     /** Takes a measurement of everything that is stored. Whoever is not in it holds nothing. */

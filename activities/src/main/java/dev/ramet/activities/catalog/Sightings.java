@@ -1,13 +1,10 @@
 package dev.ramet.activities.catalog;
 
-import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** When each host last confirmed its running VMs. It is stored less often than it is noted, since that takes a sync. */
 final class Sightings {
-    private static final Duration STORING_INTERVAL = Duration.ofSeconds(5);
-
     private final Database database;
     private final Map<String, Long> notedMillis = new ConcurrentHashMap<>();
 
@@ -17,12 +14,17 @@ final class Sightings {
 
     void note(String hostId, long nowMillis) {
         notedMillis.put(hostId, nowMillis);
-        if (Math.abs(nowMillis - storedMillis(hostId)) >= STORING_INTERVAL.toMillis()) {
-            database.update("""
-                    INSERT INTO host_sightings (host_id, seen_at_millis) VALUES (?, ?)
-                    ON CONFLICT (host_id) DO UPDATE SET seen_at_millis = excluded.seen_at_millis
-                    """, hostId, nowMillis);
-        }
+    }
+
+    void store() {
+        notedMillis.forEach((hostId, seenMillis) -> {
+            if (seenMillis != storedMillis(hostId)) {
+                database.update("""
+                        INSERT INTO host_sightings (host_id, seen_at_millis) VALUES (?, ?)
+                        ON CONFLICT (host_id) DO UPDATE SET seen_at_millis = excluded.seen_at_millis
+                        """, hostId, seenMillis);
+            }
+        });
     }
 
     /** Zero if it never has. */

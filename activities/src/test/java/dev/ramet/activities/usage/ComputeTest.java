@@ -128,6 +128,7 @@ class ComputeTest extends Books {
         String snapshotId = snapshot(dead, 0);
         pass(10);
         catalog.meter().noteSeen(HOST);
+        catalog.meter().storeSightings();
         pass(3600);
         restart();
         fail(dead);
@@ -143,6 +144,7 @@ class ComputeTest extends Books {
     void aSightingThatIsNotStoredYetCountsToo() {
         Sandbox sandbox = create(1);
         catalog.meter().noteSeen(HOST);
+        catalog.meter().storeSightings();
         pass(2);
         catalog.meter().noteSeen(HOST);
         pass(1);

@@ -35,6 +35,11 @@ class UsageWiring {
     }
 
     @Bean
+    UpkeepJob sightingStorage(Catalog catalog) {
+        return new UpkeepJob("Storing host sightings", Duration.ofSeconds(5), catalog.meter()::storeSightings);
+    }
+
+    @Bean
     UpkeepJob usagePruning(Catalog catalog) {
         UsageRetention retention = new UsageRetention(catalog, InstantSource.system());
         return new UpkeepJob("Pruning old usage", Duration.ofHours(1), retention::prune);
