@@ -63,3 +63,13 @@ def test_restores_of_one_template_differ_in_entropy_and_hostname(client):
     pair = client.sandbox(), client.sandbox()
     assert len({sh(each, "od -N16 -An -tx1 /dev/urandom") for each in pair}) == 2
     assert [sh(each, "uname -n") for each in pair] == [each.sandbox_id for each in pair]
+
+
+def test_a_kernel_patches_itself_while_its_other_vcpu_works(client):
+    sandbox = client.sandbox(**LARGE)
+    # Each write turns a static key in the scheduler, whose code the other vCPU keeps running.
+    switch = "/proc/sys/kernel/sched_schedstats"
+    turns = f"for i in $(seq 100); do echo 1 >{switch}; echo 0 >{switch}; done; echo $i"
+    sh(sandbox, "(taskset -c 1 yes | taskset -c 1 dd of=/dev/null bs=2) >/dev/null 2>&1 &")
+
+    assert sh(sandbox, ["taskset", "-c", "0", "sh", "-c", turns]) == "100"

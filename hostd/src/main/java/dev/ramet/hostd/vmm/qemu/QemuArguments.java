@@ -19,6 +19,12 @@ record QemuArguments(boolean kvm) {
     private static final String EMULATED =
             "-machine x-option-roms=off -accel tcg,tb-size=32 -cpu max,erms=off,fsrm=off,la57=off";
 
+    /**
+     * With a thread each, one vCPU can keep a translation of code that another was patching. The guest's kernel then
+     * dies on a breakpoint that is no longer there.
+     */
+    private static final String TAKING_TURNS = EMULATED.replace("-accel tcg", "-accel tcg,thread=single");
+
     /** With option ROMs: without them the firmware has been seen to hang on KVM. */
     private static final String ACCELERATED = "-accel kvm -cpu host";
 
@@ -70,7 +76,14 @@ record QemuArguments(boolean kvm) {
                                 Layout.TAP,
                                 Layout.GUEST_MAC,
                                 INSIDE.linkSocket())
-                + (kvm ? ACCELERATED : EMULATED);
+                + accelerator(size);
         return new ArrayList<>(Splitter.on(CharMatcher.whitespace()).splitToList(line));
+    }
+
+    private String accelerator(MachineSize size) {
+        if (kvm) {
+            return ACCELERATED;
+        }
+        return size.vcpus() > 1 ? TAKING_TURNS : EMULATED;
     }
 }
