@@ -1,9 +1,11 @@
 """The VMM that runs is the one that was asked for, and is confined."""
 
+import re
 from pathlib import Path
 
 import pytest
 
+from guest import sh
 from host import VMM, status
 
 pytestmark = pytest.mark.lab
@@ -23,3 +25,10 @@ def test_every_thread_is_under_seccomp_after_a_fork(sandbox, host):
         threads = list(filter(None, (status(int(task.name)) for task in tasks)))
         assert len(threads) > 1
         assert [thread["Name"] for thread in threads if thread["Seccomp"] != ["2"]] == []
+
+
+def test_the_kernel_avoids_cmpxchg16b_only_where_it_is_emulated_wrongly(sandbox):
+    faulty = re.search(r"QEMU [67]\..*emulates", sandbox.info().vmm_reason) is not None
+    assert ("cx16" in sh(sandbox, "grep ^flags /proc/cpuinfo").split()) != faulty
+    # glibc asks the processor itself, as programs do.
+    assert "x86-64-v2 (supported" in sh(sandbox, "/lib64/ld-linux-x86-64.so.2 --help")

@@ -113,13 +113,14 @@ open_and_unlink() {
 }
 
 # Both wrappers die with their parent, so QEMU cannot outlive this script.
+# Before QEMU 8 the emulated cmpxchg16b can corrupt the flags, so the kernel does without it.
 run_qemu() {
     TMPDIR=$scratch exec setpriv --pdeathsig KILL timeout --foreground --kill-after=5 "$timeout_seconds" \
         setpriv --pdeathsig KILL qemu-system-x86_64 \
         -M q35,sata=off,smbus=off -accel tcg -cpu max -smp 3 -m "$memory_mib" \
         -nodefaults -no-user-config -display none -nic none -no-reboot \
         -kernel "/dev/fd/$kernel" \
-        -append "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable no_timer_check" \
+        -append "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable no_timer_check clearcpuid=cx16" \
         -drive "if=none,id=root,format=raw,snapshot=on,file=/dev/fd/$root" -device nvme,drive=root,serial=root \
         -drive "if=none,id=work,format=raw,cache=unsafe,discard=unmap,file=/dev/fd/$disk" -device virtio-blk-pci,drive=work \
         -device virtio-rng-pci -device virtio-serial-pci,ioeventfd=off \

@@ -42,8 +42,9 @@ public final class Qemu implements Vmm {
         Path binary = Programs.require("qemu-system-x86_64", "qemu-system-x86");
         boolean kvm = cpu.whyNoKvm().isEmpty();
         String hardware = (kvm ? "kvm-" : VmmIdentity.EMULATED) + QemuArguments.HARDWARE_REVISION;
-        this.identity = new VmmIdentity(NAME, version(binary), hardware, cpu.signature());
-        this.arguments = new QemuArguments(kvm);
+        String version = version(binary);
+        this.identity = new VmmIdentity(NAME, version, hardware, cpu.signature());
+        this.arguments = new QemuArguments(kvm, Integer.parseInt(version, 0, version.indexOf('.'), 10));
         this.launcher = new QemuLauncher(binary, kvm);
     }
 

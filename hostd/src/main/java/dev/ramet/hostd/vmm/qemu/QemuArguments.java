@@ -12,8 +12,14 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The virtual hardware of a QEMU microvm. Saved state fits only the same devices: a change needs a new revision. */
-record QemuArguments(boolean kvm) {
+record QemuArguments(boolean kvm, int majorVersion) {
     static final int HARDWARE_REVISION = 1;
+
+    /**
+     * Before it, the emulator's cmpxchg16b can leave an earlier operand in the flags, the direction flag among them. The
+     * guest kernel's allocator runs that instruction all the time.
+     */
+    private static final int FIRST_MAJOR_WITH_SOUND_CMPXCHG16B = 8;
 
     /** Without ERMS and FSRM, whose byte-wise copies are slow to emulate, and without five-level paging. */
     private static final String EMULATED =
@@ -33,6 +39,10 @@ record QemuArguments(boolean kvm) {
         if (!kvm) {
             // The emulator does not speculate, so mitigations would only slow the guest.
             kernelArguments += " mitigations=off tsc=reliable tsc_early_khz=" + TscFrequency.measureKhz();
+            if (majorVersion < FIRST_MAJOR_WITH_SOUND_CMPXCHG16B) {
+                // For the kernel alone, since programs built for x86-64-v2 refuse a processor without it.
+                kernelArguments += " clearcpuid=cx16";
+            }
         }
         List<String> arguments = machine(size);
         arguments.addAll(List.of("-append", kernelArguments));
