@@ -23,6 +23,8 @@ def info(body: Json) -> SandboxInfo:
         created_at=timestamp(body["created_at"]),
         shared_memory_bytes=body.get("shared_memory_bytes"),
         private_memory_bytes=body.get("private_memory_bytes"),
+        absent_memory_bytes=body.get("absent_memory_bytes"),
+        page_faults=body.get("page_faults"),
         snapshot_id=body.get("snapshot_id"),
         idle_timeout=body.get("idle_timeout"),
         max_lifetime=body.get("max_lifetime"),

@@ -51,16 +51,23 @@ class SandboxInfo:
     idle_timeout: float | None = None
     max_lifetime: float | None = None
     auto_resume: bool | None = None
-    # `==` and `repr` leave the next three out, so that a record which a program builds or has
+    # `==` and `repr` leave the rest out, so that a record which a program builds or has
     # stored without them still matches the server's.
     egress: Egress | None = field(default=None, compare=False, repr=False)
     """None, like the next two, from a server whose sandboxes have no network."""
     secrets: Mapping[str, SecretInfo] | None = field(default=None, compare=False, repr=False)
     api_access: bool | None = field(default=None, compare=False, repr=False)
+    absent_memory_bytes: int | None = field(default=None, compare=False, repr=False)
+    """The part of the shared figure that is not in the host's RAM: spilled, or not loaded yet.
+
+    None whenever the shared figure is, and from a server that does not report it.
+    """
+    page_faults: int | None = field(default=None, compare=False, repr=False)
+    """Faults on absent pages that its VM has had since hostd started. None when the above is."""
 
     def __post_init__(self) -> None:
         # Likewise `vars` lists them only if they were given. The class has their defaults.
-        for name in ("egress", "secrets", "api_access"):
+        for name in ("egress", "secrets", "api_access", "absent_memory_bytes", "page_faults"):
             if getattr(self, name) is None:
                 object.__delattr__(self, name)
 

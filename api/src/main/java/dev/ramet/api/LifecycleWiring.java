@@ -12,7 +12,11 @@ import dev.ramet.activities.network.HostSettings;
 import dev.ramet.activities.owned.CatalogOwnedSandboxes;
 import dev.ramet.activities.owned.OwnedSandboxes;
 import dev.ramet.activities.owned.OwnerOperations;
+import dev.ramet.activities.timing.Timings;
+import dev.ramet.activities.timing.WorkflowTimings;
 import dev.ramet.activities.worker.WorkerPart;
+import dev.ramet.api.health.Metrics;
+import dev.ramet.api.health.TraceExport;
 import dev.ramet.workflows.RametWorkflows;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -68,6 +72,16 @@ class LifecycleWiring {
             RametWorkflows.register(worker);
             worker.registerActivitiesImplementations(sandboxSteps, snapshotSteps);
         };
+    }
+
+    @Bean
+    Timings timings(Metrics metrics, TraceExport traces) {
+        return new Timings(metrics.registry(), traces.tracer());
+    }
+
+    @Bean
+    WorkerPart workflowTimings(Timings timings) {
+        return new WorkflowTimings(timings);
     }
 
     @Bean

@@ -27,6 +27,7 @@ import dev.ramet.proto.host.ListStoredResponse;
 import dev.ramet.proto.host.MeasureStorageRequest;
 import dev.ramet.proto.host.MeasureStorageResponse;
 import dev.ramet.proto.host.NetworkSettings;
+import dev.ramet.proto.host.PhaseTime;
 import dev.ramet.proto.host.PrepareTemplateRequest;
 import dev.ramet.proto.host.PrepareTemplateResponse;
 import dev.ramet.proto.host.ReleaseCaptureRequest;
@@ -75,6 +76,9 @@ public final class FakeHost extends HostGrpc.HostImplBase implements AutoCloseab
     public final Map<String, List<Denial>> denials = new ConcurrentHashMap<>();
     /** What MeasureStorage answers, by tenant. */
     public final Map<String, TenantStorage> storage = new ConcurrentHashMap<>();
+
+    /** What every capture and restore reports. */
+    public volatile List<PhaseTime> phases = List.of();
 
     public final AtomicInteger listings = new AtomicInteger();
 
@@ -206,7 +210,7 @@ public final class FakeHost extends HostGrpc.HostImplBase implements AutoCloseab
             captures.add(request.getCaptureId());
             capturedGuests.putIfAbsent(
                     request.getCaptureId(), guest(request.getSandboxId()).copy());
-            return CaptureResponse.getDefaultInstance();
+            return CaptureResponse.newBuilder().addAllPhases(phases).build();
         });
     }
 
@@ -280,7 +284,7 @@ public final class FakeHost extends HostGrpc.HostImplBase implements AutoCloseab
                 networks.put(vmId, request.getNetwork());
                 set(vmId, SandboxStatus.State.RUNNING, "");
             }
-            return RestoreResponse.getDefaultInstance();
+            return RestoreResponse.newBuilder().addAllPhases(phases).build();
         });
     }
 
@@ -301,6 +305,8 @@ public final class FakeHost extends HostGrpc.HostImplBase implements AutoCloseab
                     .setStatus(withNetwork(sandboxes.get(request.getSandboxId())))
                     .setSharedMemoryBytes(8192)
                     .setPrivateMemoryBytes(4096)
+                    .setAbsentBytes(2048)
+                    .setPageFaults(5)
                     .setVmmReason("there is no KVM")
                     .build();
         });

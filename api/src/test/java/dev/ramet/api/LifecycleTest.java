@@ -45,9 +45,11 @@ class LifecycleTest {
                         "\"template\":\"base\"",
                         "\"vcpus\":1,\"memory_mib\":512,\"disk_mib\":4096",
                         "\"host_id\":\"host1\",\"vmm\":\"qemu\",\"vmm_reason\":null",
-                        "\"shared_memory_bytes\":null");
+                        "\"shared_memory_bytes\":null",
+                        "\"absent_memory_bytes\":null,\"page_faults\":null");
         assertThat(client.sandbox(made.path("sandbox_id").asText()).toString())
                 .contains("\"shared_memory_bytes\":8192,\"private_memory_bytes\":4096")
+                .contains("\"absent_memory_bytes\":2048,\"page_faults\":5")
                 .contains("\"vmm_reason\":\"there is no KVM\"");
     }
 

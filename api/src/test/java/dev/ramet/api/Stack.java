@@ -9,6 +9,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.FileSystemUtils;
@@ -24,9 +26,12 @@ public final class Stack implements AutoCloseable {
     public final Client client = new Client(TemporalServer.freePort(), API_KEY);
 
     private final Path folder;
+    private final List<String> apiOptions;
     private ConfigurableApplicationContext api;
 
-    public Stack() throws IOException {
+    /** {@code apiOptions} are added to api's command line. */
+    public Stack(String... apiOptions) throws IOException {
+        this.apiOptions = List.of(apiOptions);
         folder = Files.createTempDirectory("ramet-api-test");
         temporal = new TemporalServer(folder);
         Files.writeString(folder.resolve("key"), API_KEY + "\n");
@@ -48,8 +53,7 @@ public final class Stack implements AutoCloseable {
     }
 
     public void startApi() {
-        api = SpringApplication.run(
-                ApiServer.class,
+        Stream<String> options = Stream.of(
                 "--server.address=127.0.0.1",
                 "--server.port=" + client.port(),
                 "--ramet.catalog-url=jdbc:sqlite:" + folder.resolve("catalog.db"),
@@ -60,6 +64,8 @@ public final class Stack implements AutoCloseable {
                 "--ramet.operator-key-file=" + folder.resolve("operator-key"),
                 "--ramet.hostd-patience=3s",
                 "--ramet.exec-output-budget=20MB");
+        api = SpringApplication.run(
+                ApiServer.class, Stream.concat(options, apiOptions.stream()).toArray(String[]::new));
     }
 
     public void stopApi() {

@@ -19,6 +19,7 @@ import dev.ramet.proto.host.ListSandboxesRequest;
 import dev.ramet.proto.host.ListStoredRequest;
 import dev.ramet.proto.host.ListStoredResponse;
 import dev.ramet.proto.host.MeasureStorageRequest;
+import dev.ramet.proto.host.PhaseTime;
 import dev.ramet.proto.host.PrepareTemplateRequest;
 import dev.ramet.proto.host.ReleaseCaptureRequest;
 import dev.ramet.proto.host.ReserveRequest;
@@ -125,13 +126,14 @@ public final class HostClient implements AutoCloseable {
                         ReserveRequest.newBuilder().addAllSandboxIds(sandboxIds).build()));
     }
 
-    public void capture(String sandboxId, String captureId) {
-        step(
-                STEP_TIMEOUT,
-                host -> host.capture(CaptureRequest.newBuilder()
-                        .setSandboxId(sandboxId)
-                        .setCaptureId(captureId)
-                        .build()));
+    public List<PhaseTime> capture(String sandboxId, String captureId) {
+        return step(
+                        STEP_TIMEOUT,
+                        host -> host.capture(CaptureRequest.newBuilder()
+                                .setSandboxId(sandboxId)
+                                .setCaptureId(captureId)
+                                .build()))
+                .getPhasesList();
     }
 
     public void releaseCapture(String captureId) {
@@ -159,8 +161,9 @@ public final class HostClient implements AutoCloseable {
         return query(INSPECT_TIMEOUT, host -> host.listStored(ListStoredRequest.getDefaultInstance()));
     }
 
-    public void restore(RestoreRequest request) {
-        step(request.getSnapshotId().isEmpty() ? STEP_TIMEOUT : TRANSFER_TIMEOUT, host -> host.restore(request));
+    public List<PhaseTime> restore(RestoreRequest request) {
+        return step(request.getSnapshotId().isEmpty() ? STEP_TIMEOUT : TRANSFER_TIMEOUT, host -> host.restore(request))
+                .getPhasesList();
     }
 
     public void destroy(String sandboxId) {

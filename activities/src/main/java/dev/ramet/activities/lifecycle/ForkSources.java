@@ -7,8 +7,11 @@ import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.identity.Ids;
+import dev.ramet.activities.timing.TimedPhase;
+import dev.ramet.proto.host.PhaseTime;
 import dev.ramet.workflows.ProblemCode;
 import java.time.Duration;
+import java.util.List;
 
 /** Fixes the instant that a fork's children start from. It holds no lock, so it follows its parent through any change. */
 final class ForkSources {
@@ -58,7 +61,8 @@ final class ForkSources {
     /** False if the VM is frozen, or is no longer the parent's. */
     private boolean tryCapture(HostClient host, Sandbox parent, String captureId) {
         try {
-            host.capture(parent.vmId(), captureId);
+            List<PhaseTime> phases = host.capture(parent.vmId(), captureId);
+            TimedPhase.current().ifPresent(step -> step.addHostPhases("capture", parent.vmId(), phases));
             return true;
         } catch (ProblemException refusal) {
             if (refusal.code() == ProblemCode.SANDBOX_PAUSED

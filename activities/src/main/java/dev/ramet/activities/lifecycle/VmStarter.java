@@ -10,7 +10,9 @@ import dev.ramet.activities.hosts.HostPaths;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.network.HostSettings;
+import dev.ramet.activities.timing.TimedPhase;
 import dev.ramet.proto.host.NetworkSettings;
+import dev.ramet.proto.host.PhaseTime;
 import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.workflows.ProblemCode;
@@ -61,7 +63,11 @@ final class VmStarter {
             RestoreRequest request =
                     common.putAllEnv(catalog.sandboxes().envOf(model)).build();
             Function<String, NetworkSettings> network = networks.like(model);
-            Calls.forEach(vmIds, vmId -> hostOf(operation).restore(forVm(request, vmId, network)));
+            Optional<TimedPhase> step = TimedPhase.current();
+            Calls.forEach(vmIds, vmId -> {
+                List<PhaseTime> phases = hostOf(operation).restore(forVm(request, vmId, network));
+                step.ifPresent(timed -> timed.addHostPhases("restore", vmId, phases));
+            });
         } catch (ProblemException refusal) {
             requireWanted(operation);
             if (refusal.code() == ProblemCode.SANDBOX_NOT_FOUND && isLost(operation, common.getSnapshotId())) {

@@ -16,6 +16,7 @@ import io.temporal.client.WorkflowOptions;
 import io.temporal.client.WorkflowServiceException;
 import io.temporal.client.WorkflowStub;
 import io.temporal.common.interceptors.WorkerInterceptor;
+import io.temporal.common.interceptors.WorkflowClientInterceptor;
 import io.temporal.serviceclient.RpcRetryOptions;
 import io.temporal.serviceclient.StatusUtils;
 import io.temporal.serviceclient.WorkflowServiceStubs;
@@ -61,6 +62,9 @@ public final class TemporalWorker implements AutoCloseable {
                 service,
                 WorkflowClientOptions.newBuilder()
                         .setDataConverter(new StrictDataConverter())
+                        .setInterceptors(parts.stream()
+                                .flatMap(part -> part.clientInterceptors().stream())
+                                .toArray(WorkflowClientInterceptor[]::new))
                         .build());
         factory = WorkerFactory.newInstance(
                 client,

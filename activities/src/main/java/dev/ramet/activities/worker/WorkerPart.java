@@ -1,6 +1,7 @@
 package dev.ramet.activities.worker;
 
 import io.temporal.common.interceptors.WorkerInterceptor;
+import io.temporal.common.interceptors.WorkflowClientInterceptor;
 import io.temporal.worker.Worker;
 import java.util.List;
 
@@ -9,6 +10,10 @@ public interface WorkerPart {
     void register(Worker worker);
 
     default List<WorkerInterceptor> interceptors() {
+        return List.of();
+    }
+
+    default List<WorkflowClientInterceptor> clientInterceptors() {
         return List.of();
     }
 }

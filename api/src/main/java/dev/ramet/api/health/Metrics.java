@@ -3,6 +3,7 @@ package dev.ramet.api.health;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Sandbox;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
@@ -40,6 +41,10 @@ public final class Metrics {
                 .serviceLevelObjectives(BUCKETS)
                 .register(registry)
                 .record(duration);
+    }
+
+    public MeterRegistry registry() {
+        return registry;
     }
 
     public String scrape() {

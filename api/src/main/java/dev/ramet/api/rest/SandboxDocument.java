@@ -40,7 +40,13 @@ record SandboxDocument(
         String token,
         @Schema(format = "date-time") String createdAt,
         @Nullable Long sharedMemoryBytes,
-        @Nullable Long privateMemoryBytes) {
+        @Nullable Long privateMemoryBytes,
+
+        @Schema(description = "The part of shared_memory_bytes that is not in the host's RAM") @Nullable
+        Long absentMemoryBytes,
+
+        @Schema(description = "Faults on absent pages that its VM has had since hostd started") @Nullable
+        Long pageFaults) {
 
     static SandboxDocument of(SandboxInfo info) {
         Sandbox sandbox = info.sandbox();
@@ -70,7 +76,9 @@ record SandboxDocument(
                 info.token(),
                 sandbox.createdAt().toString(),
                 inspection == null ? null : inspection.sharedMemoryBytes(),
-                inspection == null ? null : inspection.privateMemoryBytes());
+                inspection == null ? null : inspection.privateMemoryBytes(),
+                inspection == null ? null : inspection.absentMemoryBytes(),
+                inspection == null ? null : inspection.pageFaults());
     }
 
     static List<SandboxDocument> of(List<SandboxInfo> infos) {

@@ -59,7 +59,11 @@ public final class Inventory {
                 sandbox,
                 token,
                 new SandboxInfo.Inspection(
-                        inspected.getSharedMemoryBytes(), inspected.getPrivateMemoryBytes(), inspected.getVmmReason()));
+                        inspected.getSharedMemoryBytes(),
+                        inspected.getPrivateMemoryBytes(),
+                        inspected.getAbsentBytes(),
+                        inspected.getPageFaults(),
+                        inspected.getVmmReason()));
     }
 
     public Page list(Caller caller, Filter filter, int limit, @Nullable String cursor) {

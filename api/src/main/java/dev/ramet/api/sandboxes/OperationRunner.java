@@ -12,11 +12,14 @@ import dev.ramet.activities.catalog.Ticket;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.lifecycle.Commits;
 import dev.ramet.activities.reconcile.Orphans;
+import dev.ramet.activities.timing.TimedPhase;
+import dev.ramet.activities.timing.Timings;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.api.access.Access;
 import dev.ramet.api.access.Caller;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
+import io.opentelemetry.context.Context;
 import io.temporal.client.WorkflowFailedException;
 import io.temporal.client.WorkflowStub;
 import java.time.Duration;
@@ -44,6 +47,7 @@ final class OperationRunner {
     private final Commits commits;
     private final TemporalWorker temporal;
     private final Orphans orphans;
+    private final Timings timings;
 
     OperationRunner(
             Catalog catalog,
@@ -51,7 +55,8 @@ final class OperationRunner {
             Admission admission,
             Commits commits,
             TemporalWorker temporal,
-            Orphans orphans) {
+            Orphans orphans,
+            Timings timings) {
         this.catalog = catalog;
         this.access = access;
         this.operations = catalog.operations();
@@ -59,29 +64,39 @@ final class OperationRunner {
         this.commits = commits;
         this.temporal = temporal;
         this.orphans = orphans;
+        this.timings = timings;
     }
 
     Progress run(Caller caller, Proposal proposal, String workflowType, Object request, double waitSeconds) {
-        return Progress.of(
-                startAndAwait(proposal, workflowType, request, patience(waitSeconds)),
-                catalog,
-                access.tokensShownTo(caller));
+        TimedPhase whole = timings.begin(proposal.ticket().kind(), "request", Context.current());
+        return whole.run(() -> {
+            whole.describe("ramet.tenant_id", caller.tenantId());
+            Operation operation = startAndAwait(whole, proposal, workflowType, request, patience(waitSeconds));
+            whole.describe("ramet.operation_id", operation.operationId());
+            if (operation.problem() != null) {
+                whole.fail(operation.problem().code());
+            }
+            return Progress.of(operation, catalog, access.tokensShownTo(caller));
+        });
     }
 
     static Duration patience(double waitSeconds) {
         return Limits.seconds("wait", waitSeconds, MAX_WAIT);
     }
 
-    private Operation startAndAwait(Proposal proposal, String workflowType, Object request, Duration patience) {
+    private Operation startAndAwait(
+            TimedPhase whole, Proposal proposal, String workflowType, Object request, Duration patience) {
         Ticket ticket = proposal.ticket();
         CompletableFuture<Void> committed = commits.watch(ticket);
         try {
-            Optional<Operation> earlier = admission.check(proposal);
+            Optional<Operation> earlier = whole.child("check").run(() -> admission.check(proposal));
             if (earlier.isPresent() && earlier.get().finished()) {
                 return earlier.get();
             }
             String workflowId = earlier.map(Operation::workflowId).orElseGet(() -> workflowIdOf(ticket));
-            return awaitOutcome(ticket, temporal.startOrJoin(workflowType, workflowId, request), committed, patience);
+            WorkflowStub workflow =
+                    whole.child("start_workflow").run(() -> temporal.startOrJoin(workflowType, workflowId, request));
+            return awaitOutcome(ticket, workflow, committed, patience);
         } finally {
             committed.cancel(false);
         }

@@ -8,7 +8,12 @@ import org.jspecify.annotations.Nullable;
 /** A sandbox with its token and, where the host was asked and answered, what only the host knows. */
 public record SandboxInfo(
         Sandbox sandbox, String token, @Nullable Inspection inspection) {
-    public record Inspection(long sharedMemoryBytes, long privateMemoryBytes, String vmmReason) {}
+    public record Inspection(
+            long sharedMemoryBytes,
+            long privateMemoryBytes,
+            long absentMemoryBytes,
+            long pageFaults,
+            String vmmReason) {}
 
     static List<SandboxInfo> of(List<Sandbox> sandboxes, Function<String, String> tokenOf) {
         return sandboxes.stream()
