@@ -147,9 +147,7 @@ def test_info_has_every_field_but_the_token(sandbox, server):
 
 
 def test_info_has_absent_memory_if_the_server_reports_it(sandbox, server):
-    server.answer(
-        ok(**sandbox_json(absent_memory_bytes=4096, page_faults=0)), ok(**sandbox_json())
-    )
+    server.answer(ok(**sandbox_json(absent_memory_bytes=4096, page_faults=0)), ok(**sandbox_json()))
     newer, older = sandbox.info(), sandbox.info()
     assert (newer.absent_memory_bytes, newer.page_faults) == (4096, 0)
     assert (older.absent_memory_bytes, older.page_faults) == (None, None)

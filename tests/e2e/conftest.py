@@ -8,11 +8,9 @@ import pytest
 from host import VMM, Host
 from internet import running_internet
 from netns import links_and_tables
-from stack import TIME_SCALE, Stack, remove_everything, running_stack, wait_until
+from stack import TIME_SCALE, remove_everything, running_stack, wait_until
 
 pytest.register_assert_rewrite("guest")
-
-_STACK = pytest.StashKey[Stack]()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -34,8 +32,8 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.failed and _STACK in item.config.stash:
-        report.sections.append(("server logs", item.config.stash[_STACK].log_tails()))
+    if report.failed and (stack := (item.funcargs or {}).get("stack")):
+        report.sections.append(("server logs", stack.log_tails()))
     return report
 
 
@@ -47,11 +45,10 @@ def internet():
 
 
 @pytest.fixture(scope="session")
-def stack(pytestconfig, internet):
+def stack(internet):
     settings = {"RAMET_MEMORY_BUDGET_MIB": "8192", "RAMET_VMM": VMM, **internet.settings}
     before = links_and_tables()
     with running_stack(settings) as stack:
-        pytestconfig.stash[_STACK] = stack
         yield stack
     assert links_and_tables() == before
 

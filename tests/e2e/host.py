@@ -15,6 +15,7 @@ _CGROUP_V2 = (_CGROUPS / "cgroup.controllers").exists()
 CONTROLLERS = ("memory", "pids", "cpu")
 VMM = os.environ.get("RAMET_VMM") or "qemu"
 _SANDBOX_ID_LENGTH = 22
+_STANDBY_PREFIX = "pool-"
 _POOLED_SLOTS = int(os.environ.get("RAMET_NETWORK_POOL") or 16)
 
 
@@ -32,8 +33,33 @@ class Host:
             raise RuntimeError(f"{self.runtime} is not a tmpfs that Ramet mounted.")
         self._slots = self.runtime / "network" / "slots"
 
+    def vm_folders(self) -> dict[str, Path]:
+        """By the VM's id. One that came from a pool keeps the name that it had there."""
+        owners = {path: self._owner(path.name) for path in self.runtime.glob("vms/*")}
+        return {vm_id: path for path, vm_id in owners.items() if vm_id}
+
+    def standbys(self, kind: str = "") -> set[Path]:
+        """The folders of the VMs that are nobody's; with `warm` or `spare`, those that are ready."""
+        folders = self.runtime.glob(f"vms/{_STANDBY_PREFIX}*")
+        return {path for path in folders if not self._owner(path.name) and (path / kind).exists()}
+
+    def pools_are_at_rest(self, warm: int, spare: int) -> bool:
+        """Whether so many standbys are ready, and nothing is being made or removed."""
+        counts = [len(self.standbys(kind)) for kind in ("warm", "spare", "")]
+        return counts == [warm, spare, warm + spare]
+
+    def _owner(self, name: str) -> str | None:
+        if not name.startswith(_STANDBY_PREFIX):
+            return name
+        try:
+            return str(
+                json.loads((self.runtime / "vms" / name / "owner.json").read_text())["vm_id"]
+            )
+        except FileNotFoundError:
+            return None
+
     def vm_ids(self) -> set[str]:
-        return {path.name for path in self.runtime.glob("vms/*")}
+        return set(self.vm_folders())
 
     def sandbox_ids(self) -> set[str]:
         return set(map(sandbox_of, self.vm_ids()))
@@ -45,8 +71,11 @@ class Host:
             raise LookupError(f"{sandbox_id} has the VMs {found}, and should have one.")
         return found[0]
 
+    def vm_folder(self, sandbox_id: str) -> Path:
+        return self.vm_folders()[self.vm_id(sandbox_id)]
+
     def vmm_pid(self, sandbox_id: str) -> int:
-        record = self.runtime / "vms" / self.vm_id(sandbox_id) / "record.json"
+        record = self.vm_folder(sandbox_id) / "record.json"
         return int(json.loads(record.read_text())["pid"])
 
     def snapshot_ids(self) -> set[str]:
@@ -55,7 +84,8 @@ class Host:
     def cgroup(self, controller: str, sandbox_id: str = "") -> Path:
         """A sandbox's cgroup, or else the parent of them all."""
         hierarchy = _CGROUPS if _CGROUP_V2 else _CGROUPS / controller
-        return hierarchy / f"ramet-{self.runtime.name}" / (sandbox_id and self.vm_id(sandbox_id))
+        name = sandbox_id and self.vm_folder(sandbox_id).name
+        return hierarchy / f"ramet-{self.runtime.name}" / name
 
     def cgroup_pids(self, sandbox_id: str, controller: str = "pids") -> set[int]:
         members = self.cgroup(controller, sandbox_id).rglob("cgroup.procs")
@@ -76,12 +106,29 @@ class Host:
         usage = os.statvfs(self.runtime)
         return (usage.f_blocks - usage.f_bfree) * usage.f_frsize
 
+    def own_memory_bytes(self, sandbox_id: str = "") -> int:
+        """What a sandbox's VMM holds, or else all of them: private pages and the kernel's own."""
+        cgroup = self.cgroup("memory", sandbox_id)
+        total, cache = (
+            ("memory.current", "file") if _CGROUP_V2 else ("memory.usage_in_bytes", "total_cache")
+        )
+        statistics = dict(map(str.split, (cgroup / "memory.stat").read_text().splitlines()))
+        return int((cgroup / total).read_text()) - int(statistics[cache])
+
+    def used_memory_bytes(self) -> int:
+        """All that counts against the memory budget."""
+        return self.own_memory_bytes() + self.tmpfs_used_bytes()
+
     def holdings(self) -> set[Path]:
-        """Each VM's folder, cgroups, NBD device and slot; snapshots; captures but templates'."""
+        """Each VM's folder, cgroups, NBD device and slot; snapshots; captures but templates'.
+
+        Standbys come and go with the pools, so `ramet-server gc` and the soak judge those.
+        """
         captures = {p for p in self.runtime.glob("captures/*") if not p.name.startswith("tpl")}
         cgroups = {p for name in CONTROLLERS for p in self.cgroup(name).glob("*") if p.is_dir()}
         folders = {*self.runtime.glob("vms/*"), *captures, *self._snapshots.glob("*")}
-        return {*folders, *cgroups, *self.nbd_devices(), *self.held_slots()}
+        owned = {path for path in folders | cgroups if self._owner(path.name)}
+        return {*owned, *self.nbd_devices(), *self.held_slots()}
 
     def held_slots(self) -> dict[Path, str]:
         """Where each VM's network namespace is mounted, with the VM's id."""
@@ -89,7 +136,7 @@ class Host:
         for record in self.runtime.glob("vms/*/network.json"):
             with suppress(FileNotFoundError):
                 number = json.loads(record.read_text())["slot"]
-                slots[self._slots / str(number)] = record.parent.name
+                slots[self._slots / str(number)] = self._owner(record.parent.name) or ""
         return slots
 
     def network_leftovers(self) -> set[str]:
@@ -110,7 +157,7 @@ class Host:
         return self._spare_slots() == _POOLED_SLOTS and not self.network_leftovers()
 
     def _spare_slots(self) -> int:
-        return len(set(self._slots.glob("*")) - set(self.held_slots()))
+        return len(set(self._slots.glob("*")) - set(self.held_slots())) - len(self.standbys())
 
     def nbd_devices(self) -> dict[Path, str]:
         """The kernel's NBD devices that serve this stack's VMs, each with its VM's id."""
@@ -119,8 +166,8 @@ class Host:
             # A device may go while it is read.
             with suppress(OSError):
                 backend = Path(path.read_text().strip())
-                if backend.parent == self.runtime / "vms":
-                    devices[Path("/dev", path.parent.name)] = backend.name
+                if backend.parent == self.runtime / "vms" and (owner := self._owner(backend.name)):
+                    devices[Path("/dev", path.parent.name)] = owner
         return devices
 
     def helper_cgroups(self) -> set[Path]:

@@ -25,7 +25,7 @@ def kill_during_the_copy(stack, layers, earlier, forking):
 def test_hostd_while_the_parent_is_paused(stack, host, sandbox, background):
     start_counter(sandbox)
     vmm_pid = host.vmm_pid(sandbox.sandbox_id)
-    layers = next((host.runtime / "vms" / sandbox.sandbox_id).rglob("*.layer")).parent
+    layers = next(host.vm_folder(sandbox.sandbox_id).rglob("*.layer")).parent
 
     # A layer is written only during the pause. Every round must end well, and the test goes on
     # until one has provably cut a layer short.

@@ -36,7 +36,7 @@ def test_the_given_binary_runs_in_its_jail(sandbox, host):
     process = Path(f"/proc/{host.vmm_pid(sandbox.sandbox_id)}")
     is_the_same_program = (process / "exe").read_bytes() == given.read_bytes()
     assert is_the_same_program
-    jail = host.runtime / "vms" / sandbox.sandbox_id / "firecracker" / "vm" / "root"
+    jail = host.vm_folder(sandbox.sandbox_id) / "firecracker" / "vm" / "root"
     assert (process / "root").samefile(jail)
 
 

@@ -34,7 +34,7 @@ def test_kernel_panic(sandbox):
 @pytest.mark.skipif(VMM != "qemu", reason="Firecracker's guests have no console log")
 def test_full_console_log_harms_nothing(host, sandbox):
     pid = host.vmm_pid(sandbox.sandbox_id)
-    console = host.runtime / "vms" / sandbox.sandbox_id / "jail" / "console"
+    console = host.vm_folder(sandbox.sandbox_id) / "jail" / "console"
     limit = re.search(r"Max file size +(\d+)", Path(f"/proc/{pid}/limits").read_text())
     assert int(limit[1]) <= 2 * MIB
     # The serial port is too slow to reach that here.

@@ -281,7 +281,7 @@ def test_the_policy_holds_while_hostd_is_down(stack, host, client, internet):
     sandbox = client.sandbox(egress=ONLY_ONE)
     assert_reaches_only(sandbox, one, two)
     unlucky = sandbox.fork()
-    answers = host.runtime / "vms" / host.vm_id(unlucky.sandbox_id) / "answers.json"
+    answers = host.vm_folder(unlucky.sandbox_id) / "answers.json"
     assert_outcomes(unlucky, {tcp(one.ipv4): "open"})
     sandbox.write_file("/dev/shm/probe", REMOTE_PROBE)
     variables = {"ONE": one.ipv4, "TARGETS": f"{one.ipv4} {two.ipv4} {one.ipv6} {two.ipv6}"}

@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +11,14 @@ from pathlib import Path
 from host import Host, is_alive, sandbox_of
 from soak.world import World
 
+_BOOTED_AT = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
 _PROGRAMS = ("qemu", "firecracker")
 _FOLLOW_A_START = ("restore_", "resume_", "fork_restored", "fork_committed")
 
 
 @dataclass(frozen=True, order=True)
 class _Vmm:
+    since: float
     start_ticks: int
     pid: int
     vm_id: str
@@ -40,14 +43,24 @@ def kill(world: World, dice: random.Random, phase: str | None) -> str | None:
 def running_on(host: Host) -> list[_Vmm]:
     """From the cgroups, since a VM that is being restored has no record yet."""
     found = []
-    for members in host.cgroup("pids").glob("sb*/cgroup.procs"):
+    for vm_id, folder in host.vm_folders().items():
         # A VM may go while it is read.
         with suppress(OSError):
+            members = host.cgroup("pids") / folder.name / "cgroup.procs"
             for pid in map(int, members.read_text().split()):
                 program, _, rest = Path(f"/proc/{pid}/stat").read_text().rpartition(")")
-                if program.partition("(")[2].startswith(_PROGRAMS):
-                    found.append(_Vmm(int(rest.split()[19]), pid, members.parent.name))
+                if vm_id.startswith("sb") and program.partition("(")[2].startswith(_PROGRAMS):
+                    start_ticks = int(rest.split()[19])
+                    found.append(_Vmm(_since(folder, start_ticks), start_ticks, pid, vm_id))
     return found
+
+
+def _since(folder: Path, start_ticks: int) -> float:
+    """When the VMM became a sandbox's, which for one from a pool is long after it started."""
+    owner = folder / "owner.json"
+    if owner.exists():
+        return owner.stat().st_mtime
+    return _BOOTED_AT + start_ticks / os.sysconf("SC_CLK_TCK")
 
 
 def _kill(world: World, vmm: _Vmm) -> bool:

@@ -1,18 +1,21 @@
 package dev.ramet.pager;
 
+import dev.ramet.pager.fault.FaultServer;
 import dev.ramet.pager.layer.DiffFile;
 import dev.ramet.pager.layer.LayerFile;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layer.LayerWriter;
+import dev.ramet.pager.layer.Room;
 import dev.ramet.pager.layout.ExtentBudget;
 import dev.ramet.pager.layout.LayerBudget;
 import dev.ramet.pager.layout.LayerId;
 import dev.ramet.pager.layout.MemoryMap;
 import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.layout.PageSet;
+import dev.ramet.pager.linux.SyscallException;
+import dev.ramet.pager.linux.Userfaultfd;
 import dev.ramet.pager.process.DirtyPages;
 import dev.ramet.pager.process.MappedLayers;
-import dev.ramet.pager.process.RamRegion;
 import dev.ramet.pager.process.VmmRam;
 import dev.ramet.pager.remap.MappingPlan;
 import dev.ramet.pager.remap.PlanFile;
@@ -20,18 +23,31 @@ import dev.ramet.pager.remap.RamInterceptor;
 import dev.ramet.pager.remap.Remapper;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One VM's memory: a stack of layers, mapped privately into its VMM.
  *
  * <p>Every page that the VMM has not copied equals the stack's. Each step of a capture keeps that true, so one that
- * fails or is killed leaves at worst some pages to be copied again.
+ * fails or is killed leaves at worst some pages to be copied again. A page that the VMM maps is absent from its layer
+ * only while a fault on it would be served.
  */
 public final class GuestMemory {
-    /** Bytes that the guest reads from layers, and bytes that it has written since they were mapped. */
-    public record Usage(long sharedBytes, long privateBytes) {}
+    private static final Logger LOG = LoggerFactory.getLogger(GuestMemory.class);
+
+    /**
+     * Where the guest's pages are.
+     *
+     * @param sharedBytes what the guest reads from layers
+     * @param privateBytes what it has written since they were mapped
+     * @param absentBytes the part of {@code sharedBytes} that only the store holds
+     */
+    public record Usage(long sharedBytes, long privateBytes, long absentBytes) {}
 
     /** Has a VMM write the pages that it knows to be dirty, each at its offset, to a file that exists. */
     public interface DiffWriter {
@@ -40,13 +56,14 @@ public final class GuestMemory {
 
     private interface Filler {
         /** Returns the pages that the layer is to stand for. */
-        PageSet fill(LayerId layer) throws IOException;
+        PageSet fill() throws IOException;
     }
 
     private final VmmRam ram;
     private final LayerStack stack;
     private final Path stackInVmm;
     private final Remapper remapper;
+    private volatile Optional<FaultServer> faults = Optional.empty();
 
     /** @param stackInVmm the stack's directory as the jailed VMM sees it */
     public GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remapper remapper) throws IOException {
@@ -59,8 +76,14 @@ public final class GuestMemory {
         this.stackInVmm = stackInVmm;
         this.remapper = remapper;
         if (stack.isInherited()) {
-            // The last owner may have died between a push and its remap.
-            stack.keepMapped(MappedLayers.of(ram));
+            // The last owner may have died between a push and its remap, or between that and the watch.
+            Map<LayerId, PageSet> mapped = MappedLayers.of(ram);
+            stack.keepMapped(mapped);
+            faults = FaultServer.start(ram, stack);
+            watch(mapped.values().stream().reduce(PageSet.EMPTY, PageSet::plus));
+            if (faults.isPresent()) {
+                faults.get().wakeAll();
+            }
         }
     }
 
@@ -73,22 +96,35 @@ public final class GuestMemory {
     }
 
     /** Maps the stack in place of the regions that a VMM is about to create. See {@link RamInterceptor#intercept}. */
-    public static VmmRam mapAtStart(
-            long pid, List<PageRun> expected, Runnable trigger, LayerStack stack, Path stackInVmm) throws IOException {
-        List<RamRegion> regions = new ArrayList<>();
-        try (PlanFile file = PlanFile.in(stack.directory(), stackInVmm)) {
-            RamInterceptor.intercept(pid, expected, trigger, file, found -> {
-                regions.addAll(found);
-                file.write(wholeStack(regions, stack, stackInVmm));
-            });
-            file.awaitOutcome(pid, wholeStack(regions, stack, stackInVmm));
-        }
-        return new VmmRam(pid, regions);
+    public static GuestMemory mapAtStart(
+            long pid, List<PageRun> expected, Runnable trigger, LayerStack stack, Path stackInVmm, Remapper remapper)
+            throws IOException {
+        CompletableFuture<GuestMemory> mapped = new CompletableFuture<>();
+        RamInterceptor.intercept(pid, expected, trigger, (regions, whileStopped) -> {
+            GuestMemory memory = new GuestMemory(new VmmRam(pid, regions), stack, stackInVmm, remapper);
+            memory.mapStack(whileStopped);
+            mapped.complete(memory);
+        });
+        return mapped.join();
     }
 
     /** Replaces all guest memory in a VMM that has not used it yet. */
     public void mapStack() throws IOException {
-        carryOut(wholeStack(ram.regions(), stack, stackInVmm));
+        mapStack(remapper);
+    }
+
+    private void mapStack(Remapper with) throws IOException {
+        MappingPlan plan = new MappingPlan(ram.regions());
+        plan.clear();
+        plan.map(stack.map().extents(), stackInVmm);
+        if (faults.isEmpty() && Userfaultfd.own().isPresent()) {
+            plan.tryToCreateUserfaultfd();
+        }
+        carryOut(plan, with);
+        if (faults.isEmpty()) {
+            faults = FaultServer.start(ram, stack);
+        }
+        watch(stack.map().written());
         stack.markRemapped();
     }
 
@@ -97,12 +133,23 @@ public final class GuestMemory {
      * Saving device state writes guest memory, so that comes first.
      */
     public void capture(Room room) throws IOException {
-        addLayer(layer -> {
-            PageSet pages = pagesForLayer();
-            room.claim(pages.lengthBytes());
-            LayerWriter.copy(ram, pages, stack.file(layer));
-            return pages;
-        });
+        PageSet dirty = DirtyPages.of(ram);
+        copyInto(LayerId.random(), widen(dirty), dirty, room);
+    }
+
+    /** As {@link #capture(Room)}, a slice at a time. Each needs room only until the next is claimed. */
+    public void captureInSlices(long sliceBytes, Room room) throws IOException {
+        LayerId layer = LayerId.random();
+        PageSet dirty = DirtyPages.of(ram);
+        // The first remap also covers what an earlier one left, and must find no dirty page there.
+        PageSet first = dirty.intersect(stack.pagesToRemap());
+        PageSet rest = widen(dirty).minus(first);
+        if (!first.isEmpty()) {
+            copyInto(layer, first, dirty, room);
+        }
+        for (PageSet slice : rest.slices(sliceBytes / PageRun.PAGE_BYTES, PageRun.CHUNK_PAGES)) {
+            copyInto(layer, slice, dirty, room);
+        }
     }
 
     /**
@@ -110,12 +157,15 @@ public final class GuestMemory {
      * the extent budget fills, and the pages of an earlier diff that was discarded, which the VMM now takes for clean.
      */
     public void capture(Room room, DiffWriter vmm) throws IOException {
-        addLayer(layer -> {
-            room.claim(pagesForLayer().lengthBytes());
+        LayerId layer = LayerId.random();
+        push(layer, () -> {
+            room.claim(widen(DirtyPages.of(ram)).lengthBytes());
             DiffFile.lend(stack.file(layer));
             vmm.write(stackInVmm.resolve(layer.fileName()));
             PageSet written = DiffFile.takeBack(stack.file(layer));
-            PageSet pages = pagesForLayer();
+            PageSet dirty = DirtyPages.of(ram);
+            PageSet pages = widen(dirty);
+            stack.pinUntilRemapped(pages.minus(dirty), room);
             LayerWriter.copy(ram, pages.minus(written), stack.file(layer));
             try (LayerFile file = LayerFile.open(stack.file(layer))) {
                 file.punch(written.minus(pages));
@@ -126,39 +176,78 @@ public final class GuestMemory {
 
     public Usage usage() throws IOException {
         PageSet dirty = DirtyPages.of(ram);
-        return new Usage(stack.map().written().minus(dirty).lengthBytes(), dirty.lengthBytes());
+        return new Usage(
+                stack.map().written().minus(dirty).lengthBytes(),
+                dirty.lengthBytes(),
+                stack.residency().absent().minus(dirty).lengthBytes());
     }
 
-    private PageSet pagesForLayer() throws IOException {
+    /** Whether its pages can be absent. */
+    public boolean servesFaults() {
+        return faults.isPresent();
+    }
+
+    /** How many faults this process has served. */
+    public long faultCount() {
+        return faults.map(FaultServer::faults).orElse(0L);
+    }
+
+    /** The pages that the first of those needed. */
+    public PageSet faultedPages() {
+        return faults.map(FaultServer::touched).orElse(PageSet.EMPTY);
+    }
+
+    private PageSet widen(PageSet dirty) {
         MemoryMap below = stack.map();
-        return ExtentBudget.DEFAULT.widen(below, LayerBudget.DEFAULT.widen(below, DirtyPages.of(ram)));
+        return ExtentBudget.DEFAULT.widen(below, LayerBudget.DEFAULT.widen(below, dirty));
     }
 
-    private void addLayer(Filler filler) throws IOException {
-        LayerId layer = LayerId.random();
+    private void copyInto(LayerId layer, PageSet pages, PageSet dirty, Room room) throws IOException {
+        push(layer, () -> {
+            // Until the remap the VMM reads these from layers that its map has left, where no fault could be served.
+            stack.pinUntilRemapped(pages.minus(dirty), room);
+            room.claim(pages.lengthBytes());
+            LayerWriter.copy(ram, pages, stack.file(layer));
+            return pages;
+        });
+    }
+
+    private void push(LayerId layer, Filler filler) throws IOException {
         try {
-            stack.push(layer, filler.fill(layer));
+            stack.push(layer, filler.fill());
         } catch (IOException e) {
+            if (stack.pagesToRemap().isEmpty()) {
+                stack.markRemapped();
+            }
             stack.dropUnseenLayers();
             throw e;
         }
+        PageSet pages = stack.pagesToRemap();
+        stack.pinUntilRemapped(pages, _ -> {});
         MappingPlan plan = new MappingPlan(ram.regions());
-        plan.map(stack.map().extentsOn(stack.pagesToRemap()), stackInVmm);
-        carryOut(plan);
+        plan.map(stack.map().extentsOn(pages), stackInVmm);
+        carryOut(plan, remapper);
+        watch(pages);
         stack.markRemapped();
     }
 
-    private static MappingPlan wholeStack(List<RamRegion> regions, LayerStack stack, Path stackInVmm) {
-        MappingPlan plan = new MappingPlan(regions);
-        plan.clear();
-        plan.map(stack.map().extents(), stackInVmm);
-        return plan;
+    private void watch(PageSet mapped) throws IOException {
+        try {
+            if (faults.isPresent()) {
+                faults.get().watch(mapped);
+                return;
+            }
+        } catch (SyscallException e) {
+            LOG.warn("The memory of process {} cannot be spilled: {}", ram.pid(), e.getMessage());
+            faults = Optional.empty();
+        }
+        stack.pin(_ -> {});
     }
 
-    private void carryOut(MappingPlan plan) throws IOException {
+    private void carryOut(MappingPlan plan, Remapper with) throws IOException {
         try (PlanFile file = PlanFile.in(stack.directory(), stackInVmm)) {
             file.write(plan);
-            remapper.launch(ram.pid(), file);
+            with.launch(ram.pid(), file);
             file.awaitOutcome(ram.pid(), plan);
         }
     }

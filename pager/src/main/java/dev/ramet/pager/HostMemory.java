@@ -5,41 +5,53 @@ import dev.ramet.blockstore.ImageBatch;
 import dev.ramet.pager.layer.FrozenStack;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layer.LayerWriter;
+import dev.ramet.pager.layer.Residency;
+import dev.ramet.pager.layer.Room;
 import dev.ramet.pager.layer.Stacks;
 import dev.ramet.pager.layout.ExtentBudget;
 import dev.ramet.pager.layout.LayerId;
 import dev.ramet.pager.layout.MemoryMap;
 import dev.ramet.pager.layout.MemoryMapFormat;
 import dev.ramet.pager.layout.PageSet;
-import dev.ramet.pager.stored.Loading;
+import dev.ramet.pager.linux.Userfaultfd;
+import dev.ramet.pager.stored.Backing;
 import dev.ramet.pager.stored.Parts;
 import dev.ramet.pager.stored.Recipe;
 import dev.ramet.pager.stored.RecipeFormat;
 import dev.ramet.pager.stored.Saving;
+import dev.ramet.pager.stored.Spilling;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.Map;
 
 /**
  * All guest memory on one host: the stacks on its tmpfs, and the layers in its block store. It is thread-safe, but
  * the calls that make and drop one directory must take turns.
  */
-public final class HostMemory {
+public final class HostMemory implements AutoCloseable {
     /** All descendants inherit these extents, so they get a small part of the budget. */
     private static final ExtentBudget TEMPLATE_BUDGET = new ExtentBudget(256);
 
-    private interface LayerLoader {
-        void load(LayerId layer, PageSet pages, Path layerFile) throws IOException;
-    }
-
     private final BlockStore blocks;
-    private final Stacks stacks = new Stacks();
     private final Parts parts;
+    private final Backing backing;
+    private final Spilling spilling;
+    private final Stacks stacks;
     private volatile boolean recovered;
 
     public HostMemory(BlockStore blocks) {
         this.blocks = blocks;
         this.parts = new Parts(blocks);
+        this.backing = new Backing(parts);
+        this.spilling = new Spilling(blocks, parts, backing);
+        this.stacks = new Stacks(backing);
+    }
+
+    /** Whether this host can have pages absent from a running VM's layers. */
+    public static boolean servesFaults() {
+        return Userfaultfd.own().isPresent();
     }
 
     /** Makes the directory, for memory that is all zeros. */
@@ -81,14 +93,45 @@ public final class HostMemory {
 
     /** Makes a stack in a new directory. It shares the pages that are resident, and reads the others from the store. */
     public LayerStack load(SavedMemory saved, Path directory, Room room) throws IOException {
+        return load(saved, directory, room, Long.MAX_VALUE);
+    }
+
+    /**
+     * As {@link #load(SavedMemory, Path, Room)}, but if more than so much is absent, it leaves the pages in the store
+     * until they are touched. The stack then keeps them there, also after the saved memory is released.
+     */
+    public LayerStack load(SavedMemory saved, Path directory, Room room, long mostEagerBytes) throws IOException {
         Recipe recipe = RecipeFormat.decode(saved.encode());
+        // Damage that is known is to fail the load, and not the VM.
+        boolean canWait = servesFaults() && recipe.imageIds().stream().allMatch(blocks::isIntact);
         try (Parts.Hold _ = saved.holdAgain(parts, recipe)) {
-            return assemble(
-                    directory,
-                    recipe.map(),
-                    room,
-                    (layer, pages, file) -> Loading.refill(parts, recipe.scope(), layer, pages, file));
+            Stacks.Eagerness eagerness = absent -> {
+                Map<LayerId, PageSet> eager = new HashMap<>(absent);
+                long ownBytes = absent.entrySet().stream()
+                        .filter(layer -> !layer.getKey().isTemplate())
+                        .mapToLong(layer -> layer.getValue().lengthBytes())
+                        .sum();
+                if (canWait && ownBytes > mostEagerBytes) {
+                    eager.keySet().removeIf(layer -> !layer.isTemplate());
+                }
+                Residency.claim(room, eager);
+                return eager;
+            };
+            LayerStack stack = stacks.assemble(directory, recipe.map(), eagerness, backing);
+            backing.keep(recipe.parts().stream()
+                    .filter(part -> stacks.needsStore(part.layer()))
+                    .toList());
+            return stack;
         }
+    }
+
+    /**
+     * Moves a stack's pages to the store until so much is freed, and returns how much was. It leaves the pages that the
+     * spared stacks show, a template's, and those of a VMM whose faults cannot be served.
+     */
+    public long spill(LayerStack stack, String scope, Collection<LayerStack> spared, long wantedBytes)
+            throws IOException {
+        return recovered && servesFaults() ? spilling.spill(stack, scope, spared, wantedBytes) : 0;
     }
 
     /** Stores a template's memory as one flat image, which the caller owns. It is durable on return. */
@@ -107,8 +150,12 @@ public final class HostMemory {
         MemoryMap zeros = MemoryMap.zeros(map.whole().lengthBytes());
         MemoryMap flat = zeros.with(
                 LayerId.ofTemplate(MemoryMapFormat.encode(map)), TEMPLATE_BUDGET.widen(zeros, map.written()));
-        return assemble(
-                directory, flat, room, (_, pages, file) -> LayerWriter.copy(blocks.image(imageId), pages, file));
+        Stacks.Eagerness all = absent -> {
+            Residency.claim(room, absent);
+            return absent;
+        };
+        return stacks.assemble(
+                directory, flat, all, (_, pages, sink) -> LayerWriter.copy(blocks.image(imageId), pages, sink));
     }
 
     /**
@@ -116,6 +163,7 @@ public final class HostMemory {
      * be dead, and all saved memory must be retained.
      */
     public void finishRecovery() {
+        backing.keepAll(stacks::needsStore);
         parts.finishRecovery();
         recovered = true;
     }
@@ -125,15 +173,14 @@ public final class HostMemory {
         return recovered ? stacks.reclaim() : 0;
     }
 
-    private LayerStack assemble(Path directory, MemoryMap map, Room room, LayerLoader loader) throws IOException {
-        return stacks.assemble(directory, map, (stack, absent) -> {
-            if (!absent.isEmpty()) {
-                room.claim(
-                        absent.values().stream().mapToLong(PageSet::lengthBytes).sum());
-            }
-            for (Map.Entry<LayerId, PageSet> layer : absent.entrySet()) {
-                loader.load(layer.getKey(), layer.getValue(), stack.file(layer.getKey()));
-            }
-        });
+    /** Lets go of the parts that were kept for absent pages which are now present or unseen. Says if there were any. */
+    public boolean releaseBacking() {
+        return backing.release(stacks::needsStore);
+    }
+
+    /** Stops serving faults. Stacks and VMMs stay as they are, for the next process. */
+    @Override
+    public void close() {
+        stacks.close();
     }
 }

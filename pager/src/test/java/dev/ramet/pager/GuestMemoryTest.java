@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ramet.blockstore.BlockStore;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layer.LayerWriter;
+import dev.ramet.pager.layer.Room;
 import dev.ramet.pager.layer.Stacks;
 import dev.ramet.pager.layout.ExtentBudget;
 import dev.ramet.pager.layout.LayerBudget;
@@ -37,7 +38,7 @@ class GuestMemoryTest {
     @TempDir
     Path directory;
 
-    private final Stacks stacks = new Stacks();
+    private final Stacks stacks = new Stacks(TestHost.NO_STORE);
     private final List<StandInVmm> vmms = new ArrayList<>();
 
     @AfterEach
@@ -75,13 +76,13 @@ class GuestMemoryTest {
         StandInVmm parent = boot(PAGES);
         parent.fill(0, 300, 1, 7);
         StandInVmm child = fork(parent);
-        assertThat(parent.memory().usage()).isEqualTo(new GuestMemory.Usage(300L * PAGE_BYTES, 0));
+        assertThat(parent.memory().usage()).isEqualTo(new GuestMemory.Usage(300L * PAGE_BYTES, 0, 0));
 
         child.fill(290, 310, 1, 8);
-        assertThat(child.memory().usage()).isEqualTo(new GuestMemory.Usage(290L * PAGE_BYTES, 20L * PAGE_BYTES));
+        assertThat(child.memory().usage()).isEqualTo(new GuestMemory.Usage(290L * PAGE_BYTES, 20L * PAGE_BYTES, 0));
 
         child.memory().capture(bytes -> assertThat(bytes).isEqualTo(20L * PAGE_BYTES));
-        assertThat(child.memory().usage()).isEqualTo(new GuestMemory.Usage(310L * PAGE_BYTES, 0));
+        assertThat(child.memory().usage()).isEqualTo(new GuestMemory.Usage(310L * PAGE_BYTES, 0, 0));
     }
 
     @Test

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Random histories of stacks and snapshots, against arrays. */
+/** Random histories of stacks, snapshots and spills, against arrays. */
 class HostMemoryModelTest {
     private static final int PAGES = 200;
     private static final String TEMPLATE = "template-memory";
@@ -69,7 +69,7 @@ class HostMemoryModelTest {
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4, 5, 6})
-    void everyPageIsRightAndExactlyTheVisibleOnesAreResident(long seed) throws IOException {
+    void everyPageIsRightAndOnlyVisibleOnesAreResident(long seed) throws IOException {
         Family family = new Family(seed);
         for (int step = 1; step <= 300; step++) {
             family.step();
@@ -78,7 +78,7 @@ class HostMemoryModelTest {
             }
             if (family.random.nextInt(5) == 0) {
                 host.memory().reclaim();
-                assertThat(host.residentPages()).as("step %d", step).isEqualTo(family.visiblePages());
+                assertThat(host.residentPages()).as("step %d", step).isEqualTo(family.presentPages());
                 family.checkStacks();
             }
         }
@@ -129,6 +129,7 @@ class HostMemoryModelTest {
     }
 
     private void assertNothingIsLeft() throws IOException {
+        host.memory().releaseBacking();
         assertThat(host.residentPages()).isZero();
         assertThat(host.layerImages()).isEmpty();
     }
@@ -152,7 +153,7 @@ class HostMemoryModelTest {
         }
 
         void step() throws IOException {
-            switch (random.nextInt(14)) {
+            switch (random.nextInt(19)) {
                 case 0 -> fork(anyStack());
                 case 1, 2, 3 -> drop(anyStack());
                 case 4, 5 -> save(anyStack());
@@ -170,6 +171,14 @@ class HostMemoryModelTest {
                                 .release();
                     }
                 }
+                case 10 -> host.spill(anyStack().memory);
+                case 11 -> host.spill(anyStack().memory, anyStack().memory);
+                case 12 -> {
+                    int start = random.nextInt(PAGES);
+                    PageSet some = TestHost.pages(start, start + 1 + random.nextInt(PAGES - start));
+                    anyStack().memory.residency().refill(some, AMPLE);
+                }
+                case 13 -> host.memory().releaseBacking();
                 default -> capture(anyStack());
             }
         }
@@ -217,7 +226,8 @@ class HostMemoryModelTest {
         }
 
         void load(Known<SavedMemory> snapshot) throws IOException {
-            stacks.add(new Known<>(host.load(snapshot.memory), snapshot.stamps));
+            LayerStack loaded = random.nextBoolean() ? host.load(snapshot.memory) : host.loadLazily(snapshot.memory);
+            stacks.add(new Known<>(loaded, snapshot.stamps));
             check(stacks.getLast());
         }
 
@@ -238,10 +248,18 @@ class HostMemoryModelTest {
             host.blocks().collect(true);
         }
 
-        long visiblePages() {
+        /** Those that some stack shows, and does not report as absent. */
+        long presentPages() {
             Map<LayerId, PageSet> visible = new HashMap<>();
             for (Known<LayerStack> live : stacks) {
-                live.memory.map().pagesByLayer().forEach((layer, pages) -> visible.merge(layer, pages, PageSet::plus));
+                PageSet present = live.memory
+                        .map()
+                        .written()
+                        .minus(live.memory.residency().absent());
+                live.memory
+                        .map()
+                        .pagesByLayer(present)
+                        .forEach((layer, pages) -> visible.merge(layer, pages, PageSet::plus));
             }
             return visible.values().stream().mapToLong(PageSet::pages).sum();
         }

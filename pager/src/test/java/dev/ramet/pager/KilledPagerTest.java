@@ -33,7 +33,7 @@ class KilledPagerTest {
                     List.of(
                             new RamRegion(new PageRun(0, PAGES / 2), Long.parseLong(arguments[2])),
                             new RamRegion(new PageRun(PAGES / 2, PAGES), Long.parseLong(arguments[3]))));
-            Stacks stacks = new Stacks();
+            Stacks stacks = new Stacks(TestHost.NO_STORE);
             LayerStack stack = stacks.open(Path.of(arguments[0]));
             GuestMemory memory = new GuestMemory(ram, stack, stack.directory(), Remapper.DIRECT);
             // Whatever the last kill left, this would punch a page that was wrongly taken for unseen.
@@ -70,7 +70,8 @@ class KilledPagerTest {
     @Test
     void killingThePagerAtAnyMomentLeavesTheVmmWhole(@TempDir Path directory) throws Exception {
         Random random = new Random(1);
-        try (StandInVmm vmm = new StandInVmm(new Stacks().create(directory.resolve("vm"), (long) PAGES * PAGE_BYTES))) {
+        try (StandInVmm vmm = new StandInVmm(
+                new Stacks(TestHost.NO_STORE).create(directory.resolve("vm"), (long) PAGES * PAGE_BYTES))) {
             for (int round = 1; round <= 15; round++) {
                 vmm.fill(round, PAGES, 3, round);
                 String before = vmm.digest();

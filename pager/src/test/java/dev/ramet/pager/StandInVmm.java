@@ -43,9 +43,8 @@ public final class StandInVmm implements AutoCloseable {
         List<PageRun> runs = List.of(new PageRun(0, pages / 2), new PageRun(pages / 2, pages));
         Runnable allocate = () -> commands.println("allocate");
         if (intercepted) {
-            VmmRam ram = GuestMemory.mapAtStart(pid, runs, allocate, stack, stack.directory());
-            assertThat(ram.regions()).isEqualTo(reportedRegions(runs));
-            memory = new GuestMemory(ram, stack, stack.directory(), Remapper.DIRECT);
+            memory = GuestMemory.mapAtStart(pid, runs, allocate, stack, stack.directory(), Remapper.DIRECT);
+            assertThat(memory.ram().regions()).isEqualTo(reportedRegions(runs));
         } else {
             allocate.run();
             memory = new GuestMemory(new VmmRam(pid, reportedRegions(runs)), stack, stack.directory(), Remapper.DIRECT);
@@ -75,6 +74,11 @@ public final class StandInVmm implements AutoCloseable {
     /** From now on, signals rain on the process. */
     public void startTimer() throws IOException {
         ask("tick");
+    }
+
+    /** Leaves it like a VMM that a release without fault handling started. */
+    void closeUserfaultfd() throws IOException {
+        ask("close_userfaultfd");
     }
 
     public List<String> procLines(String file) throws IOException {

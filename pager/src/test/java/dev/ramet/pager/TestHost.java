@@ -9,6 +9,8 @@ import dev.ramet.blockstore.ImageBatch;
 import dev.ramet.pager.layer.FrozenStack;
 import dev.ramet.pager.layer.LayerFile;
 import dev.ramet.pager.layer.LayerStack;
+import dev.ramet.pager.layer.PageStore;
+import dev.ramet.pager.layer.Room;
 import dev.ramet.pager.layout.LayerId;
 import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.layout.PageSet;
@@ -26,8 +28,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /** A real block store and a folder on a real tmpfs. A page's content is one number, its stamp; 0 is a page of zeros. */
-final class TestHost implements AutoCloseable {
+public final class TestHost implements AutoCloseable {
     static final Room AMPLE = _ -> {};
+    public static final PageStore NO_STORE = (layer, pages, _) -> {
+        throw new AssertionError(layer + " should not lack " + pages);
+    };
     static final String TENANT = "tenant";
 
     private final Path blockDirectory;
@@ -58,6 +63,7 @@ final class TestHost implements AutoCloseable {
 
     /** Forgets all that a killed process would. The caller does the recovery. */
     HostMemory restart() throws IOException {
+        memory.close();
         blocks.close();
         blocks = BlockStore.open(blockDirectory);
         memory = new HostMemory(blocks);
@@ -84,6 +90,15 @@ final class TestHost implements AutoCloseable {
 
     LayerStack load(SavedMemory saved) throws IOException {
         return memory.load(saved, newDirectory(), AMPLE);
+    }
+
+    LayerStack loadLazily(SavedMemory saved) throws IOException {
+        return memory.load(saved, newDirectory(), AMPLE, 0);
+    }
+
+    /** Returns the pages freed. */
+    long spill(LayerStack stack, LayerStack... spared) throws IOException {
+        return memory.spill(stack, TENANT, List.of(spared), Long.MAX_VALUE) / PAGE_BYTES;
     }
 
     List<String> layerImages() {
@@ -187,6 +202,7 @@ final class TestHost implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
+        memory.close();
         deleteTmpfs();
         blocks.close();
     }

@@ -6,6 +6,7 @@ import mmap
 import os
 import signal
 import sys
+from pathlib import Path
 
 PAGE = 4096
 MAP_NORESERVE = 0x4000
@@ -47,7 +48,13 @@ def tick():
     signal.setitimer(signal.ITIMER_REAL, 0.0003, 0.0003)
 
 
-commands = {command.__name__: command for command in (allocate, fill, digest, tick)}
+def close_userfaultfd():
+    for link in list(Path("/proc/self/fd").iterdir()):
+        if link.is_symlink() and "userfaultfd" in str(link.readlink()):
+            os.close(int(link.name))
+
+
+commands = {each.__name__: each for each in (allocate, fill, digest, tick, close_userfaultfd)}
 print(os.getpid(), flush=True)
 for line in sys.stdin:
     name, *numbers = line.split()

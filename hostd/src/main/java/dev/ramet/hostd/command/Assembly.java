@@ -12,11 +12,14 @@ import dev.ramet.hostd.machine.Machines;
 import dev.ramet.hostd.network.NetworkOptions;
 import dev.ramet.hostd.network.Networks;
 import dev.ramet.hostd.network.slot.Hub;
+import dev.ramet.hostd.pool.Pools;
+import dev.ramet.hostd.pressure.Pressure;
 import dev.ramet.hostd.rpc.HostService;
 import dev.ramet.hostd.rpc.SnapshotCalls;
 import dev.ramet.hostd.rpc.StorageCalls;
 import dev.ramet.hostd.sandbox.Sandboxes;
 import dev.ramet.hostd.sandbox.Status;
+import dev.ramet.hostd.snapshot.Prefetch;
 import dev.ramet.hostd.snapshot.Restores;
 import dev.ramet.hostd.snapshot.Saves;
 import dev.ramet.hostd.snapshot.SnapshotNames;
@@ -71,20 +74,28 @@ final class Assembly implements Captures.Parts {
         garbage = new GarbageCollector(blocks, memory, directories::stateFreeBytes);
     }
 
-    HostService recover(NetworkOptions networkOptions, String hostToken, int port) throws IOException {
+    HostService recover(NetworkOptions networkOptions, MemoryOptions.Values options, String hostToken, int port)
+            throws IOException {
         HostCpu cpu = HostCpu.detect();
-        MemoryBudget budget = new MemoryBudget(budgetBytes, directories, cgroups);
+        MemoryBudget budget = new MemoryBudget(budgetBytes, vmm.overheadBytes(), directories, cgroups);
         Networks networks =
                 Networks.open(new Hub(directories.network(), directories.instance()), networkOptions, hostToken, port);
         Machines machines = new Machines(vmm, blocks, memory, garbage, directories, cgroups, networks);
         Captures captures = new Captures(directories.captures(), this);
-        Sandboxes sandboxes = new Sandboxes(machines, captures, budget, garbage);
         Templates templates =
                 new Templates(images, directories.templates(), machines, blocks, memory, captures, budget);
+        Pools pools = new Pools(machines, templates, budget, options.warmVms(), options.spareVmms());
+        Pressure pressure = new Pressure(machines, memory, budget, pools, garbage);
+        Sandboxes sandboxes = new Sandboxes(machines, captures, pools, budget, pressure, garbage);
         Snapshots snapshots = new Snapshots(directories.snapshots(), blocks, memory, garbage, cpu);
         Saves saves = new Saves(snapshots, captures, garbage, sandboxes::thaw);
         Restores restores = new Restores(
-                snapshots, captures, sandboxes, new Restores.Host(machines, memory, budget, cpu, images.bootFiles()));
+                snapshots,
+                captures,
+                sandboxes,
+                new Restores.Host(machines, memory, budget, cpu, images.bootFiles()),
+                options.restores(),
+                new Prefetch(directories.workingSets(), snapshots, blocks, memory, budget));
 
         Set<String> vmmVersions = new HashSet<>(snapshots.vmmVersions());
         for (String id : captures.ids()) {
@@ -93,7 +104,7 @@ final class Assembly implements Captures.Parts {
         for (String id : machines.idsOnHost()) {
             tidy(
                     "recover " + id,
-                    Templates.isTemplateId(id)
+                    Templates.isTemplateId(id) || Machines.isStandby(id)
                             ? () -> machines.remove(id)
                             : () -> sandboxes.recover(id, saves::isCaptured));
         }
@@ -109,10 +120,13 @@ final class Assembly implements Captures.Parts {
         tidy("sweep the network slots", networks::finishRecovery);
         snapshots.finishRecovery();
         garbage.start();
+        pools.start();
+        pressure.start(options.spillIdleTime());
         saves.resumeInterrupted();
 
         StorageCalls storage = new StorageCalls(new StorageMeter(blocks), snapshots, sandboxes, machines);
-        SnapshotCalls snapshotCalls = new SnapshotCalls(saves, restores, sandboxes, captures, garbage, storage, vmm);
+        SnapshotCalls snapshotCalls =
+                new SnapshotCalls(saves, restores, sandboxes, captures, pools, garbage, storage, vmm);
         return new HostService(
                 directories.hostId(),
                 vmm.identity().name(),

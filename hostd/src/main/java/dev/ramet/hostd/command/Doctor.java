@@ -11,6 +11,7 @@ import dev.ramet.hostd.network.slot.Slot;
 import dev.ramet.hostd.template.GuestImages;
 import dev.ramet.hostd.vmm.HostKernel;
 import dev.ramet.hostd.vmm.MachineSize;
+import dev.ramet.pager.linux.Userfaultfd;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -49,6 +50,7 @@ public final class Doctor implements Callable<Integer> {
         report("cgroups", "; boot the host with the memory, pids and cpu controllers", Doctor::cgroups);
         report("ptrace", "; boot the host with kernel.yama.ptrace_scope at 2 or below", Doctor::ptrace);
         report("mappings", "; run `sysctl vm.max_map_count=65530`", Doctor::mappings);
+        report("userfaultfd", "", Doctor::userfaultfd);
         report("network", "", Doctor::network);
         report("memory", "", Doctor::memory);
         Path images = imagesDirectory;
@@ -103,6 +105,16 @@ public final class Doctor implements Callable<Integer> {
         return Finding.ok("vm.max_map_count is " + count);
     }
 
+    private static Finding userfaultfd() {
+        return Files.exists(Userfaultfd.DEVICE)
+                ? Finding.ok("memory can be spilled, and restored lazily")
+                : new Finding(
+                        "warn",
+                        Userfaultfd.DEVICE
+                                + " is missing (it needs Linux 6.1), so memory is never spilled, and a sandbox"
+                                + " is killed if the budget runs out");
+    }
+
     private static Finding network() throws IOException {
         Programs.require("ip", "iproute2");
         if (!Files.exists(Slot.TUN_DEVICE)) {
@@ -126,6 +138,8 @@ public final class Doctor implements Callable<Integer> {
     }
 
     private static Finding memory() throws IOException {
+        // So that `up` names a bad setting before it starts anything.
+        new MemoryOptions().read();
         return Finding.ok(MemoryBudget.defaultBytes() / MachineSize.MIB + " MiB for sandboxes by default");
     }
 

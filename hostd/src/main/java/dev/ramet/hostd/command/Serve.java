@@ -51,6 +51,9 @@ public final class Serve implements Callable<Integer> {
     @Mixin
     private NetworkOptions network;
 
+    @Mixin
+    private MemoryOptions memory;
+
     @Override
     public Integer call() throws IOException, InterruptedException {
         if (new UnixSystem().getUid() != 0) {
@@ -64,7 +67,7 @@ public final class Serve implements Callable<Integer> {
         var credentials = CompletableFuture.supplyAsync(() -> MutualTls.forHostd(token));
         try (HostDirectories directories = HostDirectories.lock(stateDirectory)) {
             var service = new Assembly(directories, imagesDirectory, budgetBytes())
-                    .recover(network, token, address.getPort());
+                    .recover(network, memory.read(), token, address.getPort());
             Server server = NettyServerBuilder.forAddress(address, credentials.join())
                     .addService(service)
                     .permitKeepAliveTime(5, TimeUnit.SECONDS)

@@ -2,6 +2,7 @@ package dev.ramet.hostd.failure;
 
 import com.google.common.base.Throwables;
 import dev.ramet.blockstore.StorageFullException;
+import dev.ramet.pager.layer.MemoryFullException;
 import java.io.IOException;
 
 /** A refusal or failure whose message is meant for the user. */
@@ -45,7 +46,8 @@ public final class HostException extends RuntimeException {
     /** In memory or on disk. */
     public static boolean isOutOfSpace(IOException failure) {
         return isOutOfDisk(failure)
-                || Throwables.getCausalChain(failure).stream().anyMatch(NoRoomException.class::isInstance);
+                || Throwables.getCausalChain(failure).stream()
+                        .anyMatch(cause -> cause instanceof NoRoomException || cause instanceof MemoryFullException);
     }
 
     /** Whether a write found the disk full. The JDK reports ENOSPC only as text. */

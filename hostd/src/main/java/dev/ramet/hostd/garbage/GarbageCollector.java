@@ -2,6 +2,7 @@ package dev.ramet.hostd.garbage;
 
 import com.google.common.collect.Comparators;
 import dev.ramet.blockstore.BlockStore;
+import dev.ramet.hostd.chore.Chore;
 import dev.ramet.hostd.failure.LastSeen;
 import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.pager.HostMemory;
@@ -38,7 +39,7 @@ public final class GarbageCollector {
         this.blocks = blocks;
         this.memory = memory;
         this.freeDiskBytes = freeDiskBytes;
-        this.reclaiming = new Chore("reclaim layer pages", memory::reclaim);
+        this.reclaiming = new Chore("reclaim layer pages", this::reclaim);
     }
 
     /** Begins with what the last hostd left. */
@@ -86,8 +87,15 @@ public final class GarbageCollector {
     }
 
     public BlockStore.Collected collectNow(boolean thorough) throws IOException {
-        memory.reclaim();
+        reclaim();
         return blocks.collect(thorough);
+    }
+
+    private void reclaim() throws IOException {
+        if (memory.releaseBacking()) {
+            noteDeletion();
+        }
+        memory.reclaim();
     }
 
     private void collectInBackground() throws IOException {

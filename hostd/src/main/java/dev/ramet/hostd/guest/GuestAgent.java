@@ -8,14 +8,18 @@ import dev.ramet.hostd.guest.GuestLink.Lane;
 import dev.ramet.proto.guest.AssumeIdentity;
 import dev.ramet.proto.guest.AwaitIdle;
 import dev.ramet.proto.guest.Failure;
+import dev.ramet.proto.guest.Output;
+import dev.ramet.proto.guest.ReadOutput;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.guest.SetClock;
 import dev.ramet.proto.guest.SetEnvironment;
+import dev.ramet.proto.guest.StartProcess;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Semaphore;
@@ -104,6 +108,21 @@ public final class GuestAgent {
                 call(checked.lane(), () -> request, checked.expected(), ANSWER_LIMIT.plus(checked.waiting()));
         var _ = call.whenComplete((_, _) -> unansweredBytes.release(request.getSerializedSize()));
         return call;
+    }
+
+    /** Runs a command of hostd's own, and returns what it said once it has ended or the limit has passed. */
+    public Output run(StartProcess.Builder command, Duration limit) {
+        String processId = "host-" + UUID.randomUUID();
+        await(forward(Request.newBuilder()
+                .setStartProcess(command.setProcessId(processId).setTimeoutMillis(limit.toMillis()))
+                .build()));
+        return await(forward(Request.newBuilder()
+                        .setReadOutput(ReadOutput.newBuilder()
+                                .setProcessId(processId)
+                                .setUntilExit(true)
+                                .setWaitMillis((int) limit.toMillis()))
+                        .build()))
+                .getOutput();
     }
 
     /** Completes once no command is running; at once if the agent is too old to say. */

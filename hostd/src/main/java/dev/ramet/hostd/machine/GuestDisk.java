@@ -1,9 +1,15 @@
 package dev.ramet.hostd.machine;
 
+import static dev.ramet.pager.layout.PageRun.PAGE_BYTES;
+
 import dev.ramet.blockstore.BlockDevice;
 import dev.ramet.blockstore.Disk;
 import dev.ramet.blockstore.StorageFullException;
 import dev.ramet.hostd.failure.LastSeen;
+import dev.ramet.hostd.vmm.MachineSize;
+import dev.ramet.pager.layout.PageRun;
+import dev.ramet.pager.layout.PageSet;
+import dev.ramet.pager.layout.TouchedPages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -12,6 +18,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -19,44 +28,77 @@ import org.slf4j.LoggerFactory;
 final class GuestDisk implements BlockDevice {
     private static final Logger LOG = LoggerFactory.getLogger(GuestDisk.class);
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(250);
+    private static final long MOST_TOUCHED_BYTES = 32 * MachineSize.MIB;
 
     private interface Access {
-        void run() throws IOException;
+        void run(Disk disk) throws IOException;
     }
 
-    private final Disk disk;
+    interface Replacer {
+        Disk replace(Disk old) throws IOException;
+    }
+
+    private final long sizeBytes;
+    private final ReadWriteLock replacing = new ReentrantReadWriteLock();
+    private final TouchedPages touched = new TouchedPages(MOST_TOUCHED_BYTES);
+    private volatile @Nullable Disk disk;
     private final CompletableFuture<String> ended;
     private final Runnable onFull;
     private final AtomicInteger waitingForRoom = new AtomicInteger();
     private final AtomicLong flushes = new AtomicLong();
     private final LastSeen stall = new LastSeen();
 
-    /** {@code ended} is the VM's end, which this both watches and brings about. */
-    GuestDisk(Disk disk, CompletableFuture<String> ended, Runnable onFull) {
-        this.disk = disk;
+    /** It is blank until a disk is inserted. {@code ended} is the VM's end, which this both watches and brings about. */
+    GuestDisk(long sizeBytes, CompletableFuture<String> ended, Runnable onFull) {
+        this.sizeBytes = sizeBytes;
         this.ended = ended;
         this.onFull = onFull;
     }
 
+    void insert(Disk inserted) {
+        disk = inserted;
+    }
+
+    /** Puts a disk with the same content in its place, between two accesses. */
+    void replace(Replacer replacer) throws IOException {
+        replacing.writeLock().lock();
+        try {
+            disk = replacer.replace(inserted());
+        } finally {
+            replacing.writeLock().unlock();
+        }
+    }
+
+    /** What the guest read first. */
+    PageSet touched() {
+        return touched.pages();
+    }
+
     @Override
     public long sizeBytes() {
-        return disk.sizeBytes();
+        return sizeBytes;
     }
 
     @Override
     public void read(long offset, ByteBuffer target) throws IOException {
-        access(() -> disk.read(offset, target));
+        if (disk == null) {
+            // QEMU looks for a partition table as it starts.
+            target.put(new byte[target.remaining()]);
+        } else if (target.hasRemaining()) {
+            touched.add(new PageRun(offset / PAGE_BYTES, Math.ceilDiv(offset + target.remaining(), PAGE_BYTES)));
+            access(own -> own.read(offset, target));
+        }
     }
 
     @Override
     public void write(long offset, ByteBuffer source) throws IOException {
-        access(() -> disk.write(offset, source.duplicate()));
+        access(own -> own.write(offset, source.duplicate()));
         source.position(source.limit());
     }
 
     @Override
     public void writeZeros(long offset, long length) throws IOException {
-        access(() -> disk.writeZeros(offset, length));
+        access(own -> own.writeZeros(offset, length));
     }
 
     /**
@@ -86,7 +128,11 @@ final class GuestDisk implements BlockDevice {
     }
 
     void seal(String imageId) throws IOException {
-        disk.seal(imageId);
+        inserted().seal(imageId);
+    }
+
+    private Disk inserted() throws IOException {
+        return Optional.ofNullable(disk).orElseThrow(() -> new IOException("the VM has no disk yet"));
     }
 
     private void access(Access access) throws IOException {
@@ -107,8 +153,9 @@ final class GuestDisk implements BlockDevice {
     }
 
     private boolean hadRoom(Access access) throws IOException {
+        replacing.readLock().lock();
         try {
-            access.run();
+            access.run(inserted());
             return true;
         } catch (StorageFullException e) {
             if (ended.isDone()) {
@@ -118,6 +165,8 @@ final class GuestDisk implements BlockDevice {
         } catch (IOException | RuntimeException e) {
             ended.complete("its disk failed: " + e.getMessage());
             throw e;
+        } finally {
+            replacing.readLock().unlock();
         }
     }
 }

@@ -1,6 +1,5 @@
 package dev.ramet.hostd.machine;
 
-import static dev.ramet.hostd.guest.GuestAgent.await;
 import static dev.ramet.hostd.network.rules.Layout.GATEWAY_IPV4;
 import static dev.ramet.hostd.network.rules.Layout.GATEWAY_IPV6;
 import static dev.ramet.hostd.network.rules.Layout.GUEST_IPV4;
@@ -11,13 +10,10 @@ import dev.ramet.hostd.gateway.GuestEnvironment;
 import dev.ramet.hostd.guest.GuestAgent;
 import dev.ramet.hostd.guest.Identity;
 import dev.ramet.hostd.network.rules.NetworkPolicy;
-import dev.ramet.proto.guest.ReadOutput;
-import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.StartProcess;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -53,21 +49,12 @@ public record GuestSetup(String guestId, Map<String, String> env, NetworkPolicy 
         if (!network.allowsAnything()) {
             return;
         }
-        String processId = "network-" + UUID.randomUUID();
         try {
-            await(agent.forward(Request.newBuilder()
-                    .setStartProcess(StartProcess.newBuilder()
-                            .setProcessId(processId)
+            agent.run(
+                    StartProcess.newBuilder()
                             .addAllArgv(List.of("/bin/sh", "-c", PLUG_IN))
-                            .putEnv("PATH", "/usr/sbin:/usr/bin:/sbin:/bin")
-                            .setTimeoutMillis(PLUG_IN_LIMIT.toMillis()))
-                    .build()));
-            await(agent.forward(Request.newBuilder()
-                    .setReadOutput(ReadOutput.newBuilder()
-                            .setProcessId(processId)
-                            .setUntilExit(true)
-                            .setWaitMillis((int) PLUG_IN_LIMIT.toMillis()))
-                    .build()));
+                            .putEnv("PATH", "/usr/sbin:/usr/bin:/sbin:/bin"),
+                    PLUG_IN_LIMIT);
         } catch (HostException e) {
             LOG.info("Cannot bring up the network card of {}: {}", guestId, e.getMessage());
         }

@@ -8,10 +8,10 @@ import dev.ramet.hostd.guest.GuestAgent;
 import dev.ramet.hostd.guest.GuestLink;
 import dev.ramet.hostd.network.VmNetwork;
 import dev.ramet.hostd.storage.RecordFiles;
+import dev.ramet.hostd.timing.Timeline;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
-import dev.ramet.pager.GuestMemory;
-import dev.ramet.pager.Room;
+import dev.ramet.pager.layer.Room;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.phase.Phase;
@@ -34,6 +34,7 @@ public final class Machine {
     /** Says, beside the VM's record, that it may be stopped for this snapshot. */
     record FreezeRecord(String snapshotId) {}
 
+    private final String id;
     private final VmHome home;
     private final Optional<VmNetwork> network;
     private final MachineRecord record;
@@ -45,36 +46,54 @@ public final class Machine {
     private final GuestAgent agent;
     private final Activity activity;
     private final Watchdog watchdog;
+    private final Footprint footprint;
 
     /** Keeps the guest's variables in order. A guest can hold it for long, so no change of policy waits for it. */
     private final Object updatingGuest = new Object();
 
     private volatile boolean mayBeStopped;
 
+    /** Whether a resume has failed that nobody else will repeat. */
+    private boolean owesResume;
+
     Machine(
-            VmHome home,
+            String id,
+            Berth berth,
             Optional<VmNetwork> network,
             MachineRecord record,
             Vm vm,
-            GuestDisk disk,
-            CompletableFuture<String> ended,
             Supplier<String> explainExit,
             boolean mayBeStopped) {
-        this.home = home;
+        this.id = id;
+        this.home = berth.home();
         this.network = network;
         this.record = record;
         this.vm = vm;
-        this.disk = disk;
-        this.ended = ended;
+        this.disk = berth.disk();
+        this.ended = berth.ended();
         this.explainExit = explainExit;
         this.mayBeStopped = mayBeStopped;
-        this.link = new GuestLink(home.id(), this::dialGuest);
+        this.link = new GuestLink(id, this::dialGuest);
         this.agent = new GuestAgent(link);
         this.activity = new Activity(agent::awaitCommands, System::nanoTime);
         this.watchdog = new Watchdog(vm, agent);
+        this.footprint = new Footprint(berth, vm.memory());
         var _ = ended.thenAccept(reason -> link.close(new HostException(HostException.Kind.SANDBOX_FAILED, reason)));
         link.start();
-        Thread.ofVirtual().name("watchdog-" + home.id()).start(this::watch);
+        Thread.ofVirtual().name("watchdog-" + id).start(this::watch);
+    }
+
+    public String id() {
+        return id;
+    }
+
+    public Footprint footprint() {
+        return footprint;
+    }
+
+    /** Whether a capture or a pause has it, so that its guest writes nothing. */
+    public boolean mayBeStopped() {
+        return mayBeStopped;
     }
 
     public MachineRecord record() {
@@ -143,9 +162,11 @@ public final class Machine {
         activity.beginCapture();
         try {
             resume();
-            stopAndCapture(into, room);
-            resume();
-            LOG.info("Paused {} for {} ms", home.id(), (System.nanoTime() - startNanos) / 1_000_000);
+            try (var _ = Timeline.phase("pause")) {
+                stopAndCapture(into, room);
+                Timeline.time("resume_vm", this::resume);
+            }
+            LOG.info("Paused {} for {} ms", id, (System.nanoTime() - startNanos) / 1_000_000);
             vm.memory().stack().shareInto(into.layers());
             if (network.isPresent()) {
                 network.get().handDownAnswers(into.directory());
@@ -163,6 +184,22 @@ public final class Machine {
         vm.memory().stack().shareInto(into.layers());
     }
 
+    /** Moves the guest's private pages to a layer, where a spill can take them. It does not count as activity. */
+    public synchronized void shed(long sliceBytes, Room room) throws IOException {
+        // Neither VMM can stop before its disk has answered.
+        if (mayBeStopped || disk.isWaitingForRoom()) {
+            return;
+        }
+        mayBeStopped = true;
+        owesResume = true;
+        try {
+            vm.pause();
+            vm.shed(sliceBytes, room);
+        } finally {
+            resume();
+        }
+    }
+
     /** The snapshot for which the VM was being frozen, if it has not run since. */
     public Optional<String> frozenFor() throws IOException {
         return Files.exists(freezeFile())
@@ -177,11 +214,11 @@ public final class Machine {
         }
         mayBeStopped = true;
         try {
-            vm.pause();
+            Timeline.time("stop_vm", vm::pause);
             Phase.CAPTURE_PAUSED.reach();
             vm.capture(into.deviceState(), room, disk::flushes);
             Phase.CAPTURE_WRITTEN.reach();
-            disk.seal(into.diskImageId());
+            Timeline.time("seal_disk", () -> disk.seal(into.diskImageId()));
             Phase.CAPTURE_SEALED.reach();
         } catch (IOException | RuntimeException e) {
             try {
@@ -201,18 +238,15 @@ public final class Machine {
         }
         vm.resume();
         mayBeStopped = false;
+        owesResume = false;
         watchdog.reset();
-        Thread.ofVirtual().name("clock-" + home.id()).start(() -> {
+        Thread.ofVirtual().name("clock-" + id).start(() -> {
             try {
                 agent.setClock();
             } catch (HostException e) {
-                LOG.debug("Cannot set the clock of {}: {}", home.id(), e.getMessage());
+                LOG.debug("Cannot set the clock of {}: {}", id, e.getMessage());
             }
         });
-    }
-
-    public GuestMemory.Usage memoryUsage() throws IOException {
-        return vm.memory().usage();
     }
 
     /** Fails the calls to the guest with this reason, rather than with the VM's death that follows. */
@@ -246,13 +280,16 @@ public final class Machine {
             try {
                 look().ifPresent(ended::complete);
             } catch (IOException e) {
-                LOG.debug("Cannot check on {}: {}", home.id(), e.getMessage());
+                LOG.debug("Cannot check on {}: {}", id, e.getMessage());
             }
             LockSupport.parkNanos(Watchdog.INTERVAL.toNanos());
         }
     }
 
     private synchronized Optional<String> look() throws IOException {
+        if (owesResume) {
+            resume();
+        }
         return mayBeStopped ? Optional.empty() : watchdog.look(activity.isBusy());
     }
 

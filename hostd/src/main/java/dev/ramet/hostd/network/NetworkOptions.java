@@ -1,6 +1,6 @@
 package dev.ramet.hostd.network;
 
-import com.google.common.primitives.Ints;
+import dev.ramet.hostd.setting.Setting;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -33,52 +33,31 @@ public final class NetworkOptions {
     private @Nullable String sandboxMbit;
 
     public boolean isOn() throws IOException {
-        String value = setting(network, "RAMET_NETWORK");
-        return switch (value) {
-            case "", "on" -> true;
-            case "off" -> false;
-            default -> throw new IOException("RAMET_NETWORK must be on or off, not " + value);
-        };
+        return new Setting(network, "RAMET_NETWORK").isOn();
     }
 
     String openRanges() {
-        return setting(openRanges, "RAMET_OPEN_RANGES");
+        return new Setting(openRanges, "RAMET_OPEN_RANGES").text();
     }
 
     String dnsServers() {
-        return setting(dnsServers, "RAMET_DNS_SERVERS");
+        return new Setting(dnsServers, "RAMET_DNS_SERVERS").text();
     }
 
     String upstreamProxy() {
-        return setting(upstreamProxy, "RAMET_UPSTREAM_PROXY");
+        return new Setting(upstreamProxy, "RAMET_UPSTREAM_PROXY").text();
     }
 
     String extraCaFile() {
-        return setting(extraCaFile, "RAMET_EXTRA_CA");
+        return new Setting(extraCaFile, "RAMET_EXTRA_CA").text();
     }
 
     int poolSize() throws IOException {
-        return number(poolSize, "RAMET_NETWORK_POOL", DEFAULT_POOL_SIZE, MAX_POOL_SIZE);
+        return new Setting(poolSize, "RAMET_NETWORK_POOL").number(DEFAULT_POOL_SIZE, MAX_POOL_SIZE);
     }
 
     /** Zero for no cap. */
     int sandboxMbit() throws IOException {
-        return number(sandboxMbit, "RAMET_SANDBOX_MBIT", 0, MAX_MBIT);
-    }
-
-    private static int number(@Nullable String flag, String variable, int fallback, int most) throws IOException {
-        String text = setting(flag, variable);
-        if (text.isEmpty()) {
-            return fallback;
-        }
-        Integer number = Ints.tryParse(text);
-        if (number == null || number < 0 || number > most) {
-            throw new IOException(variable + " must be a number from 0 to " + most + ", not " + text);
-        }
-        return number;
-    }
-
-    private static String setting(@Nullable String flag, String variable) {
-        return flag == null ? System.getenv().getOrDefault(variable, "") : flag;
+        return new Setting(sandboxMbit, "RAMET_SANDBOX_MBIT").number(0, MAX_MBIT);
     }
 }

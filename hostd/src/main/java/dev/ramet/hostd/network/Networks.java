@@ -1,6 +1,5 @@
 package dev.ramet.hostd.network;
 
-import dev.ramet.hostd.network.rules.NetworkPolicy;
 import dev.ramet.hostd.network.slot.HostFirewall;
 import dev.ramet.hostd.network.slot.Hub;
 import java.io.IOException;
@@ -27,12 +26,8 @@ public interface Networks {
         return networks;
     }
 
-    /**
-     * Returns with the policy in force.
-     *
-     * @param answersFrom the directory of the capture that the VM continues, if any, and otherwise its own
-     */
-    Optional<VmNetwork> attach(Path vmDirectory, int uid, NetworkPolicy policy, Path answersFrom) throws IOException;
+    /** Sets aside a slot that only this user can open. */
+    Optional<Port> reserve(Path vmDirectory, int uid) throws IOException;
 
     /** Takes over the network of a VM that an earlier hostd started, if it has one. */
     Optional<VmNetwork> adopt(Path vmDirectory) throws IOException;

@@ -1,6 +1,5 @@
 package dev.ramet.hostd.network;
 
-import dev.ramet.hostd.network.rules.NetworkPolicy;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -8,7 +7,7 @@ import java.util.Optional;
 /** A host whose guests' network cards are plugged into nothing. */
 final class NoNetwork implements Networks {
     @Override
-    public Optional<VmNetwork> attach(Path vmDirectory, int uid, NetworkPolicy policy, Path answersFrom) {
+    public Optional<Port> reserve(Path vmDirectory, int uid) {
         return Optional.empty();
     }
 

@@ -70,12 +70,11 @@ final class SharedNetwork implements Networks, SlotPool.Source {
     }
 
     @Override
-    public Optional<VmNetwork> attach(Path vmDirectory, int uid, NetworkPolicy policy, Path answersFrom)
-            throws IOException {
+    public Optional<Port> reserve(Path vmDirectory, int uid) throws IOException {
         Slot slot = pool.take();
         try {
             slot.giveTo(uid);
-            return Optional.of(new VmNetwork(this, slot, vmDirectory, policy, answersFrom));
+            return Optional.of(new Port(this, slot, vmDirectory));
         } catch (IOException | RuntimeException e) {
             pool.discard(slot.number());
             throw e;

@@ -8,6 +8,7 @@ import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.sandbox.Sandboxes;
 import dev.ramet.hostd.sandbox.Status;
 import dev.ramet.hostd.template.Templates;
+import dev.ramet.hostd.timing.Timeline;
 import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.pager.GuestMemory;
 import dev.ramet.proto.guest.Response;
@@ -123,8 +124,10 @@ public final class HostService extends HostGrpc.HostImplBase {
     @Override
     public void capture(CaptureRequest request, StreamObserver<CaptureResponse> reply) {
         answer(reply, "capture sandbox " + request.getSandboxId(), () -> {
-            sandboxes.capture(request.getSandboxId(), Arguments.ownId("capture_id", request.getCaptureId()));
-            return CaptureResponse.getDefaultInstance();
+            String captureId = Arguments.ownId("capture_id", request.getCaptureId());
+            return CaptureResponse.newBuilder()
+                    .addAllPhases(Timeline.of(() -> sandboxes.capture(request.getSandboxId(), captureId)))
+                    .build();
         });
     }
 
@@ -168,12 +171,12 @@ public final class HostService extends HostGrpc.HostImplBase {
     public void restore(RestoreRequest request, StreamObserver<RestoreResponse> reply) {
         answer(reply, "start sandbox " + request.getSandboxId(), () -> {
             Arguments.check(request);
-            if (request.getSnapshotId().isEmpty()) {
-                restoreCapture(request);
-            } else {
-                snapshots.restore(request);
-            }
-            return RestoreResponse.getDefaultInstance();
+            Timeline.Work restore = request.getSnapshotId().isEmpty()
+                    ? () -> restoreCapture(request)
+                    : () -> snapshots.restore(request);
+            return RestoreResponse.newBuilder()
+                    .addAllPhases(Timeline.of(restore))
+                    .build();
         });
     }
 
@@ -201,8 +204,12 @@ public final class HostService extends HostGrpc.HostImplBase {
                     .setVmmReason(vmmReason)
                     .setStatus(toProto(request.getSandboxId(), status));
             if (status instanceof Status.Live live) {
-                GuestMemory.Usage usage = live.machine().memoryUsage();
-                response.setSharedMemoryBytes(usage.sharedBytes()).setPrivateMemoryBytes(usage.privateBytes());
+                GuestMemory memory = live.machine().footprint().memory();
+                GuestMemory.Usage usage = memory.usage();
+                response.setSharedMemoryBytes(usage.sharedBytes())
+                        .setPrivateMemoryBytes(usage.privateBytes())
+                        .setAbsentBytes(usage.absentBytes())
+                        .setPageFaults(memory.faultCount());
             }
             return response.build();
         });

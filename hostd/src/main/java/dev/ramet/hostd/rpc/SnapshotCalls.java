@@ -3,6 +3,7 @@ package dev.ramet.hostd.rpc;
 import dev.ramet.blockstore.BlockStore;
 import dev.ramet.hostd.capture.Captures;
 import dev.ramet.hostd.garbage.GarbageCollector;
+import dev.ramet.hostd.pool.Pools;
 import dev.ramet.hostd.sandbox.Sandboxes;
 import dev.ramet.hostd.snapshot.Restores;
 import dev.ramet.hostd.snapshot.Saves;
@@ -23,6 +24,7 @@ public record SnapshotCalls(
         Restores restores,
         Sandboxes sandboxes,
         Captures captures,
+        Pools pools,
         GarbageCollector garbage,
         StorageCalls storage,
         Vmm vmm) {
@@ -67,6 +69,9 @@ public record SnapshotCalls(
     }
 
     CollectGarbageResponse collect(boolean thorough) throws IOException {
+        if (thorough) {
+            pools.drainWhole();
+        }
         BlockStore.Collected collected = garbage.collectNow(thorough);
         return CollectGarbageResponse.newBuilder()
                 .setFreedBytes(collected.freedBytes())

@@ -10,8 +10,10 @@ import dev.ramet.hostd.machine.GuestSetup;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.machine.MachineRecord;
 import dev.ramet.hostd.machine.Machines;
+import dev.ramet.hostd.pressure.Pressure;
+import dev.ramet.hostd.timing.Timeline;
 import dev.ramet.hostd.vmm.Compatibility;
-import dev.ramet.pager.Room;
+import dev.ramet.pager.layer.Room;
 import dev.ramet.proto.phase.Phase;
 import java.io.IOException;
 import java.time.Duration;
@@ -87,7 +89,7 @@ final class Sandbox {
         long runningNanos = System.nanoTime();
         var _ = machine.ended().thenAccept(reason -> status.compareAndSet(starting, new Status.NotStarted(reason)));
         Phase.RESTORE_RUNNING.reach();
-        machine.setUp(setup);
+        Timeline.time("identity", () -> machine.setUp(setup));
         machine.journal();
         Phase.RESTORE_JOURNALLED.reach();
         if (!takeOver(starting, new Status.Running(machine))) {
@@ -156,16 +158,19 @@ final class Sandbox {
         }
     }
 
-    synchronized void capture(Captures captures, String captureId, Room room) throws IOException {
+    synchronized void capture(Captures captures, String captureId, Pressure pressure, Room room) throws IOException {
         if (!captures.exists(captureId)) {
             Machine machine = machine();
             machines.requireRestorable(machine.record().vmm());
-            create(captures, captureId, machine, into -> machine.capture(into, room));
+            create(captures, captureId, machine, into -> {
+                pressure.makeRoomToCapture(machine);
+                machine.capture(into, room);
+            });
         }
     }
 
     /** After a failure, the caller calls {@link #thaw}. */
-    synchronized void freeze(Captures captures, String captureId, Sandboxes.Freeze freeze, Room room)
+    synchronized void freeze(Captures captures, String captureId, Sandboxes.Freeze freeze, Pressure pressure, Room room)
             throws IOException {
         Machine machine = machine();
         Compatibility compatibility =
@@ -180,7 +185,10 @@ final class Sandbox {
             status.updateAndGet(
                     now -> now instanceof Status.Running ? new Status.Frozen(machine, freeze.snapshotId()) : now);
         }
-        create(captures, captureId, machine, into -> machine.freeze(freeze.snapshotId(), into, room));
+        create(captures, captureId, machine, into -> {
+            pressure.makeRoomToCapture(machine);
+            machine.freeze(freeze.snapshotId(), into, room);
+        });
     }
 
     private void create(Captures captures, String captureId, Machine machine, Captures.Writer writer)

@@ -13,6 +13,9 @@ import dev.ramet.hostd.garbage.GarbageCollector;
 import dev.ramet.hostd.machine.GuestSetup;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.machine.Machines;
+import dev.ramet.hostd.pool.Pools;
+import dev.ramet.hostd.pressure.Pressure;
+import dev.ramet.hostd.timing.Timeline;
 import dev.ramet.proto.phase.Phase;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -54,7 +57,9 @@ public final class Sandboxes {
 
     private final Machines machines;
     private final Captures captures;
+    private final Pools pools;
     private final MemoryBudget budget;
+    private final Pressure pressure;
     private final GarbageCollector garbage;
     private final Map<String, Sandbox> sandboxes = new ConcurrentHashMap<>();
     private final Tombstones destroyedSandboxes = new Tombstones();
@@ -63,10 +68,18 @@ public final class Sandboxes {
     /** A restore is mostly processor time. One more than the cores fills its waits. */
     private final Semaphore restoreSlots = new Semaphore(Runtime.getRuntime().availableProcessors() + 1, true);
 
-    public Sandboxes(Machines machines, Captures captures, MemoryBudget budget, GarbageCollector garbage) {
+    public Sandboxes(
+            Machines machines,
+            Captures captures,
+            Pools pools,
+            MemoryBudget budget,
+            Pressure pressure,
+            GarbageCollector garbage) {
         this.machines = machines;
         this.captures = captures;
+        this.pools = pools;
         this.budget = budget;
+        this.pressure = pressure;
         this.garbage = garbage;
     }
 
@@ -109,7 +122,13 @@ public final class Sandboxes {
                 .filter(sandbox -> sandbox.status() instanceof Status.Starting(Instant since)
                         && since.plus(RESERVATION_LIFE).isAfter(now))
                 .count();
-        budget.checkRoomFor(added.size(), waiting);
+        budget.checkPlacesFor(added.size(), waiting + machines.live().size());
+        try {
+            budget.checkRoomFor(added.size(), waiting);
+        } catch (HostException refusal) {
+            pressure.noteRefusal(added.size() + waiting);
+            throw refusal;
+        }
         added.forEach(id -> sandboxes.put(id, new Sandbox(id, machines, new Status.Starting(now))));
     }
 
@@ -123,13 +142,13 @@ public final class Sandboxes {
         if (!capture.record().isOpenTo(tenantId)) {
             throw new HostException(Kind.NOT_FOUND, "this host has no such capture");
         }
-        start(id, setup, () -> machines.restore(id, tenantId, capture, setup.network()));
+        start(id, setup, () -> pools.restore(id, tenantId, capture, setup.network()));
     }
 
     public void start(String id, GuestSetup setup, Starter starter) throws IOException {
         // A reservation does not outlast hostd.
         reserve(List.of(id));
-        restoreSlots.acquireUninterruptibly();
+        Timeline.time("await_turn", restoreSlots::acquireUninterruptibly);
         CompletableFuture<String> turn = new CompletableFuture<>();
         var _ = turn.completeOnTimeout("slow", LONGEST_TURN.toSeconds(), TimeUnit.SECONDS)
                 .thenRun(restoreSlots::release);
@@ -143,7 +162,7 @@ public final class Sandboxes {
     public void capture(String id, String captureId) throws IOException {
         if (!releasedCaptures.contains(captureId)) {
             try (MemoryBudget.Claim room = budget.newClaim()) {
-                find(id).capture(captures, captureId, room);
+                find(id).capture(captures, captureId, pressure, room);
             }
             garbage.noteCapture();
         }
@@ -156,7 +175,7 @@ public final class Sandboxes {
     /** After a failure, the caller calls {@link #thaw}. */
     public void freeze(String id, String captureId, Freeze freeze) throws IOException {
         try (MemoryBudget.Claim room = budget.newClaim()) {
-            find(id).freeze(captures, captureId, freeze, room);
+            find(id).freeze(captures, captureId, freeze, pressure, room);
         }
     }
 

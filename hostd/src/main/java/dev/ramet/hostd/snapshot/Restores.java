@@ -4,9 +4,12 @@ import com.google.common.base.Throwables;
 import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.hostd.capacity.MemoryBudget;
 import dev.ramet.hostd.capture.Captures;
+import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.machine.GuestSetup;
 import dev.ramet.hostd.machine.Machines;
 import dev.ramet.hostd.sandbox.Sandboxes;
+import dev.ramet.hostd.sandbox.Status;
+import dev.ramet.hostd.timing.Timeline;
 import dev.ramet.hostd.vmm.BootFiles;
 import dev.ramet.hostd.vmm.HostCpu;
 import dev.ramet.hostd.vmm.MachineSize;
@@ -23,6 +26,9 @@ public final class Restores {
 
     public record Request(String sandboxId, String tenantId, String snapshotId, GuestSetup setup, boolean diskOnly) {}
 
+    /** A snapshot of which more is absent than {@code mostEagerBytes} is loaded as it is touched. */
+    public record Policy(long mostEagerBytes, boolean prefetches) {}
+
     /** What this host starts a VM with. */
     public record Host(Machines machines, HostMemory memory, MemoryBudget budget, HostCpu cpu, BootFiles bootFiles) {}
 
@@ -30,13 +36,18 @@ public final class Restores {
     private final Captures captures;
     private final Sandboxes sandboxes;
     private final Host host;
+    private final Policy policy;
+    private final Prefetch prefetch;
     private final LoadedSnapshots loaded;
 
-    public Restores(Snapshots snapshots, Captures captures, Sandboxes sandboxes, Host host) {
+    public Restores(
+            Snapshots snapshots, Captures captures, Sandboxes sandboxes, Host host, Policy policy, Prefetch prefetch) {
         this.snapshots = snapshots;
         this.captures = captures;
         this.sandboxes = sandboxes;
         this.host = host;
+        this.policy = policy;
+        this.prefetch = prefetch;
         this.loaded = new LoadedSnapshots(captures, LINGER);
     }
 
@@ -53,9 +64,10 @@ public final class Restores {
                 restoreWhole(request, held);
             }
         } catch (IOException e) {
-            // A VMM that meets a damaged block only knows that its disk failed.
+            // A VM that meets a damaged block or page only fails.
             boolean damaged = Throwables.getCausalChain(e).stream().anyMatch(DamagedDataException.class::isInstance)
-                    || (snapshots.exists(id) && snapshots.hasDamagedDisk(id));
+                    || (snapshots.exists(id) && snapshots.hasDamagedDisk(id))
+                    || (!HostException.isOutOfSpace(e) && snapshots.hasDamagedMemory(id));
             if (damaged) {
                 throw Snapshots.damaged(id, String.valueOf(e.getMessage()));
             }
@@ -69,6 +81,7 @@ public final class Restores {
 
     /** Frees the memory of a deleted snapshot, once the restores under way are done. */
     public void unload(String id) throws IOException {
+        prefetch.forget(id);
         loaded.forget(id);
     }
 
@@ -94,15 +107,24 @@ public final class Restores {
         // Before the load, which would be wasted on a sandbox that is then refused.
         sandboxes.reserve(List.of(request.sandboxId()));
         try (Captures.Held capture = loaded.hold(held.id(), captureId -> load(held, captureId))) {
+            if (policy.prefetches()) {
+                prefetch.load(held.id(), capture);
+            }
             sandboxes.restore(request.sandboxId(), request.tenantId(), capture, request.setup());
+        }
+        if (policy.prefetches() && sandboxes.status(request.sandboxId()) instanceof Status.Live live) {
+            prefetch.record(held.id(), live.machine());
         }
     }
 
     private void load(Snapshots.Held held, String captureId) throws IOException {
         captures.create(captureId, held.snapshot().capture(), into -> {
             Files.write(into.deviceState(), held.record().deviceState());
-            try (MemoryBudget.Claim room = host.budget().newClaimForSnapshot()) {
-                host.memory().load(held.snapshot().memory(), into.layers(), room);
+            MemoryBudget budget = host.budget();
+            long eagerBytes = Math.min(policy.mostEagerBytes(), budget.unclaimedBytes() - budget.reserveBytes());
+            try (var _ = Timeline.phase("load_snapshot");
+                    MemoryBudget.Claim room = budget.newClaimForSnapshot()) {
+                host.memory().load(held.snapshot().memory(), into.layers(), room, eagerBytes);
             }
         });
     }

@@ -224,6 +224,11 @@ public final class Snapshots {
         return !blocks.isIntact(SnapshotNames.stored(id));
     }
 
+    synchronized boolean hasDamagedMemory(String id) {
+        return stored.get(id) instanceof Snapshot.Whole whole
+                && !whole.memory().imageIds().stream().allMatch(blocks::isIntact);
+    }
+
     /** Durable on return, and needs no free space. A save under way will fail. */
     void delete(String id) throws IOException {
         boolean hadRecord;

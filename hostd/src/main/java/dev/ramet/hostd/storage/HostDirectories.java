@@ -79,6 +79,10 @@ public final class HostDirectories implements Closeable {
         return state.resolve("snapshots");
     }
 
+    public Path workingSets() {
+        return state.resolve("working-sets");
+    }
+
     public Path keptReleases() {
         return state.resolve("firecracker");
     }

@@ -1,7 +1,6 @@
 package dev.ramet.hostd.template;
 
 import static dev.ramet.hostd.capture.CaptureRecord.SYSTEM_TENANT;
-import static dev.ramet.hostd.guest.GuestAgent.await;
 
 import com.google.protobuf.ByteString;
 import dev.ramet.blockstore.BlockStore;
@@ -17,8 +16,6 @@ import dev.ramet.hostd.vmm.BootFiles;
 import dev.ramet.pager.HostMemory;
 import dev.ramet.proto.guest.Output;
 import dev.ramet.proto.guest.OutputChunk;
-import dev.ramet.proto.guest.ReadOutput;
-import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.StartProcess;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,7 +32,6 @@ record TemplateBuilder(
         MemoryBudget budget,
         BootFiles bootFiles) {
     private static final Duration WARM_LIMIT = Duration.ofMinutes(15);
-    private static final String WARM_PROCESS = "warm";
     private static final int MAX_QUOTED_BYTES = 1500;
 
     /** The VM has the template's id while it runs. */
@@ -65,19 +61,8 @@ record TemplateBuilder(
 
     /** Ends with a sync, or every sandbox would write the same dirty pages to its own disk. */
     private static void warm(GuestAgent agent, String script) throws IOException {
-        await(agent.forward(Request.newBuilder()
-                .setStartProcess(StartProcess.newBuilder()
-                        .setProcessId(WARM_PROCESS)
-                        .addAllArgv(List.of("sh", "-c", "sh -c \"$1\" >/dev/null && sync", "sh", script))
-                        .setTimeoutMillis(WARM_LIMIT.toMillis()))
-                .build()));
-        Output output = await(agent.forward(Request.newBuilder()
-                        .setReadOutput(ReadOutput.newBuilder()
-                                .setProcessId(WARM_PROCESS)
-                                .setUntilExit(true)
-                                .setWaitMillis((int) WARM_LIMIT.toMillis()))
-                        .build()))
-                .getOutput();
+        List<String> command = List.of("sh", "-c", "sh -c \"$1\" >/dev/null && sync", "sh", script);
+        Output output = agent.run(StartProcess.newBuilder().addAllArgv(command), WARM_LIMIT);
         if (!output.hasExit() || output.getExit().getExitCode() != 0) {
             ByteString said = ByteString.copyFrom(
                     output.getChunksList().stream().map(OutputChunk::getData).toList());

@@ -8,6 +8,7 @@ import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
 
 /** Files that pass between hostd and a jailed VMM. */
 public final class JailFiles {
@@ -28,6 +29,13 @@ public final class JailFiles {
             Syscall.MKNOD.call(arena.allocateFrom(node.toString()).address(), CHARACTER_DEVICE, number);
         }
         share(node);
+    }
+
+    /** Closes a device's node to the VMM, if there is one. With more userfaultfds it could stall the kernel at will. */
+    public static void revoke(Path node) throws IOException {
+        if (Files.exists(node)) {
+            Files.setPosixFilePermissions(node, Set.of());
+        }
     }
 
     /** Makes a file that a VMM can map as guest memory. It stays empty, since the pager maps over it. */

@@ -1,7 +1,7 @@
 package dev.ramet.hostd.vmm;
 
 import dev.ramet.pager.GuestMemory;
-import dev.ramet.pager.Room;
+import dev.ramet.pager.layer.Room;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
@@ -26,6 +26,9 @@ public interface Vm extends Closeable {
      * @param diskFlushes counts the flushes that the NBD server has been sent
      */
     void capture(Path deviceState, Room room, LongSupplier diskFlushes) throws IOException;
+
+    /** Moves a paused VM's dirty pages to a layer, with room for only a slice of them at a time. */
+    void shed(long sliceBytes, Room room) throws IOException;
 
     /** Lets the VM run, from wherever a pause or capture got to. */
     void resume() throws IOException;

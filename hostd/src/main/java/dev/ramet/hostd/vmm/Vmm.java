@@ -2,6 +2,7 @@ package dev.ramet.hostd.vmm;
 
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.process.VmmRam;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
@@ -11,9 +12,21 @@ import java.util.Set;
  * tree. The caller serves the disk before it starts a VM, and ends the VM by emptying the cgroup.
  */
 public interface Vmm {
+    /** A VMM that has been started for a restore. It needs no guest yet, and its disk may still be blank. */
+    interface Launched extends Closeable {
+        /** Returns once only {@link #restore} is left to do. */
+        void awaitReady() throws IOException;
+
+        /** Continues the guest whose memory and device state a capture holds. */
+        Vm restore(LayerStack memory, Path deviceState) throws IOException;
+    }
+
     VmmIdentity identity();
 
-    /** What {@link #restore} would start for this state: the release that saved it, if that has been kept. */
+    /** What a busy VMM holds of its own, which no spill can take. */
+    long overheadBytes();
+
+    /** What {@link #launch} would start for this state: the release that saved it, if that has been kept. */
     VmmIdentity identityFor(VmmIdentity savedBy) throws IOException;
 
     /** Keeps the installed release, durably, if its programs can be kept. */
@@ -34,8 +47,7 @@ public interface Vmm {
     /** Starts a kernel in memory that is all zeros. A user's guest would fill any log that its console was given. */
     Vm boot(VmHome home, LayerStack memory, BootFiles files, boolean logConsole) throws IOException;
 
-    /** Continues the guest whose memory and device state a capture holds. */
-    Vm restore(VmHome home, VmmIdentity savedBy, LayerStack memory, Path deviceState) throws IOException;
+    Launched launch(VmHome home, VmmIdentity savedBy) throws IOException;
 
     /** Takes over a VM that an earlier hostd started, and may have left paused. */
     Vm adopt(VmHome home, VmmIdentity startedBy, LayerStack memory, VmmRam ram) throws IOException;

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class GuestDiskTest {
@@ -53,9 +54,25 @@ class GuestDiskTest {
 
     private final AilingDisk below = new AilingDisk();
     private final CompletableFuture<String> ended = new CompletableFuture<>();
-    private final GuestDisk disk = new GuestDisk(below, ended, this::noteFull);
+    private final GuestDisk disk = new GuestDisk(below.sizeBytes(), ended, this::noteFull);
     private final List<Boolean> waitingWhenFull = new ArrayList<>();
     private final List<Optional<Duration>> stallAgesWhenFull = new ArrayList<>();
+
+    @BeforeEach
+    void insert() {
+        disk.insert(below);
+    }
+
+    @Test
+    void aBlankDiskReadsAsZerosAndTakesNoWrite() throws IOException {
+        GuestDisk blank = new GuestDisk(3, ended, this::noteFull);
+        ByteBuffer read = ByteBuffer.wrap(new byte[] {1, 2, 3});
+
+        blank.read(0, read);
+
+        assertThat(read.array()).containsOnly(0);
+        assertThatThrownBy(() -> blank.write(0, read.flip())).hasMessage("the VM has no disk yet");
+    }
 
     private void noteFull() {
         stallAgesWhenFull.add(disk.stallAge());

@@ -25,17 +25,22 @@ public final class FrozenStack implements BlockSource, Closeable {
     private final MemoryMap map;
     private final Map<LayerId, PageSet> visible;
     private final ReverseIndex.View view;
+    private final PageStore store;
+    private final Map<LayerId, PageSet> absent = new HashMap<>();
     private final Map<LayerId, FileChannel> files = new HashMap<>();
 
-    private FrozenStack(MemoryMap map, Map<LayerId, PageSet> visible, ReverseIndex.View view) {
+    private FrozenStack(MemoryMap map, Map<LayerId, PageSet> visible, ReverseIndex.View view, PageStore store) {
         this.map = map;
         this.visible = visible;
         this.view = view;
+        this.store = store;
     }
 
-    static FrozenStack of(LayerStack stack, Map<LayerId, PageSet> visible, ReverseIndex.View view) throws IOException {
-        FrozenStack frozen = new FrozenStack(stack.map(), visible, view);
+    static FrozenStack of(LayerStack stack, Map<LayerId, PageSet> visible, ReverseIndex.View view, PageStore store)
+            throws IOException {
+        FrozenStack frozen = new FrozenStack(stack.map(), visible, view, store);
         view.set(visible);
+        frozen.absent.putAll(stack.residency().absent(visible));
         try {
             for (LayerId layer : visible.keySet()) {
                 frozen.files.put(layer, FileChannel.open(stack.file(layer)));
@@ -63,8 +68,24 @@ public final class FrozenStack implements BlockSource, Closeable {
         return view.pages().getOrDefault(layer, PageSet.EMPTY);
     }
 
-    /** Fills the target from pages that are {@link #readable}. */
+    /** Fills the target from pages that are {@link #readable}. Those that are absent stay so. */
     public void read(LayerId layer, long offset, ByteBuffer target) throws IOException {
+        ByteBuffer whole = target.slice();
+        readFile(layer, offset, target);
+        if (!absent.containsKey(layer) || !whole.hasRemaining()) {
+            return;
+        }
+        long end = offset + whole.remaining();
+        PageSet touched = PageSet.of(new PageRun(offset / PAGE_BYTES, Math.ceilDiv(end, PAGE_BYTES)));
+        store.read(layer, touched.intersect(requireNonNull(absent.get(layer))), (pagesOffset, pages) -> {
+            long from = Math.max(offset, pagesOffset);
+            long to = Math.min(end, pagesOffset + pages.remaining());
+            whole.put((int) (from - offset), pages, (int) (from - pagesOffset), (int) (to - from));
+        });
+    }
+
+    /** Reading a hole gives zeros, and leaves it a hole. */
+    private void readFile(LayerId layer, long offset, ByteBuffer target) throws IOException {
         FileChannel file = requireNonNull(files.get(layer));
         long origin = offset - target.position();
         while (target.hasRemaining()) {

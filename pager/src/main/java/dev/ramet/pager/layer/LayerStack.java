@@ -16,11 +16,12 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A directory that holds a memory map and a hard link to each layer in it. The kernel frees a layer with its last
- * link. The map's file is written last and deleted first, so a directory that has one has all its pages. A VMM is
- * shown its own directory and no other.
+ * link. The map's file is written last and deleted first, so a directory that has one has all its pages, in its layers
+ * or in the store. A VMM is shown its own directory and no other.
  */
 public final class LayerStack {
     private static final String MAP_FILE = "map";
@@ -31,8 +32,12 @@ public final class LayerStack {
     private final boolean inherited;
     private final ReverseIndex.View visible;
 
-    /** Pages that the map has moved on from, and that the VMM may still read. */
+    /** Pages that the map has moved on from, or that a remap leaves unwatched for a moment. The VMM may read them. */
     private final ReverseIndex.View stillMapped;
+
+    private final Residency residency;
+    private final CompletableFuture<IOException> lost = new CompletableFuture<>();
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
     private volatile MemoryMap map;
     private PageSet pagesToRemap = PageSet.EMPTY;
@@ -45,7 +50,8 @@ public final class LayerStack {
         this.map = map;
         this.inherited = inherited;
         this.visible = index.newView();
-        this.stillMapped = index.newView();
+        this.stillMapped = index.newView().pin();
+        this.residency = new Residency(this, index, stacks.store());
     }
 
     static MemoryMap readMap(Path directory) throws IOException {
@@ -69,6 +75,20 @@ public final class LayerStack {
         return inherited;
     }
 
+    public Residency residency() {
+        return residency;
+    }
+
+    /** Completes if a page that the VMM waits for cannot be read. The VMM waits on, and is of no more use. */
+    public CompletableFuture<IOException> lost() {
+        return lost;
+    }
+
+    /** Runs once the stack has been dropped, or this process has let go of it. */
+    public void onClose(Runnable step) {
+        var _ = closed.thenRun(step);
+    }
+
     /** Makes another directory, on the same file system, that shares every page with this one. */
     public synchronized LayerStack shareInto(Path otherDirectory) throws IOException {
         requireOpen();
@@ -77,7 +97,7 @@ public final class LayerStack {
             other.see(pages);
             for (Map.Entry<LayerId, PageSet> layer : pages.entrySet()) {
                 Path link = Files.createLink(other.file(layer.getKey()), file(layer.getKey()));
-                index.addLink(layer.getKey(), link, layer.getValue());
+                index.addLink(layer.getKey(), link, PageSet.EMPTY);
             }
         });
     }
@@ -85,12 +105,12 @@ public final class LayerStack {
     /** The stack as it is now, to read whatever becomes of it. */
     public synchronized FrozenStack freeze() throws IOException {
         requireOpen();
-        return FrozenStack.of(this, visible.pages(), index.newView());
+        return FrozenStack.of(this, visible.pages(), index.newView().pin(), stacks.store());
     }
 
     /**
      * Puts a layer, already written to its {@link #file}, on top, and unlinks the layers that it hides. The pages that
-     * it hides are kept until {@link #markRemapped}.
+     * it hides are kept until {@link #markRemapped}. The top layer can be given more pages, until the stack is shared.
      */
     public synchronized void push(LayerId layer, PageSet pages) throws IOException {
         requireOpen();
@@ -100,6 +120,7 @@ public final class LayerStack {
         publish(layer);
         commit(next);
         stillMapped.add(notIn(after, before));
+        stillMapped.add(Map.of(layer, pages));
         pagesToRemap = pagesToRemap.plus(pages);
         visible.set(after);
         for (LayerId old : before.keySet()) {
@@ -122,6 +143,18 @@ public final class LayerStack {
                 stale.values().stream().reduce(pagesToRemap, PageSet::plus).intersect(map.written());
     }
 
+    /** Makes these pages present, and keeps them so until {@link #markRemapped}. */
+    public void pinUntilRemapped(PageSet pages, Room room) throws IOException {
+        addTo(stillMapped, pages);
+        residency.refill(pages, room);
+    }
+
+    /** Makes every page present for good, for a VMM whose faults cannot be served. */
+    public void pin(Room room) throws IOException {
+        visible.pin();
+        residency.refill(PageSet.of(map.whole()), room);
+    }
+
     /** Where the VMM may not be mapped as the map says: the last layer, and any whose remap did not finish. */
     public synchronized PageSet pagesToRemap() {
         return pagesToRemap;
@@ -136,6 +169,16 @@ public final class LayerStack {
     public synchronized void dropUnseenLayers() throws IOException {
         deleteLayers(
                 directory, visible.pages().keySet().stream().map(this::file).collect(toSet()));
+    }
+
+    Map<LayerId, PageSet> visiblePages() {
+        return visible.pages();
+    }
+
+    /** Under the monitor, so that the pages are never without a view, and the store keeps them. */
+    synchronized void addTo(ReverseIndex.View view, PageSet pages) throws IOException {
+        requireOpen();
+        view.add(map.pagesByLayer(pages));
     }
 
     void see(Map<LayerId, PageSet> pages) {
@@ -165,6 +208,7 @@ public final class LayerStack {
 
     /** Leaves the index, and leaves the files as they are. */
     synchronized void forget() {
+        closed.complete(null);
         visible.pages().keySet().forEach(layer -> index.removeLink(layer, file(layer)));
         visible.set(Map.of());
         markRemapped();

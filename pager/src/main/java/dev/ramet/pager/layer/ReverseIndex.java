@@ -19,8 +19,9 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Who sees each page of each resident layer. A page may be punched only while no {@link View} has it, so whoever is
- * about to depend on a page puts it in a view first. Nothing slow happens under this object's monitor.
+ * Who sees each page of each layer, and which pages its file holds. A page may be discarded only while no {@link View}
+ * has it, and spilled only while no view pins it, so whoever is about to depend on a page puts it in a view first.
+ * Nothing slow happens under this object's monitor.
  */
 final class ReverseIndex {
     private static final class Layer {
@@ -31,11 +32,11 @@ final class ReverseIndex {
         final Set<Path> links = new LinkedHashSet<>();
 
         /** Held while the file is punched or refilled, and taken before the index's monitor. */
-        final Lock changing = new ReentrantLock();
+        final Lock changing = new ReentrantLock(true);
 
         long inode;
 
-        /** The pages that the file is known to hold. Its holes prove nothing: a mapper's fault fills one with zeros. */
+        /** The pages that the file is known to hold. A page that is in a view and not here is in the store. */
         PageSet present = PageSet.EMPTY;
 
         /** The pages that have lost a viewer since the last punch. */
@@ -47,6 +48,15 @@ final class ReverseIndex {
     /** The pages that one stack, VMM or reader depends on. */
     final class View {
         private Map<LayerId, PageSet> seen = Map.of();
+        private boolean pins;
+
+        /** From now on, those of its pages that are present stay so. */
+        View pin() {
+            synchronized (ReverseIndex.this) {
+                pins = true;
+                return this;
+            }
+        }
 
         Map<LayerId, PageSet> pages() {
             synchronized (ReverseIndex.this) {
@@ -96,8 +106,8 @@ final class ReverseIndex {
         return new View();
     }
 
-    /** Notes a link whose file holds these pages, which are in a view already. */
-    synchronized void addLink(LayerId id, Path link, PageSet held) throws IOException {
+    /** Notes a link whose file holds these pages, which are in a view already. False if the file is not the layer's. */
+    synchronized boolean addLink(LayerId id, Path link, PageSet held) throws IOException {
         long inode = (long) Files.getAttribute(link, "unix:ino");
         Layer layer = layer(id);
         if (layer.links.isEmpty()) {
@@ -108,6 +118,7 @@ final class ReverseIndex {
             layer.links.add(link);
             layer.present = layer.present.plus(held);
         }
+        return layer.inode == inode;
     }
 
     /** Makes a link to the layer's file, or an empty file if it has none. */
@@ -133,8 +144,70 @@ final class ReverseIndex {
         forgetIfUnused(id);
     }
 
-    synchronized PageSet absent(LayerId id, PageSet pages) {
-        return pages.minus(layer(id).present);
+    /** Those of a view's pages that the file behind this link lacks. A layer's second file lacks none. */
+    synchronized PageSet absent(LayerId id, Path link, PageSet pages) {
+        Layer layer = layers.get(id);
+        return layer != null && layer.links.contains(link) ? pages.minus(layer.present) : PageSet.EMPTY;
+    }
+
+    /** Those of the pages that the layer's file holds, and that no view pins. */
+    synchronized PageSet evictable(LayerId id, Path link, PageSet pages) {
+        Layer layer = layers.get(id);
+        if (layer == null || !layer.links.contains(link)) {
+            return PageSet.EMPTY;
+        }
+        PageSet unpinned = pages.intersect(layer.present);
+        for (Map.Entry<View, PageSet> viewer : layer.viewers.entrySet()) {
+            if (viewer.getKey().pins) {
+                unpinned = unpinned.minus(viewer.getValue());
+            }
+        }
+        return unpinned;
+    }
+
+    /** Whether a view has a page of the layer that only the store holds. */
+    synchronized boolean lacksSeenPages(LayerId id) {
+        Layer layer = layers.get(id);
+        return layer != null
+                && layer.viewers.values().stream()
+                        .anyMatch(seen -> !seen.minus(layer.present).isEmpty());
+    }
+
+    /** Writes those of a view's pages that the layer's file lacks. The caller holds the {@link #changeLock}. */
+    void fill(LayerId id, Path link, PageSet pages, PageStore store) throws IOException {
+        PageSet absent;
+        LayerFile opened;
+        synchronized (this) {
+            absent = absent(id, link, pages);
+            if (absent.isEmpty()) {
+                return;
+            }
+            opened = LayerFile.open(link);
+        }
+        try (LayerFile file = opened;
+                HoleFiller holes = new HoleFiller(file, absent)) {
+            store.read(id, absent, holes);
+            markPresent(id, file.inode(), absent);
+        }
+    }
+
+    /** The last link may have gone meanwhile, and the layer may even have a new file. */
+    private synchronized void markPresent(LayerId id, long inode, PageSet pages) {
+        Layer layer = layer(id);
+        if (!layer.links.isEmpty() && layer.inode == inode) {
+            layer.present = layer.present.plus(pages);
+        }
+    }
+
+    /** Punches those of a view's pages that nobody pins, and returns the bytes freed. The store must have them all. */
+    long evict(LayerId id, Path link, PageSet pages) throws IOException {
+        Lock changing = changeLock(id);
+        changing.lock();
+        try {
+            return punch(beginEviction(id, link, pages));
+        } finally {
+            changing.unlock();
+        }
     }
 
     /** For a layer that is in one of the caller's views. */
@@ -159,7 +232,7 @@ final class ReverseIndex {
             Layer layer = entry.getValue();
             if (layer.changing.tryLock()) {
                 try {
-                    freedBytes += punchUnseen(entry.getKey(), layer);
+                    freedBytes += punch(beginPunch(entry.getKey(), layer));
                 } catch (IOException e) {
                     failures.add(e);
                 } finally {
@@ -179,8 +252,7 @@ final class ReverseIndex {
         return stock;
     }
 
-    private long punchUnseen(LayerId id, Layer layer) throws IOException {
-        Optional<Punch> punch = beginPunch(id, layer);
+    private static long punch(Optional<Punch> punch) throws IOException {
         if (punch.isEmpty()) {
             return 0;
         }
@@ -200,15 +272,27 @@ final class ReverseIndex {
                 return Optional.empty();
             }
         }
+        Optional<Punch> punch = takeOut(layer, layer.released);
+        if (punch.isPresent()) {
+            layer.released = PageSet.EMPTY;
+            withReleasedPages.remove(id);
+        }
+        return punch;
+    }
+
+    private synchronized Optional<Punch> beginEviction(LayerId id, Path link, PageSet pages) throws IOException {
+        PageSet evictable = evictable(id, link, pages);
+        return evictable.isEmpty() ? Optional.empty() : takeOut(layer(id), evictable);
+    }
+
+    private static Optional<Punch> takeOut(Layer layer, PageSet pages) throws IOException {
         Path link = layer.links.iterator().next();
         // A link that the index does not know is a stack that is not open, which may see any page.
         if ((int) Files.getAttribute(link, "unix:nlink") != layer.links.size()) {
             return Optional.empty();
         }
-        Punch punch = new Punch(LayerFile.open(link), layer.released);
-        layer.present = layer.present.minus(layer.released);
-        layer.released = PageSet.EMPTY;
-        withReleasedPages.remove(id);
+        Punch punch = new Punch(LayerFile.open(link), pages);
+        layer.present = layer.present.minus(pages);
         return Optional.of(punch);
     }
 

@@ -9,7 +9,6 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,9 +16,9 @@ import java.util.concurrent.locks.Lock;
 
 /** The open stacks of one host, by directory. Calls for one directory take turns; any others may run at once. */
 public final class Stacks {
-    /** Writes the pages that are not resident, each layer's to its file in the stack. */
-    public interface Refiller {
-        void refill(LayerStack stack, Map<LayerId, PageSet> absent) throws IOException;
+    /** Picks, of the pages that a new stack lacks, those that are read before it is handed out. */
+    public interface Eagerness {
+        Map<LayerId, PageSet> pick(Map<LayerId, PageSet> absent) throws IOException;
     }
 
     interface Linker {
@@ -28,6 +27,11 @@ public final class Stacks {
 
     private final ReverseIndex index = new ReverseIndex();
     private final Map<Path, LayerStack> open = new ConcurrentHashMap<>();
+    private final PageStore store;
+
+    public Stacks(PageStore store) {
+        this.store = store;
+    }
 
     /** Makes the directory, for memory that is all zeros. */
     public LayerStack create(Path directory, long sizeBytes) throws IOException {
@@ -44,7 +48,7 @@ public final class Stacks {
         stack.see(visible);
         try {
             for (Map.Entry<LayerId, PageSet> layer : visible.entrySet()) {
-                index.addLink(layer.getKey(), stack.file(layer.getKey()), layer.getValue());
+                openLayer(layer.getKey(), stack.file(layer.getKey()), layer.getValue());
                 // What the last process had yet to punch is not recorded.
                 index.release(layer.getKey(), PageSet.of(stack.map().whole()));
             }
@@ -56,16 +60,36 @@ public final class Stacks {
         return stack;
     }
 
-    /** Makes a stack from the layers' resident files, where there are any, and has their absent pages written. */
-    public LayerStack assemble(Path directory, MemoryMap map, Refiller refiller) throws IOException {
+    /** A page of a layer is either right or a hole, since only a whole page is ever put into one. */
+    private void openLayer(LayerId layer, Path link, PageSet visible) throws IOException {
+        boolean isLayersFile = index.addLink(layer, link, PageSet.EMPTY);
+        PageSet unknown = isLayersFile ? index.absent(layer, link, visible) : visible;
+        if (unknown.isEmpty()) {
+            return;
+        }
+        try (LayerFile file = LayerFile.openToRead(link)) {
+            // Any tenant's VMM can reach a template's holes, and fill them with zeros.
+            PageSet held = layer.isTemplate() ? unknown.intersect(file.data()) : file.data();
+            if (!index.addLink(layer, link, held) && !unknown.minus(held).isEmpty()) {
+                throw new IOException(link + " is a second file of its layer, and lacks pages");
+            }
+        }
+    }
+
+    /** Makes a stack from the layers' resident files, where there are any, and reads some of the pages that they lack. */
+    public LayerStack assemble(Path directory, MemoryMap map, Eagerness eagerness, PageStore source)
+            throws IOException {
         Map<LayerId, PageSet> visible = map.pagesByLayer();
         return build(directory, map, stack -> {
             stack.see(visible);
             for (LayerId layer : visible.keySet()) {
                 index.createLink(layer, stack.file(layer));
                 stack.publish(layer);
+                try (LayerFile file = LayerFile.open(stack.file(layer))) {
+                    file.growTo(map.whole().lengthBytes());
+                }
             }
-            refill(stack, visible, refiller);
+            refill(stack, eagerness, source);
         });
     }
 
@@ -82,6 +106,20 @@ public final class Stacks {
     /** Returns the bytes freed. */
     public long reclaim() throws IOException {
         return index.reclaim();
+    }
+
+    /** Whether somebody sees a page of the layer that only the store holds. */
+    public boolean needsStore(LayerId layer) {
+        return index.lacksSeenPages(layer);
+    }
+
+    /** Lets go of every stack, and leaves their files for the next process. */
+    public void close() {
+        open.values().forEach(LayerStack::forget);
+    }
+
+    PageStore store() {
+        return store;
     }
 
     ReverseIndex index() {
@@ -108,8 +146,9 @@ public final class Stacks {
     }
 
     /** Of several loads that lack the same pages, one writes them and the others wait. */
-    private void refill(LayerStack stack, Map<LayerId, PageSet> visible, Refiller refiller) throws IOException {
-        List<LayerId> inLockOrder = absent(visible).keySet().stream()
+    private void refill(LayerStack stack, Eagerness eagerness, PageStore source) throws IOException {
+        Map<LayerId, PageSet> lacking = stack.residency().absent(stack.visiblePages());
+        List<LayerId> inLockOrder = lacking.keySet().stream()
                 .sorted(Comparator.comparingLong(LayerId::value))
                 .toList();
         List<Lock> held = new ArrayList<>();
@@ -118,21 +157,13 @@ public final class Stacks {
                 held.add(index.changeLock(layer));
                 held.getLast().lock();
             }
-            Map<LayerId, PageSet> absent = absent(visible);
-            refiller.refill(stack, absent);
-            for (Map.Entry<LayerId, PageSet> layer : absent.entrySet()) {
-                index.addLink(layer.getKey(), stack.file(layer.getKey()), layer.getValue());
+            for (Map.Entry<LayerId, PageSet> layer :
+                    eagerness.pick(stack.residency().absent(lacking)).entrySet()) {
+                index.fill(layer.getKey(), stack.file(layer.getKey()), layer.getValue(), source);
             }
         } finally {
             held.forEach(Lock::unlock);
         }
-    }
-
-    private Map<LayerId, PageSet> absent(Map<LayerId, PageSet> visible) {
-        Map<LayerId, PageSet> absent = new HashMap<>();
-        visible.forEach((layer, pages) -> absent.put(layer, index.absent(layer, pages)));
-        absent.values().removeIf(PageSet::isEmpty);
-        return absent;
     }
 
     private static Path key(Path directory) {

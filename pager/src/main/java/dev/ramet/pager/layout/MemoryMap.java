@@ -63,6 +63,15 @@ public record MemoryMap(List<Extent> extents) {
 
     /** The pages that are read from each layer that can be seen. */
     public Map<LayerId, PageSet> pagesByLayer() {
+        return byLayer(extents);
+    }
+
+    /** Those of these pages that are read from each layer. */
+    public Map<LayerId, PageSet> pagesByLayer(PageSet pages) {
+        return byLayer(extentsOn(pages));
+    }
+
+    private static Map<LayerId, PageSet> byLayer(List<Extent> extents) {
         Map<LayerId, PageSet.Builder> builders = new HashMap<>();
         for (Extent extent : extents) {
             builders.computeIfAbsent(extent.layer(), _ -> new PageSet.Builder()).add(extent.run());

@@ -4,6 +4,9 @@ package dev.ramet.pager.layout;
 public record PageRun(long start, long end) {
     public static final int PAGE_BYTES = 4096;
 
+    /** The block store keeps so many pages as one chunk, and decodes all of them for a read of any. */
+    public static final int CHUNK_PAGES = 16;
+
     public PageRun {
         if (start < 0 || end <= start) {
             throw new IllegalArgumentException("not a run of pages: " + start + ".." + end);

@@ -73,6 +73,30 @@ public final class PageSet {
         return common.build();
     }
 
+    /** In ascending parts of about so many pages. A run is cut only at a multiple of the alignment. */
+    public List<PageSet> slices(long slicePages, int alignment) {
+        List<PageSet> slices = new ArrayList<>();
+        Builder slice = new Builder();
+        long left = slicePages;
+        for (PageRun run : runs) {
+            for (long start = run.start(); start < run.end(); ) {
+                long end = Math.min(run.end(), Math.ceilDiv(start + left, alignment) * alignment);
+                slice.add(start, end);
+                left -= end - start;
+                start = end;
+                if (left <= 0) {
+                    slices.add(slice.build());
+                    slice = new Builder();
+                    left = slicePages;
+                }
+            }
+        }
+        if (left < slicePages) {
+            slices.add(slice.build());
+        }
+        return slices;
+    }
+
     /** The parts of this set's runs that lie inside the bounds. */
     public List<PageRun> within(PageRun bounds) {
         List<PageRun> inside = new ArrayList<>();

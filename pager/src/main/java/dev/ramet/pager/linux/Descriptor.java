@@ -13,6 +13,7 @@ import java.nio.file.Path;
 public record Descriptor(long number) implements Closeable {
     public static final long O_RDONLY = 0;
     public static final long O_RDWR = 2;
+    public static final long O_NONBLOCK = 0x800;
     public static final long O_CLOEXEC = 0x80000;
 
     public static Descriptor open(Path file, long flags) throws IOException {

@@ -21,21 +21,31 @@ public enum Syscall {
     LSEEK(8),
     MMAP(9),
     MPROTECT(10),
+    MUNMAP(11),
     IOCTL(16),
+    PWRITE(18),
     MADVISE(28),
     SOCKET(41),
     CONNECT(42),
     WAIT4(61),
+    KILL(62),
     FCNTL(72),
+    FTRUNCATE(77),
     PTRACE(101),
     MKNOD(133),
+    SETPRIORITY(141),
     PRCTL(157),
     MOUNT(165),
     UMOUNT2(166),
+    EPOLL_WAIT(232),
+    EPOLL_CTL(233),
     UNSHARE(272),
     FALLOCATE(285),
+    EPOLL_CREATE1(291),
     SETNS(308),
-    PROCESS_VM_READV(310);
+    PROCESS_VM_READV(310),
+    PIDFD_OPEN(434),
+    PIDFD_GETFD(438);
 
     private static final int MAX_ARGUMENTS = 6;
     private static final int EINTR = 4;

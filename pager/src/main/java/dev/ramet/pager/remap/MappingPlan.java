@@ -8,6 +8,7 @@ import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.linux.Descriptor;
 import dev.ramet.pager.linux.Syscall;
 import dev.ramet.pager.linux.SyscallException;
+import dev.ramet.pager.linux.Userfaultfd;
 import dev.ramet.pager.process.RamRegion;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -22,7 +23,7 @@ import java.util.Map;
 
 /**
  * The system calls that a VMM is to make, in the form that the stub reads: two words for the outcome (the offset of
- * the step at which it stopped, and that step's error), the steps, an end mark, and then the layers' paths.
+ * the step at which it stopped, and that step's error), the steps, an end mark, and then the paths.
  */
 public final class MappingPlan {
     static final int OUTCOME_BYTES = 2 * Long.BYTES;
@@ -35,12 +36,13 @@ public final class MappingPlan {
     private static final long ANONYMOUS = 0x20;
     private static final long MADV_NOHUGEPAGE = 15;
 
-    /** The stub supplies mmap's descriptor, so a step has the call's other five arguments. */
+    /** The stub supplies the descriptor of an mmap or an ioctl, so a step has the other arguments. */
     private record Step(Syscall call, long first, long second, long third, long fourth, long fileOffset) {}
 
     private final List<RamRegion> regions;
     private final List<Step> steps = new ArrayList<>();
     private final ByteArrayOutputStream paths = new ByteArrayOutputStream();
+    private int firstOptionalStep = Integer.MAX_VALUE;
 
     public MappingPlan(List<RamRegion> regions) {
         this.regions = regions;
@@ -65,10 +67,21 @@ public final class MappingPlan {
         }
         runsByLayer.remove(LayerId.ZEROS);
         runsByLayer.forEach((layer, runs) -> {
-            steps.add(new Step(Syscall.OPEN, paths.size(), Descriptor.O_RDONLY | Descriptor.O_CLOEXEC, 0, 0, 0));
-            paths.writeBytes((layerDirectory.resolve(layer.fileName()) + "\0").getBytes(UTF_8));
+            open(layerDirectory.resolve(layer.fileName()));
             runs.forEach(this::mapOpenLayer);
         });
+    }
+
+    /** Ends the plan with making a userfaultfd, which the VMM then keeps. The plan succeeds even if this fails. */
+    public void tryToCreateUserfaultfd() {
+        firstOptionalStep = steps.size();
+        open(Userfaultfd.DEVICE);
+        steps.add(new Step(Syscall.IOCTL, 0, Userfaultfd.IOC_NEW, Userfaultfd.FLAGS, 0, 0));
+    }
+
+    private void open(Path file) {
+        steps.add(new Step(Syscall.OPEN, paths.size(), Descriptor.O_RDONLY | Descriptor.O_CLOEXEC, 0, 0, 0));
+        paths.writeBytes((file + "\0").getBytes(UTF_8));
     }
 
     private void mapOpenLayer(PageRun run) {
@@ -112,6 +125,9 @@ public final class MappingPlan {
         long index = (stoppedAtOffset - OUTCOME_BYTES) / STEP_BYTES;
         if (index < 0 || index >= steps.size()) {
             throw new IOException("the VMM garbled its mapping plan: " + Arrays.asList(stoppedAtOffset, negatedErrno));
+        }
+        if (index >= firstOptionalStep) {
+            return;
         }
         Step step = steps.get((int) index);
         throw new SyscallException(step.call(), new long[] {step.first(), step.second()}, (int) -negatedErrno);

@@ -18,28 +18,26 @@ public final class RamInterceptor {
     private static final long READ_WRITE = 0x3;
     private static final long MAP_NORESERVE = 0x4000;
 
-    public interface Planner {
-        /** Writes the plan for these regions to its file. */
-        void plan(List<RamRegion> regions) throws IOException;
+    public interface Mapper {
+        /** The remapper returns only once its plan has run, and the VMM stays stopped until this returns. */
+        void map(List<RamRegion> regions, Remapper remapper) throws IOException;
     }
 
     private RamInterceptor() {}
 
     /**
-     * Watches the main thread until it has mapped each region, in order, and then launches a plan in it.
+     * Watches the main thread until it has mapped each region, in order, and then hands it to the mapper.
      *
      * @param trigger asks the VMM to start, without waiting for it; if that fails, it must kill the VMM
      */
-    public static void intercept(long pid, List<PageRun> expected, Runnable trigger, PlanFile file, Planner planner)
-            throws IOException {
+    public static void intercept(long pid, List<PageRun> expected, Runnable trigger, Mapper mapper) throws IOException {
         Tracee.whileStopped(pid, tracee -> {
             trigger.run();
             List<RamRegion> regions = new ArrayList<>();
             for (PageRun run : expected) {
                 regions.add(new RamRegion(run, awaitMapping(tracee, run.lengthBytes())));
             }
-            planner.plan(regions);
-            Stub.launch(tracee, file);
+            mapper.map(regions, (_, plan) -> Stub.run(tracee, plan));
         });
     }
 

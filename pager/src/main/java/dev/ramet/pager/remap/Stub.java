@@ -40,7 +40,7 @@ final class Stub {
     private static final List<Registers.Name> SAVED =
             List.of(R15, R12, RBP, RBX, R11, R10, R9, R8, RAX, RCX, RDX, RSI, RDI, EFLAGS, RIP);
 
-    /** The code's last instruction skips both: the plan's path, and the thread's own red zone. */
+    /** The code's return skips both: the plan's path, and the thread's own red zone. */
     private static final int PATH_BYTES = 128;
 
     private static final int RED_ZONE_BYTES = 128;
@@ -53,12 +53,24 @@ final class Stub {
     private Stub() {}
 
     static void launch(Tracee tracee, PlanFile plan) throws IOException {
+        enter(tracee, plan, tracee.registers().asResumed());
+    }
+
+    /** Returns once the plan has run, with the thread stopped where it was. The tracer's death before that kills it. */
+    static void run(Tracee tracee, PlanFile plan) throws IOException {
+        Registers resumed = tracee.registers().asResumed();
+        long trapAddress = spareCodeAddress(tracee) + CODE.length - 1;
+        enter(tracee, plan, resumed.with(RIP, trapAddress));
+        tracee.runToTrap();
+        tracee.setRegisters(resumed);
+    }
+
+    private static void enter(Tracee tracee, PlanFile plan, Registers resumed) throws IOException {
         Path planInVmm = plan.pathInVmm();
         byte[] path = planInVmm.toString().getBytes(UTF_8);
         if (path.length >= PATH_BYTES) {
             throw new IOException("the path " + planInVmm + " is longer than " + (PATH_BYTES - 1) + " bytes");
         }
-        Registers resumed = tracee.registers().asResumed();
         byte[] frame = new byte[SAVED.size() * Long.BYTES + PATH_BYTES];
         ByteBuffer out = ByteBuffer.wrap(frame).order(ByteOrder.nativeOrder());
         SAVED.forEach(name -> out.putLong(resumed.get(name)));

@@ -29,7 +29,8 @@ final class Tracee {
     private static final long INTERRUPT = 0x4207;
     private static final int EVENT_STOP = 128;
     private static final int STOPPED = 0x7f;
-    private static final int SYSCALL_STOP = 0x80 | 5;
+    private static final int SIGTRAP = 5;
+    private static final int SYSCALL_STOP = 0x80 | SIGTRAP;
     private static final long ENOSYS = -38;
     private static final long WNOHANG = 1;
     private static final long WALL = 0x40000000;
@@ -136,6 +137,13 @@ final class Tracee {
             if (atSyscall && registers().get(Registers.Name.RAX) != ENOSYS) {
                 return registers();
             }
+        }
+    }
+
+    /** Runs the thread until it meets a breakpoint. That has no limit either. */
+    void runToTrap() throws IOException {
+        for (int signal = 0; signal != SIGTRAP; signal = signalToDeliver(nextStop(WALL))) {
+            Syscall.PTRACE.call(CONT, pid, 0, signal);
         }
     }
 

@@ -2,9 +2,17 @@ package dev.ramet.pager.stored;
 
 import dev.ramet.blockstore.BlockSource;
 import dev.ramet.blockstore.BlockStore;
+import dev.ramet.blockstore.ByteRange;
 import dev.ramet.blockstore.DamagedDataException;
+import dev.ramet.blockstore.ImageBatch;
+import dev.ramet.pager.layer.FrozenStack;
+import dev.ramet.pager.layer.LayerWriter;
+import dev.ramet.pager.layer.PageSink;
+import dev.ramet.pager.layout.PageSet;
+import dev.ramet.pager.layout.Placement;
 import java.io.IOException;
 import java.lang.ref.SoftReference;
+import java.util.List;
 
 /** An image of some of a layer's pages. It is in the store once the batch that it was added to has committed. */
 final class Part {
@@ -27,11 +35,28 @@ final class Part {
         return blocks.isIntact(id.imageId());
     }
 
-    BlockSource image() throws IOException {
+    private BlockSource image() throws IOException {
         if (!blocks.hasImage(id.imageId())) {
             throw new DamagedDataException("image " + id.imageId() + " is missing from the block store");
         }
         return blocks.image(id.imageId());
+    }
+
+    /** Gives the sink those of the pages that it holds, and returns the rest. */
+    PageSet read(PageSet pages, PageSink sink) throws IOException {
+        PartLayout known = layout();
+        List<Placement> found = known.locate(pages);
+        if (!found.isEmpty()) {
+            LayerWriter.unpack(image(), found, sink);
+        }
+        return pages.minus(known.pages());
+    }
+
+    /** Has the batch store these pages of the stack as this part. */
+    void addTo(ImageBatch batch, FrozenStack stack, PageSet pages) throws IOException {
+        BlockSource image =
+                remember(new PartLayout(pages)).imageOf((offset, target) -> stack.read(id.layer(), offset, target));
+        batch.add(id.imageId(), image, List.of(new ByteRange(0, image.sizeBytes())));
     }
 
     PartLayout layout() throws IOException {
@@ -39,7 +64,7 @@ final class Part {
         return known != null ? known : remember(PartLayout.read(id.imageId(), image()));
     }
 
-    PartLayout remember(PartLayout known) {
+    private PartLayout remember(PartLayout known) {
         layout = new SoftReference<>(known);
         return known;
     }

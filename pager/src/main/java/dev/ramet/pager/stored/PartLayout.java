@@ -1,5 +1,6 @@
 package dev.ramet.pager.stored;
 
+import static dev.ramet.pager.layout.PageRun.CHUNK_PAGES;
 import static dev.ramet.pager.layout.PageRun.PAGE_BYTES;
 
 import dev.ramet.blockstore.BlockSource;
@@ -11,16 +12,17 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.TreeMap;
 
 /**
  * Where a part's image has its pages: a header that lists them, then the scattered pages end to end, then each aligned
  * 64 KiB that is whole as a chunk of its own. So a few scattered pages make few chunks, and bulk data deduplicates.
  */
 final class PartLayout {
-    static final int CHUNK_PAGES = 16;
-
     private static final int MAGIC = 0x524c4159; // "RLAY"
     private static final int VERSION = 1;
     private static final int FIXED_BYTES = 3 * Integer.BYTES;
@@ -33,6 +35,7 @@ final class PartLayout {
 
     private final PageSet pages;
     private final List<Placement> placements = new ArrayList<>();
+    private final NavigableMap<Long, Placement> byEndPage = new TreeMap<>();
 
     PartLayout(PageSet pages) {
         this.pages = pages;
@@ -75,9 +78,19 @@ final class PartLayout {
 
     /** Where the image has those of these pages that it holds, in the image's order. */
     List<Placement> locate(PageSet wanted) {
-        return placements.stream()
-                .flatMap(placement -> wanted.within(placement.run()).stream().map(placement::narrowTo))
-                .toList();
+        List<Placement> found = new ArrayList<>();
+        for (PageRun run : wanted.runs()) {
+            for (Placement placement : byEndPage.tailMap(run.start(), false).values()) {
+                PageRun held = placement.run();
+                if (held.start() >= run.end()) {
+                    break;
+                }
+                found.add(placement.narrowTo(
+                        new PageRun(Math.max(run.start(), held.start()), Math.min(run.end(), held.end()))));
+            }
+        }
+        found.sort(Comparator.comparingLong(Placement::sourcePage));
+        return found;
     }
 
     /** The image's content. */
@@ -98,6 +111,7 @@ final class PartLayout {
         long next = firstPage;
         for (PageRun run : some.runs()) {
             placements.add(new Placement(run, next));
+            byEndPage.put(run.end(), placements.getLast());
             next += run.pages();
         }
         return next;

@@ -8,9 +8,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,39 +31,61 @@ public final class Parts {
     }
 
     private static final class Counted {
-        final Shelf shelf;
         final Part part;
+
+        /** Empty for one that was found at start-up, until a recipe names it. */
+        String scope = "";
+
         int holders;
 
-        Counted(Shelf shelf, Part part) {
-            this.shelf = shelf;
+        Counted(Part part) {
             this.part = part;
         }
     }
 
     /** Parts that are not deleted until this is closed. */
     public final class Hold implements AutoCloseable {
-        private final List<Counted> held = new ArrayList<>();
+        private final Set<Counted> held = new LinkedHashSet<>();
 
         Part add(Shelf shelf, PartId id) {
             synchronized (Parts.this) {
-                return take(shelves.computeIfAbsent(shelf, _ -> new LinkedHashMap<>())
-                        .computeIfAbsent(id, _ -> new Counted(shelf, new Part(blocks, id))));
+                Counted counted = counted(id);
+                counted.scope = shelf.scope();
+                return take(counted);
+            }
+        }
+
+        /** For a part that is held already. */
+        void add(PartId id) {
+            synchronized (Parts.this) {
+                take(counted(id));
             }
         }
 
         /** Oldest first. Some may be damaged, or not committed. */
         List<Part> addAll(Shelf shelf) {
+            return addAll(shelf.layer(), shelf.scope()::equals);
+        }
+
+        /** Those of every scope, which all hold the same bytes for a page. */
+        List<Part> addAll(LayerId layer) {
+            return addAll(layer, _ -> true);
+        }
+
+        private List<Part> addAll(LayerId layer, Predicate<String> scopes) {
             synchronized (Parts.this) {
                 List<Part> all = new ArrayList<>();
-                shelves.getOrDefault(shelf, Map.of()).values().forEach(counted -> all.add(take(counted)));
+                for (Counted counted : byLayer.getOrDefault(layer, Map.of()).values()) {
+                    if (scopes.test(counted.scope)) {
+                        all.add(take(counted));
+                    }
+                }
                 return all;
             }
         }
 
         private Part take(Counted counted) {
-            counted.holders++;
-            held.add(counted);
+            counted.holders += held.add(counted) ? 1 : 0;
             return counted.part;
         }
 
@@ -72,12 +96,15 @@ public final class Parts {
     }
 
     private final BlockStore blocks;
-    private final Map<Shelf, Map<PartId, Counted>> shelves = new HashMap<>();
+    private final Map<LayerId, Map<PartId, Counted>> byLayer = new HashMap<>();
     private final Set<Shelf> beingStored = new HashSet<>();
-    private boolean recovered;
+
+    /** Any of these may be all that is left of a running VM's pages. */
+    private final Hold found = new Hold();
 
     public Parts(BlockStore blocks) {
         this.blocks = blocks;
+        blocks.imageIds().forEach(imageId -> PartId.ofImage(imageId).ifPresent(found::add));
     }
 
     public Hold newHold() {
@@ -92,13 +119,17 @@ public final class Parts {
 
     /** Deletes the images that nothing holds: those of saves and deletions that a crash cut short. */
     public void finishRecovery() {
-        Set<String> unheld = new HashSet<>(blocks.imageIds());
-        unheld.removeIf(imageId -> !imageId.startsWith(PartId.IMAGE_PREFIX));
-        synchronized (this) {
-            recovered = true;
-            shelves.values().forEach(shelf -> shelf.keySet().forEach(id -> unheld.remove(id.imageId())));
-        }
-        unheld.forEach(this::delete);
+        found.close();
+    }
+
+    /** The layers that have a part. */
+    synchronized Set<LayerId> layers() {
+        return Set.copyOf(byLayer.keySet());
+    }
+
+    private Counted counted(PartId id) {
+        return byLayer.computeIfAbsent(id.layer(), _ -> new LinkedHashMap<>())
+                .computeIfAbsent(id, _ -> new Counted(new Part(blocks, id)));
     }
 
     synchronized void awaitTurn(Shelf shelf) throws IOException {
@@ -119,19 +150,19 @@ public final class Parts {
     }
 
     /** Returns the images to delete. */
-    private synchronized List<String> letGo(List<Counted> held) {
+    private synchronized List<String> letGo(Set<Counted> held) {
         List<String> unheld = new ArrayList<>();
         for (Counted counted : held) {
             if (--counted.holders == 0) {
-                shelves.computeIfPresent(counted.shelf, (_, shelf) -> {
-                    shelf.remove(counted.part.id());
-                    return shelf.isEmpty() ? null : shelf;
+                byLayer.computeIfPresent(counted.part.id().layer(), (_, parts) -> {
+                    parts.remove(counted.part.id());
+                    return parts.isEmpty() ? null : parts;
                 });
                 unheld.add(counted.part.id().imageId());
             }
         }
         held.clear();
-        return recovered ? unheld : List.of();
+        return unheld;
     }
 
     private void delete(String imageId) {

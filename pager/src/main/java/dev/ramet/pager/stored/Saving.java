@@ -1,8 +1,6 @@
 package dev.ramet.pager.stored;
 
-import dev.ramet.blockstore.BlockSource;
 import dev.ramet.blockstore.BlockStore;
-import dev.ramet.blockstore.ByteRange;
 import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.blockstore.ImageBatch;
 import dev.ramet.pager.layer.FrozenStack;
@@ -10,7 +8,6 @@ import dev.ramet.pager.layout.LayerId;
 import dev.ramet.pager.layout.PageSet;
 import dev.ramet.pager.stored.Parts.Shelf;
 import java.io.IOException;
-import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -18,7 +15,7 @@ import java.util.Map;
 
 /** One save of a stack. For each layer it picks stored parts that serve, and adds one for the pages that they lack. */
 public final class Saving {
-    private static final int MAX_PARTS_PER_LAYER = 4;
+    private static final int MAX_SMALL_PARTS_PER_LAYER = 4;
 
     /** A part is kept on disk for the sake of a quarter of its pages, or more. */
     private static final int MAX_HIDDEN_PER_VISIBLE = 3;
@@ -28,8 +25,6 @@ public final class Saving {
 
     /** From this size on a part is worth its own commit, which lets saves that run at once share it. */
     private static final long LARGE_PART_BYTES = 32 << 20;
-
-    private static final SecureRandom RANDOM = new SecureRandom();
 
     private record Choice(List<Part> parts, PageSet lacking) {}
 
@@ -103,14 +98,18 @@ public final class Saving {
     private static Choice choose(Shelf shelf, List<Part> candidates, PageSet visible) throws IOException {
         List<Part> chosen = new ArrayList<>();
         PageSet lacking = visible;
+        int smallParts = 0;
         for (Map.Entry<Part, PageSet> candidate : largestFirst(candidates)) {
             PageSet rest = lacking.minus(candidate.getValue());
             long servedBytes = lacking.lengthBytes() - rest.lengthBytes();
             long hiddenBytes = candidate.getValue().lengthBytes() - servedBytes;
             boolean worthKeeping = shelf.layer().isTemplate()
                     || hiddenBytes <= Math.max(HIDDEN_ALLOWANCE_BYTES, MAX_HIDDEN_PER_VISIBLE * servedBytes);
+            boolean large = servedBytes >= LARGE_PART_BYTES;
             // The last place is for a part that completes the layer, so that the next save comes to the same choice.
-            if (servedBytes > 0 && worthKeeping && (rest.isEmpty() || chosen.size() < MAX_PARTS_PER_LAYER - 1)) {
+            boolean hasPlace = large || rest.isEmpty() || smallParts < MAX_SMALL_PARTS_PER_LAYER - 1;
+            if (servedBytes > 0 && worthKeeping && hasPlace) {
+                smallParts += large ? 0 : 1;
                 chosen.add(candidate.getKey());
                 lacking = rest;
             }
@@ -135,11 +134,7 @@ public final class Saving {
     }
 
     private void add(Shelf shelf, PageSet pages, ImageBatch batch) throws IOException {
-        PartId id = new PartId(shelf.layer(), RANDOM.nextLong());
-        BlockSource image = use(shelf, id)
-                .remember(new PartLayout(pages))
-                .imageOf((offset, target) -> stack.read(shelf.layer(), offset, target));
-        batch.add(id.imageId(), image, List.of(new ByteRange(0, image.sizeBytes())));
+        use(shelf, PartId.random(shelf.layer())).addTo(batch, stack, pages);
     }
 
     private Part use(Shelf shelf, PartId id) {

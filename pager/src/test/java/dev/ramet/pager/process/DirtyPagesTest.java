@@ -4,6 +4,7 @@ import static dev.ramet.pager.layout.PageRun.PAGE_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ramet.pager.StandInVmm;
+import dev.ramet.pager.TestHost;
 import dev.ramet.pager.layer.Stacks;
 import dev.ramet.pager.layout.PageSet;
 import java.io.IOException;
@@ -16,7 +17,8 @@ class DirtyPagesTest {
 
     @Test
     void bothWaysFindExactlyTheWrittenPagesAmongPagesThatWereRead(@TempDir Path directory) throws IOException {
-        try (StandInVmm vmm = new StandInVmm(new Stacks().create(directory.resolve("vm"), (long) PAGES * PAGE_BYTES))) {
+        try (StandInVmm vmm = new StandInVmm(
+                new Stacks(TestHost.NO_STORE).create(directory.resolve("vm"), (long) PAGES * PAGE_BYTES))) {
             vmm.fill(0, PAGES, 1, 1);
             vmm.memory().capture(_ -> {});
             vmm.digest();

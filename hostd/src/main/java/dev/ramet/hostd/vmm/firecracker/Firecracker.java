@@ -6,6 +6,7 @@ import com.google.common.collect.Sets;
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.Programs;
 import dev.ramet.hostd.network.rules.Layout;
+import dev.ramet.hostd.timing.Timeline;
 import dev.ramet.hostd.vmm.BootFiles;
 import dev.ramet.hostd.vmm.HostCpu;
 import dev.ramet.hostd.vmm.JailFiles;
@@ -44,6 +45,7 @@ public final class Firecracker implements Vmm {
     private static final long LOW_REGION_PAGES = 3072 * MachineSize.MIB / PageRun.PAGE_BYTES;
 
     private static final long HELPER_LIMIT_BYTES = 512 * MachineSize.MIB;
+    private static final long OVERHEAD_BYTES = 16 * MachineSize.MIB;
     private static final int GUEST_CID = 3;
 
     private final VmmIdentity identity;
@@ -77,6 +79,11 @@ public final class Firecracker implements Vmm {
     @Override
     public VmmIdentity identity() {
         return identity;
+    }
+
+    @Override
+    public long overheadBytes() {
+        return OVERHEAD_BYTES;
     }
 
     @Override
@@ -123,6 +130,7 @@ public final class Firecracker implements Vmm {
         JailFiles.share(Files.createFile(jail.deviceState()));
         makeConsole(jail, logConsole);
         long pid = launch(home, installed);
+        attachDisk(home);
         addDevices(new FirecrackerApi(jail.apiSocket()), home.size());
         GuestMemory mapped = start(home, pid, memory, "/actions", Map.of("action_type", "InstanceStart"));
         return new FirecrackerVm(home, installed.release(), mapped);
@@ -170,12 +178,29 @@ public final class Firecracker implements Vmm {
     }
 
     @Override
-    public Vm restore(VmHome home, VmmIdentity savedBy, LayerStack memory, Path deviceState) throws IOException {
+    public Launched launch(VmHome home, VmmIdentity savedBy) throws IOException {
         Installation installation = installationFor(savedBy);
+        makeConsole(FirecrackerJail.of(home), false);
+        long pid = launch(home, installation);
+        return new Launched() {
+            @Override
+            public void awaitReady() {}
+
+            @Override
+            public Vm restore(LayerStack memory, Path deviceState) throws IOException {
+                return new FirecrackerVm(home, installation.release(), load(home, pid, memory, deviceState));
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    private GuestMemory load(VmHome home, long pid, LayerStack memory, Path deviceState) throws IOException {
         FirecrackerJail jail = FirecrackerJail.of(home);
+        Timeline.time("attach_disk", () -> attachDisk(home));
         JailFiles.share(Files.copy(deviceState, jail.deviceState()));
         JailFiles.makeEmptyRam(jail.ram(), home.size());
-        makeConsole(jail, false);
         Map<String, ?> load = Map.of(
                 "snapshot_path", INSIDE.deviceState().toString(),
                 "mem_backend",
@@ -185,14 +210,21 @@ public final class Firecracker implements Vmm {
                                 "backend_path",
                                 INSIDE.ram().toString()),
                 "track_dirty_pages", true);
-        GuestMemory mapped = start(home, launch(home, installation), memory, "/snapshot/load", load);
-        new FirecrackerApi(jail.apiSocket()).setState("Resumed");
-        return new FirecrackerVm(home, installation.release(), mapped);
+        try (var _ = Timeline.phase("load_devices")) {
+            GuestMemory mapped = start(home, pid, memory, "/snapshot/load", load);
+            new FirecrackerApi(jail.apiSocket()).setState("Resumed");
+            return mapped;
+        }
+    }
+
+    /** Only once the disk is the guest's own, since the kernel caches what it reads of a device. */
+    private void attachDisk(VmHome home) throws IOException {
+        new NbdDevice(home.directory())
+                .attach(diskSocket(home), FirecrackerJail.of(home).disk(), home.uid());
     }
 
     private long launch(VmHome home, Installation installation) throws IOException {
         FirecrackerJail jail = FirecrackerJail.of(home);
-        new NbdDevice(home.directory()).attach(diskSocket(home), jail.disk(), home.uid());
         long pid = new JailerLauncher(installation).launch(home);
         new FirecrackerApi(jail.apiSocket())
                 .put("/serial", Map.of("serial_out_path", INSIDE.console().toString()));
@@ -212,17 +244,17 @@ public final class Firecracker implements Vmm {
                 ProcessHandle.of(pid).ifPresent(ProcessHandle::destroyForcibly);
             }
         };
-        VmmRam ram;
+        GuestMemory mapped;
         try {
-            ram = GuestMemory.mapAtStart(
-                    pid, regions(memory), () -> Thread.startVirtualThread(request), memory, INSIDE.layers());
+            mapped = GuestMemory.mapAtStart(
+                    pid, regions(memory), () -> Thread.startVirtualThread(request), memory, INSIDE.layers(), remapper);
         } catch (IOException e) {
             throw refusal.getNow("").isEmpty() ? e : new IOException(refusal.join(), e);
         }
         if (!refusal.join().isEmpty()) {
             throw new IOException(refusal.join());
         }
-        return new GuestMemory(ram, memory, INSIDE.layers(), remapper);
+        return mapped;
     }
 
     private static List<PageRun> regions(LayerStack memory) {

@@ -3,12 +3,13 @@ package dev.ramet.hostd.vmm.firecracker;
 import static dev.ramet.hostd.vmm.firecracker.FirecrackerJail.INSIDE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.ramet.hostd.timing.Timeline;
 import dev.ramet.hostd.vmm.JailFiles;
 import dev.ramet.hostd.vmm.Sockets;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.pager.GuestMemory;
-import dev.ramet.pager.Room;
+import dev.ramet.pager.layer.Room;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
@@ -78,12 +79,11 @@ final class FirecrackerVm implements Vm {
     @Override
     public void capture(Path deviceState, Room room, LongSupplier diskFlushes) throws IOException {
         long flushesBefore = diskFlushes.getAsLong();
-        // The VMM writes the layer, so its cgroup pays for it, for as long as any fork sees it.
-        limitMemory(home.size().memoryBytes());
-        try {
-            memory.capture(room, this::snapshot);
-        } finally {
-            limitMemory(0);
+        if (Files.exists(shedMark())) {
+            Timeline.time("save_devices", this::saveDevicesOnly);
+            Timeline.time("save_memory", () -> memory.capture(room));
+        } else {
+            Timeline.time("save_memory", () -> captureDiff(room));
         }
         // A snapshot succeeds even if its fsync failed. The kernel sends a flush only after every write has worked.
         if (diskFlushes.getAsLong() == flushesBefore) {
@@ -92,6 +92,27 @@ final class FirecrackerVm implements Vm {
         try (InputStream saved = Files.newInputStream(jail.deviceState())) {
             Files.write(deviceState, JailFiles.readDeviceState(saved));
         }
+    }
+
+    private void captureDiff(Room room) throws IOException {
+        // The VMM writes the layer, so its cgroup pays for it, for as long as any fork sees it.
+        limitMemory(home.size().memoryBytes());
+        try {
+            memory.capture(room, this::snapshot);
+        } finally {
+            limitMemory(0);
+        }
+    }
+
+    @Override
+    public void shed(long sliceBytes, Room room) throws IOException {
+        Files.write(shedMark(), new byte[0]);
+        memory.captureInSlices(sliceBytes, room);
+    }
+
+    /** Firecracker still takes shed pages for dirty, so a diff would bring them all back from the store. */
+    private Path shedMark() {
+        return home.directory().resolve("shed");
     }
 
     private void limitMemory(long extraBytes) throws IOException {
@@ -140,8 +161,11 @@ final class FirecrackerVm implements Vm {
     private void saveDevicesOnly() throws IOException {
         try {
             snapshot(UNOPENABLE);
-        } catch (FirecrackerApi.Refusal _) {
-            // As intended.
+        } catch (FirecrackerApi.Refusal refusal) {
+            if (!String.valueOf(refusal.getMessage()).contains("on the memory backing file")) {
+                throw refusal;
+            }
+            snapshotSincePause = true;
         }
     }
 

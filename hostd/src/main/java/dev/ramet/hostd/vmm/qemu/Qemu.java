@@ -4,14 +4,13 @@ import dev.ramet.hostd.isolation.Programs;
 import dev.ramet.hostd.vmm.BootFiles;
 import dev.ramet.hostd.vmm.HostCpu;
 import dev.ramet.hostd.vmm.JailFiles;
-import dev.ramet.hostd.vmm.Sockets;
+import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.hostd.vmm.Vmm;
 import dev.ramet.hostd.vmm.VmmIdentity;
 import dev.ramet.pager.GuestMemory;
 import dev.ramet.pager.layer.LayerStack;
-import dev.ramet.pager.process.RamRegion;
 import dev.ramet.pager.process.VmmRam;
 import dev.ramet.pager.remap.Remapper;
 import java.io.IOException;
@@ -30,9 +29,8 @@ public final class Qemu implements Vmm {
     private static final Pattern VERSION = Pattern.compile("version ((\\d+)\\.\\d+)");
     private static final int OLDEST_MAJOR = 6;
 
-    private interface Start {
-        void run(Qmp monitor) throws IOException;
-    }
+    /** Mostly the emulator's cache of translated code. */
+    private static final long OVERHEAD_BYTES = 48 * MachineSize.MIB;
 
     private final VmmIdentity identity;
     private final QemuArguments arguments;
@@ -61,6 +59,11 @@ public final class Qemu implements Vmm {
     @Override
     public VmmIdentity identity() {
         return identity;
+    }
+
+    @Override
+    public long overheadBytes() {
+        return OVERHEAD_BYTES;
     }
 
     @Override
@@ -96,7 +99,8 @@ public final class Qemu implements Vmm {
         QemuJail jail = QemuJail.of(home);
         JailFiles.share(Files.copy(files.kernel(), jail.kernel()));
         JailFiles.share(Files.copy(files.initramfs(), jail.initramfs()));
-        return start(home, memory, arguments.forBoot(home.size()), monitor -> {
+        LaunchedQemu launched = launch(home, arguments.forBoot(home.size()));
+        return launched.start(memory, monitor -> {
             // The pager has mapped over the kernel that QEMU had loaded, and a reset loads it again.
             monitor.reset();
             monitor.execute("set-action", Map.of("reboot", "shutdown"));
@@ -104,41 +108,14 @@ public final class Qemu implements Vmm {
     }
 
     @Override
-    public Vm restore(VmHome home, VmmIdentity savedBy, LayerStack memory, Path deviceState) throws IOException {
-        return start(
-                home,
-                memory,
-                arguments.forRestore(home.size()),
-                monitor -> DeviceState.load(monitor, QemuJail.of(home), deviceState));
+    public Launched launch(VmHome home, VmmIdentity savedBy) throws IOException {
+        return launch(home, arguments.forRestore(home.size()));
     }
 
-    private Vm start(VmHome home, LayerStack stack, List<String> commandLine, Start start) throws IOException {
-        QemuJail jail = QemuJail.of(home);
-        JailFiles.share(jail.diskSocket());
+    private LaunchedQemu launch(VmHome home, List<String> commandLine) throws IOException {
+        JailFiles.share(QemuJail.of(home).diskSocket());
         launcher.launch(home, commandLine);
-        Qmp monitor = Qmp.negotiate(Sockets.connectOnceListening(jail.monitorSocket(), home));
-        try {
-            GuestMemory memory = new GuestMemory(
-                    findRam(QemuLauncher.pid(home), stack), stack, QemuJail.INSIDE.layers(), Remapper.DIRECT);
-            memory.mapStack();
-            DeviceState.configure(monitor);
-            start.run(monitor);
-            monitor.execute("cont");
-            return new QemuVm(home, memory, monitor);
-        } catch (IOException | RuntimeException e) {
-            monitor.close();
-            throw e;
-        }
-    }
-
-    /** QEMU has guest memory in one piece, wherever the guest sees it. */
-    private static VmmRam findRam(long pid, LayerStack stack) throws IOException {
-        String mapping = Files.readAllLines(Path.of("/proc/" + pid + "/maps")).stream()
-                .filter(line -> line.endsWith(QemuJail.INSIDE.ram().toString()))
-                .findFirst()
-                .orElseThrow(() -> new IOException("QEMU has not mapped its guest's memory"));
-        long address = Long.parseLong(mapping, 0, mapping.indexOf('-'), 16);
-        return new VmmRam(pid, List.of(new RamRegion(stack.map().whole(), address)));
+        return new LaunchedQemu(home);
     }
 
     @Override

@@ -43,6 +43,10 @@ record QemuJail(Path root) {
         return root.resolve("kvm");
     }
 
+    Path userfaultfd() {
+        return root.resolve("userfaultfd");
+    }
+
     Path tun() {
         return root.resolve("tun");
     }

@@ -6,6 +6,8 @@ import dev.ramet.hostd.vmm.HostCpu;
 import dev.ramet.hostd.vmm.JailFiles;
 import dev.ramet.hostd.vmm.LogTail;
 import dev.ramet.hostd.vmm.VmHome;
+import dev.ramet.pager.HostMemory;
+import dev.ramet.pager.linux.Userfaultfd;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -95,6 +97,11 @@ final class QemuLauncher {
         Path tun = QemuJail.of(home).tun();
         JailFiles.copyDevice(Slot.TUN_DEVICE, tun);
         mounts.addAll(bind("--dev-bind", tun, Slot.TUN_DEVICE));
+        if (HostMemory.servesFaults()) {
+            Path node = QemuJail.of(home).userfaultfd();
+            JailFiles.copyDevice(Userfaultfd.DEVICE, node);
+            mounts.addAll(bind("--dev-bind", node, Userfaultfd.DEVICE));
+        }
         if (kvm) {
             Path node = QemuJail.of(home).kvm();
             JailFiles.copyDevice(HostCpu.KVM_DEVICE, node);

@@ -1,10 +1,11 @@
 package dev.ramet.hostd.vmm.qemu;
 
+import dev.ramet.hostd.timing.Timeline;
 import dev.ramet.hostd.vmm.Sockets;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.pager.GuestMemory;
-import dev.ramet.pager.Room;
+import dev.ramet.pager.layer.Room;
 import dev.ramet.pager.linux.Patience;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
@@ -45,8 +46,13 @@ final class QemuVm implements Vm {
 
     @Override
     public void capture(Path deviceState, Room room, LongSupplier diskFlushes) throws IOException {
-        DeviceState.save(monitor(), home, deviceState);
-        memory.capture(room);
+        Timeline.time("save_devices", () -> DeviceState.save(monitor(), home, deviceState));
+        Timeline.time("save_memory", () -> memory.capture(room));
+    }
+
+    @Override
+    public void shed(long sliceBytes, Room room) throws IOException {
+        memory.captureInSlices(sliceBytes, room);
     }
 
     @Override

@@ -1,4 +1,4 @@
-package dev.ramet.hostd.garbage;
+package dev.ramet.hostd.chore;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package dev.ramet.pager;
+package dev.ramet.pager.layer;
 
 import java.io.IOException;
 

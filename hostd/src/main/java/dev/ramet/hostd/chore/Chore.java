@@ -1,4 +1,4 @@
-package dev.ramet.hostd.garbage;
+package dev.ramet.hostd.chore;
 
 import java.io.IOException;
 import java.time.Duration;
@@ -7,10 +7,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Work that runs on a thread of its own some time after it is asked for, once for any number of requests. */
-final class Chore {
+public final class Chore {
     private static final Logger LOG = LoggerFactory.getLogger(Chore.class);
 
-    interface Work {
+    public interface Work {
         void run() throws IOException;
     }
 
@@ -21,17 +21,17 @@ final class Chore {
     private volatile Duration lastTook = Duration.ZERO;
 
     /** {@code name} completes "cannot ...". */
-    Chore(String name, Work work) {
+    public Chore(String name, Work work) {
         this.name = name;
         this.work = work;
     }
 
-    void start() {
+    public void start() {
         Thread.ofPlatform().name(name).daemon().start(this::serve);
     }
 
     /** A run begins within this time, or once the one under way has ended. */
-    synchronized void requestWithin(Duration delay) {
+    public synchronized void requestWithin(Duration delay) {
         long nanos = System.nanoTime() + delay.toNanos();
         if (!requested || nanos - dueNanos < 0) {
             requested = true;
@@ -40,7 +40,7 @@ final class Chore {
         }
     }
 
-    Duration lastTook() {
+    public Duration lastTook() {
         return lastTook;
     }
 
