@@ -40,6 +40,12 @@ final class OperationRunner {
 
     private static final Duration MAX_WAIT = Duration.ofMinutes(5);
 
+    /**
+     * Most operations commit here within this time. Asking Temporal for their end would have it read the history
+     * while they run, and again during the caller's first command.
+     */
+    private static final Duration HEAD_START = Duration.ofMillis(500);
+
     private final Catalog catalog;
     private final Access access;
     private final Operations operations;
@@ -132,6 +138,10 @@ final class OperationRunner {
     private Operation awaitOutcome(
             Ticket ticket, WorkflowStub workflow, CompletableFuture<Void> committed, Duration patience) {
         long deadlineNanos = System.nanoTime() + patience.toNanos();
+        awaitUntil(committed, System.nanoTime() + Math.min(patience.toNanos(), HEAD_START.toNanos()));
+        if (committed.isDone()) {
+            return operations.findByKey(ticket).orElseThrow();
+        }
         CompletableFuture<JsonNode> ended = workflow.getResultAsync(
                 patience.plus(ADMISSION_PATIENCE).toMillis(), TimeUnit.MILLISECONDS, JsonNode.class);
         awaitUntil(CompletableFuture.anyOf(committed, ended), deadlineNanos);
