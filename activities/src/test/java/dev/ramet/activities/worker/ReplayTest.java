@@ -4,6 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ramet.activities.timing.Timings;
+import dev.ramet.activities.timing.WorkflowTimings;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import io.temporal.api.history.v1.HistoryEvent;
 import io.temporal.api.history.v1.MarkerRecordedEventAttributes;
 import io.temporal.client.WorkflowClient;
@@ -93,6 +98,10 @@ class ReplayTest {
     /** Temporal compares only the number of local activities, so their names are compared here. */
     private static void replay(WorkflowExecutionHistory history, UnaryOperator<String> plantedChange) throws Exception {
         StepWatcher watcher = new StepWatcher(plantedChange);
+        // With tracing on, steps carry a header that the recorded ones lack.
+        MeterRegistry samples = new SimpleMeterRegistry();
+        WorkflowTimings timings = new WorkflowTimings(
+                new Timings(samples, SdkTracerProvider.builder().build().get("replay")));
         WorkflowClient client = WorkflowClient.newInstance(
                 SERVICE.getWorkflowServiceStubs(),
                 WorkflowClientOptions.newBuilder()
@@ -100,7 +109,9 @@ class ReplayTest {
                         .build());
         WorkerFactory factory = WorkerFactory.newInstance(
                 client,
-                WorkerFactoryOptions.newBuilder().setWorkerInterceptors(watcher).build());
+                WorkerFactoryOptions.newBuilder()
+                        .setWorkerInterceptors(watcher, timings)
+                        .build());
         Worker worker = factory.newWorker(
                 "replay",
                 WorkerOptions.newBuilder()
@@ -112,6 +123,7 @@ class ReplayTest {
         worker.replayWorkflowExecution(history);
 
         assertThat(watcher.localSteps).containsExactlyElementsOf(recordedLocalSteps(history));
+        assertThat(samples.getMeters()).as("a replay is not timed").isEmpty();
     }
 
     private static List<String> recordedLocalSteps(WorkflowExecutionHistory history) {
