@@ -147,6 +147,49 @@ class DamageTest extends StoreFixture {
         assertHolds(store.image("second"), model);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"raw", "compressed", "node"})
+    void aChunkThatWentBadAfterItWasReusedIsStoredAfresh(String damage) throws IOException {
+        if (damage.equals("compressed")) {
+            Arrays.fill(model, 0, CHUNK, (byte) 1);
+        }
+        storeWhole(store, "first", "tenant", model);
+        Path pack = onlyFile("packs");
+        assertThat(storeWhole(store, "second", "tenant", model)).isZero();
+        flipByte(pack, damage.equals("node") ? model.length + 40 : 3);
+        assertThatThrownBy(() -> assertHolds(store.image("second"), model)).isInstanceOf(DamagedDataException.class);
+
+        assertThat(storeWhole(store, "third", "tenant", model)).isPositive();
+
+        assertHolds(store.image("third"), model);
+        store.deleteImage("first");
+        store.deleteImage("second");
+        store.collect(true);
+        assertThat(pack).doesNotExist();
+        reopen();
+        assertHolds(store.image("third"), model);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aChunkThatHasBeenReadIsCheckedAgainAndNoneOfItIsServedOnceItIsBad(boolean compressible) throws IOException {
+        if (compressible) {
+            Arrays.fill(model, CHUNK / 2, CHUNK, (byte) 1);
+        }
+        storeWhole(store, "image", "tenant", model);
+        assertHolds(store.image("image"), model);
+        // Among the literals, where LZ4 notices nothing.
+        flipByte(onlyFile("packs"), CHUNK / 4);
+
+        for (int length : new int[] {CHUNK, BLOCK}) {
+            ByteBuffer target = ByteBuffer.allocate(length);
+            assertThatThrownBy(() -> store.image("image").read(0, target))
+                    .isInstanceOf(DamagedDataException.class)
+                    .hasMessageContaining("its hash differs");
+            assertThat(target.array()).containsOnly(0);
+        }
+    }
+
     @Test
     void aCollectionFindsEveryImageThatSharesALostChunkAndNoOther() throws IOException {
         byte[] tail = Arrays.copyOfRange(model, CHUNK, 2 * CHUNK);

@@ -20,16 +20,22 @@ public final class ChunkCodec {
         return length < content.length ? ByteBuffer.wrap(compressed, 0, length) : ByteBuffer.wrap(content);
     }
 
-    static byte[] decode(byte[] stored, int contentBytes) throws DamagedDataException {
-        if (stored.length == contentBytes) {
-            return stored;
+    /** Returns a view of {@code stored}, or of {@code room}, which is as long as the content. */
+    static ByteBuffer decode(ByteBuffer stored, ByteBuffer room) throws DamagedDataException {
+        if (stored.remaining() == room.remaining()) {
+            return stored.duplicate();
         }
-        byte[] content = new byte[contentBytes];
+        int length;
         try {
-            LZ4.safeDecompressor().decompress(stored, content);
+            length = LZ4.safeDecompressor()
+                    .decompress(stored, stored.position(), stored.remaining(), room, room.position(), room.remaining());
         } catch (LZ4Exception e) {
             throw new DamagedDataException("it is not valid LZ4", e);
         }
-        return content;
+        // The room is reused, and what an earlier read left in the rest of it could pass the hash.
+        if (length != room.remaining()) {
+            throw new DamagedDataException("it decodes to " + length + " bytes, not " + room.remaining());
+        }
+        return room.duplicate();
     }
 }

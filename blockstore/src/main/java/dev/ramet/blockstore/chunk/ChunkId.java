@@ -11,7 +11,7 @@ import java.util.HexFormat;
 public record ChunkId(long first, long second, long third, long fourth) {
     public static final int BYTES = 32;
 
-    static ChunkId of(String scope, byte[] content) {
+    static ChunkId of(String scope, ByteBuffer content) {
         MessageDigest digest;
         try {
             digest = MessageDigest.getInstance("SHA-256");
@@ -20,7 +20,8 @@ public record ChunkId(long first, long second, long third, long fourth) {
         }
         digest.update((byte) scope.length());
         digest.update(scope.getBytes(US_ASCII));
-        return get(ByteBuffer.wrap(digest.digest(content)));
+        digest.update(content.duplicate());
+        return get(ByteBuffer.wrap(digest.digest()));
     }
 
     public static ChunkId get(ByteBuffer bytes) {

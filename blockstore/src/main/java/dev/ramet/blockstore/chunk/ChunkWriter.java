@@ -32,7 +32,7 @@ public final class ChunkWriter implements Closeable {
 
     /** After a failure, no chunk that was put can be relied on. */
     public ChunkRef put(byte[] content) throws IOException {
-        ChunkId id = ChunkId.of(scope, content);
+        ChunkId id = ChunkId.of(scope, ByteBuffer.wrap(content));
         if (seen.add(id) && !reuse(id, content)) {
             append(id, ChunkCodec.encode(content), content.length);
         }

@@ -4,7 +4,6 @@ import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.blockstore.file.Parallel;
 import dev.ramet.blockstore.file.Task;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -115,7 +114,9 @@ final class Compaction {
                 LOG.error("Cannot compact a pack: {}", e.getMessage());
                 return false;
             }
-            writer.add(copy.entry().id(), ByteBuffer.wrap(chunk.stored), chunk.content.length);
+            try (chunk) {
+                writer.add(copy.entry().id(), chunk.stored(), chunk.content().remaining());
+            }
         }
         return true;
     }

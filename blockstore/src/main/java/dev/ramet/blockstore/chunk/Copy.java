@@ -1,12 +1,29 @@
 package dev.ramet.blockstore.chunk;
 
+import static dev.ramet.blockstore.chunk.ChunkCodec.CHUNK_BYTES;
+
 import dev.ramet.blockstore.DamagedDataException;
+import dev.ramet.blockstore.file.BufferPool;
 import java.io.IOException;
-import java.util.Arrays;
-import java.util.function.Predicate;
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32C;
 
 /** One stored form of a chunk. A chunk has several if two batches raced, or if one replaced a corrupt copy. */
 record Copy(Pack pack, int number) {
+    private static final BufferPool SCRATCH = new BufferPool(2 * CHUNK_BYTES, 32);
+
+    /** The stored bytes, and the content that they decode to. Both are valid until this is closed. */
+    record Verified(ByteBuffer stored, ByteBuffer content, BufferPool.Loan scratch) implements AutoCloseable {
+        @Override
+        public void close() {
+            scratch.close();
+        }
+    }
+
+    private interface Check {
+        boolean passes(ByteBuffer content, int storedChecksum);
+    }
+
     PackIndex.Entry entry() {
         return pack.index().entry(number);
     }
@@ -15,42 +32,49 @@ record Copy(Pack pack, int number) {
         return pack.isSuspect(number);
     }
 
-    /** The stored bytes, and the content that they decode to. */
-    static final class Verified {
-        final byte[] stored;
-        final byte[] content;
-
-        private Verified(byte[] stored, byte[] content) {
-            this.stored = stored;
-            this.content = content;
-        }
-    }
-
+    /** Hashing costs more than all the rest of a read, so stored bytes that have passed it need only be unchanged. */
     Verified read(String scope) throws IOException {
-        return read(content -> ChunkId.of(scope, content).equals(entry().id()));
+        return read((content, storedChecksum) -> pack.wasVerifiedWith(number, storedChecksum)
+                || ChunkId.of(scope, content).equals(entry().id()));
     }
 
-    /** Comparing costs less than hashing. */
+    /** Comparing costs less than hashing. {@code expected} must have this chunk's name. */
     void checkHolds(byte[] expected) throws IOException {
-        read(content -> Arrays.equals(content, expected));
+        read((content, _) -> content.equals(ByteBuffer.wrap(expected))).close();
     }
 
-    private Verified read(Predicate<byte[]> isRight) throws IOException {
+    private Verified read(Check check) throws IOException {
         PackIndex.Entry entry = entry();
+        BufferPool.Loan scratch = SCRATCH.borrow(entry.storedBytes() + entry.contentBytes());
+        Verified verified = null;
         try {
-            byte[] stored = pack.readStored(entry);
-            byte[] content = ChunkCodec.decode(stored, entry.contentBytes());
-            if (!isRight.test(content)) {
+            ByteBuffer stored = scratch.bytes().slice(0, entry.storedBytes());
+            pack.readStored(entry, stored.duplicate());
+            int checksum = checksumOf(stored);
+            ByteBuffer content =
+                    ChunkCodec.decode(stored, scratch.bytes().slice(entry.storedBytes(), entry.contentBytes()));
+            if (!check.passes(content, checksum)) {
                 throw new DamagedDataException("its hash differs");
             }
-            pack.setSuspect(number, false);
-            return new Verified(stored, content);
+            pack.markVerified(number, checksum);
+            verified = new Verified(stored, content, scratch);
+            return verified;
         } catch (DamagedDataException e) {
-            pack.setSuspect(number, true);
+            pack.markSuspect(number);
             throw new DamagedDataException(this + " is corrupt: " + e.getMessage(), e);
         } catch (IOException e) {
             throw new IOException(this + " is unreadable: " + e, e);
+        } finally {
+            if (verified == null) {
+                scratch.close();
+            }
         }
+    }
+
+    private static int checksumOf(ByteBuffer stored) {
+        CRC32C checksum = new CRC32C();
+        checksum.update(stored.duplicate());
+        return (int) checksum.getValue();
     }
 
     @Override

@@ -26,6 +26,9 @@ final class Pack {
     /** The chunks whose last read failed. */
     private final BitSet suspects = new BitSet(0);
 
+    /** For each chunk, the CRC-32C of stored bytes that were found to have its name, or zero. */
+    private final int[] verifiedChecksums;
+
     private int pins;
     private boolean pinnedSinceSweepBegan;
     private boolean shared;
@@ -41,6 +44,7 @@ final class Pack {
         this.path = path;
         this.index = index;
         this.sizeBytes = sizeBytes;
+        this.verifiedChecksums = new int[index.size()];
     }
 
     /** For start-up, once the directory has been synced. */
@@ -71,18 +75,25 @@ final class Pack {
         return sizeBytes;
     }
 
-    byte[] readStored(PackIndex.Entry entry) throws IOException {
-        byte[] stored = new byte[entry.storedBytes()];
-        files.read(path, entry.offset(), ByteBuffer.wrap(stored));
-        return stored;
+    void readStored(PackIndex.Entry entry, ByteBuffer target) throws IOException {
+        files.read(path, entry.offset(), target);
+    }
+
+    synchronized boolean wasVerifiedWith(int number, int checksum) {
+        return checksum != 0 && verifiedChecksums[number] == checksum;
+    }
+
+    synchronized void markVerified(int number, int checksum) {
+        verifiedChecksums[number] = checksum;
+        suspects.clear(number);
     }
 
     synchronized boolean isSuspect(int number) {
         return suspects.get(number);
     }
 
-    synchronized void setSuspect(int number, boolean suspect) {
-        suspects.set(number, suspect);
+    synchronized void markSuspect(int number) {
+        suspects.set(number);
     }
 
     /** False if the pack must not be relied on. */

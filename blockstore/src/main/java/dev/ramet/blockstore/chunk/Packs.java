@@ -5,6 +5,7 @@ import dev.ramet.blockstore.file.FilePool;
 import dev.ramet.blockstore.file.Folder;
 import dev.ramet.blockstore.file.Task;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,12 +50,27 @@ public final class Packs {
     }
 
     public byte[] read(ChunkRef chunk) throws IOException {
+        try (Copy.Verified verified = readAnyCopy(chunk)) {
+            byte[] content = new byte[verified.content().remaining()];
+            verified.content().get(content);
+            return content;
+        }
+    }
+
+    /** Puts a part of the content, and nothing unless all of it is verified. */
+    public void read(ChunkRef chunk, int offset, int length, ByteBuffer target) throws IOException {
+        try (Copy.Verified verified = readAnyCopy(chunk)) {
+            target.put(verified.content().slice(offset, length));
+        }
+    }
+
+    private Copy.Verified readAnyCopy(ChunkRef chunk) throws IOException {
         while (true) {
             IOException failure = null;
             boolean moved = false;
             for (Copy copy : copies.find(chunk.id())) {
                 try {
-                    return copy.read(chunk.scope()).content;
+                    return copy.read(chunk.scope());
                 } catch (IOException e) {
                     moved |= copy.pack().isCondemned();
                     // It is damage only if no copy may yet prove good.

@@ -101,7 +101,7 @@ public final class Sweep {
         List<Copy> kept = new ArrayList<>();
         for (Copy copy : copies) {
             try {
-                copy.read(scope);
+                copy.read(scope).close();
                 if (useOf(copy).isIdle()) {
                     Parallel.sync(packs.syncs(List.of(copy.pack())));
                     return List.of(copy);

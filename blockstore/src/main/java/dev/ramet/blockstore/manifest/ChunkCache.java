@@ -6,13 +6,17 @@ import dev.ramet.blockstore.chunk.ChunkId;
 import dev.ramet.blockstore.chunk.ChunkRef;
 import dev.ramet.blockstore.chunk.Packs;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicLongArray;
 
 /** The data and the nodes that were read lately. They are kept apart, so that a long read evicts no node. */
 final class ChunkCache {
     private static final int MAX_DATA_BYTES = 64 << 20;
     private static final int MAX_LINKS = 128 * 1024;
+    private static final int RECENT_MISSES = 256;
 
     private final Packs packs;
+    private final AtomicLongArray recentMisses = new AtomicLongArray(RECENT_MISSES);
     private final Cache<ChunkId, byte[]> data = Caffeine.newBuilder()
             .maximumWeight(MAX_DATA_BYTES)
             .<ChunkId, byte[]>weigher((_, content) -> content.length)
@@ -28,14 +32,18 @@ final class ChunkCache {
         this.packs = packs;
     }
 
-    /** The result is shared: do not change it. */
-    byte[] data(ChunkRef chunk) throws IOException {
+    /** Puts a part of the chunk's content. */
+    void read(ChunkRef chunk, int offset, int length, ByteBuffer target) throws IOException {
         byte[] content = data.getIfPresent(chunk.id());
-        if (content == null) {
+        if (content != null) {
+            target.put(content, offset, length);
+        } else if (noteMiss(chunk.id())) {
             content = packs.read(chunk);
             data.put(chunk.id(), content);
+            target.put(content, offset, length);
+        } else {
+            packs.read(chunk, offset, length, target);
         }
-        return content;
     }
 
     Node node(ChunkRef chunk) throws IOException {
@@ -45,5 +53,10 @@ final class ChunkCache {
             nodes.put(chunk.id(), node);
         }
         return node;
+    }
+
+    /** Whether the chunk has missed lately. Most are wanted once, and caching one costs about as much as reading it. */
+    private boolean noteMiss(ChunkId id) {
+        return recentMisses.getAndSet(Math.floorMod(id.first(), RECENT_MISSES), id.second()) == id.second();
     }
 }

@@ -94,7 +94,7 @@ public final class ChunkedImage {
                 Zeros.fill(target.slice(target.position(), length));
                 target.position(target.position() + length);
             } else {
-                target.put(cache.data(holder.chunk()), holder.offsetOf(block) + position % Link.BLOCK_BYTES, length);
+                cache.read(holder.chunk(), holder.offsetOf(block) + position % Link.BLOCK_BYTES, length, target);
             }
         }
     }

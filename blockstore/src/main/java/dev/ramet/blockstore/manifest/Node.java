@@ -59,7 +59,11 @@ record Node(int level, List<Link> links) {
     }
 
     List<Link> linksAt(int slot) {
-        int first = 0;
+        // Most nodes have one link in each slot, so the search starts where that would put it.
+        int first = Math.min(slot, links.size());
+        while (first > 0 && links.get(first - 1).slot() >= slot) {
+            first--;
+        }
         while (first < links.size() && links.get(first).slot() < slot) {
             first++;
         }

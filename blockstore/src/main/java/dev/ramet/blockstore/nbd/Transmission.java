@@ -2,6 +2,7 @@ package dev.ramet.blockstore.nbd;
 
 import dev.ramet.blockstore.BlockDevice;
 import dev.ramet.blockstore.StorageFullException;
+import dev.ramet.blockstore.file.BufferPool;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -19,6 +20,8 @@ final class Transmission {
     private static final long QUIET_MILLIS = 200;
     private static final int REPLY_MAGIC = 0x67446698;
 
+    private static final BufferPool PIECES = new BufferPool(PIECE_BYTES, 32);
+
     private static final int OK = 0;
     private static final int EIO = 5;
     private static final int EINVAL = 22;
@@ -27,7 +30,6 @@ final class Transmission {
     private final Wire wire;
     private final BlockDevice device;
     private final Consumer<Exception> onDeviceFailure;
-    private ByteBuffer buffer = ByteBuffer.allocate(0);
 
     private interface DeviceCall {
         void run() throws IOException;
@@ -63,12 +65,18 @@ final class Transmission {
             wire.write(reply(request, EINVAL));
             return;
         }
+        try (BufferPool.Loan loan = borrowFor(request)) {
+            read(request, loan.bytes());
+        }
+    }
+
+    private void read(Request request, ByteBuffer buffer) throws IOException {
         // A simple reply cannot report an error after its header, so later pieces are tried before it is sent.
         int error = attempt(() -> {
             for (long at = request.offset() + pieceBytes(request, 0); at < request.end(); at += buffer.limit()) {
-                device.read(at, piece(request, at - request.offset()));
+                device.read(at, piece(buffer, request, at - request.offset()));
             }
-            device.read(request.offset(), piece(request, 0));
+            device.read(request.offset(), piece(buffer, request, 0));
         });
         if (error != OK) {
             wire.write(reply(request, error));
@@ -76,7 +84,7 @@ final class Transmission {
         }
         wire.write(reply(request, OK), buffer.rewind());
         for (long done = buffer.limit(); done < request.length(); done += buffer.limit()) {
-            device.read(request.offset() + done, piece(request, done));
+            device.read(request.offset() + done, piece(buffer, request, done));
             wire.write(buffer.rewind());
         }
     }
@@ -88,11 +96,14 @@ final class Transmission {
                     "a write has " + request.length() + " bytes; the limit is " + MAX_PAYLOAD_BYTES);
         }
         int error = valid ? OK : EINVAL;
-        for (long done = 0; done < request.length(); done += buffer.limit()) {
-            long offset = request.offset() + done;
-            ByteBuffer data = wire.read(piece(request, done));
-            if (error == OK) {
-                error = attempt(() -> device.write(offset, data));
+        try (BufferPool.Loan loan = borrowFor(request)) {
+            ByteBuffer buffer = loan.bytes();
+            for (long done = 0; done < request.length(); done += buffer.limit()) {
+                long offset = request.offset() + done;
+                ByteBuffer data = wire.read(piece(buffer, request, done));
+                if (error == OK) {
+                    error = attempt(() -> device.write(offset, data));
+                }
             }
         }
         return error;
@@ -106,12 +117,12 @@ final class Transmission {
         wire.write(reply(request, error == OK && request.forcesUnitAccess() ? attempt(device::flush) : error));
     }
 
-    private ByteBuffer piece(Request request, long done) {
-        int length = pieceBytes(request, done);
-        if (length > buffer.capacity()) {
-            buffer = ByteBuffer.allocate(Math.clamp(2L * buffer.capacity(), length, PIECE_BYTES));
-        }
-        return buffer.clear().limit(length);
+    private static BufferPool.Loan borrowFor(Request request) {
+        return PIECES.borrow((int) Math.min(request.length(), PIECE_BYTES));
+    }
+
+    private static ByteBuffer piece(ByteBuffer buffer, Request request, long done) {
+        return buffer.clear().limit(pieceBytes(request, done));
     }
 
     /** Pieces meet on block boundaries, so that a crash between two of them tears no block. */

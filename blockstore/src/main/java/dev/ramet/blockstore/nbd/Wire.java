@@ -16,6 +16,10 @@ import java.nio.channels.SocketChannel;
 final class Wire implements Closeable {
     static final long FOREVER = 0;
 
+    /** One system call then fetches all the requests that a client has queued. */
+    private static final int READ_AHEAD_BYTES = 1024;
+
+    private final ByteBuffer ahead = ByteBuffer.allocate(READ_AHEAD_BYTES).flip();
     private final SocketChannel channel;
     private final Selector selector;
     private final SelectionKey key;
@@ -39,18 +43,24 @@ final class Wire implements Closeable {
 
     /** Whether there is something to read, or the client has gone, within the time. */
     boolean awaitInput(long timeoutMillis) throws IOException {
-        return await(SelectionKey.OP_READ, timeoutMillis);
+        return ahead.hasRemaining() || await(SelectionKey.OP_READ, timeoutMillis);
     }
 
     /** Fills {@code target} and flips it. */
     ByteBuffer read(ByteBuffer target) throws IOException {
         while (target.hasRemaining()) {
-            int count = channel.read(target);
-            if (count < 0) {
-                throw new EOFException("the client closed the connection");
-            }
-            if (count == 0) {
-                await(SelectionKey.OP_READ, FOREVER);
+            if (ahead.hasRemaining()) {
+                int length = Math.min(ahead.remaining(), target.remaining());
+                target.put(ahead.slice(ahead.position(), length));
+                ahead.position(ahead.position() + length);
+            } else if (target.remaining() >= READ_AHEAD_BYTES) {
+                receive(target);
+            } else {
+                try {
+                    receive(ahead.clear());
+                } finally {
+                    ahead.flip();
+                }
             }
         }
         return target.flip();
@@ -78,6 +88,16 @@ final class Wire implements Closeable {
     public void close() throws IOException {
         try (channel) {
             selector.close();
+        }
+    }
+
+    private void receive(ByteBuffer target) throws IOException {
+        int count = channel.read(target);
+        if (count < 0) {
+            throw new EOFException("the client closed the connection");
+        }
+        if (count == 0) {
+            await(SelectionKey.OP_READ, FOREVER);
         }
     }
 

@@ -29,6 +29,7 @@ final class NbdClient implements Closeable {
     private final SocketChannel channel;
     private final DataInputStream in;
     private long cookie;
+    private long answeredCookie;
 
     NbdClient(Path socket) throws IOException {
         channel = SocketChannel.open(UnixDomainSocketAddress.of(socket));
@@ -71,15 +72,19 @@ final class NbdClient implements Closeable {
 
     /** The upper half of {@code command} holds the flags. */
     void sendRequest(int command, long offset, int length) throws IOException {
+        send(nextRequest(command, offset, length));
+    }
+
+    byte[] nextRequest(int command, long offset, int length) {
         cookie++;
         ByteBuffer bytes = ByteBuffer.allocate(28).putInt(0x25609513).putInt(command);
-        send(bytes.putLong(cookie).putLong(offset).putInt(length).array());
+        return bytes.putLong(cookie).putLong(offset).putInt(length).array();
     }
 
     int receiveError() throws IOException {
         assertThat(in.readInt()).isEqualTo(0x67446698);
         int error = in.readInt();
-        assertThat(in.readLong()).isEqualTo(cookie);
+        assertThat(in.readLong()).isEqualTo(++answeredCookie);
         return error;
     }
 
@@ -117,7 +122,7 @@ final class NbdClient implements Closeable {
         channel.close();
     }
 
-    private byte[] receive(int length) throws IOException {
+    byte[] receive(int length) throws IOException {
         byte[] bytes = new byte[length];
         in.readFully(bytes);
         return bytes;

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ramet.blockstore.BlockStore;
 import dev.ramet.blockstore.Fixtures;
 import dev.ramet.blockstore.MemoryDevice;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -33,6 +34,26 @@ class ProtocolTest extends ServerFixture {
         assertSame(Arrays.copyOfRange(content, 11, 11 + data.length), data);
         assertSame(client.read(11, data.length), data);
         assertThat(client.read(0, 0)).isEmpty();
+    }
+
+    @Test
+    void answersInOrderRequestsThatArriveTogether() throws IOException {
+        NbdClient client = connect(serve(new MemoryDevice(content)));
+        int pairs = 40;
+        ByteArrayOutputStream requests = new ByteArrayOutputStream();
+        for (int pair = 0; pair < pairs; pair++) {
+            requests.write(client.nextRequest(NbdClient.WRITE, pair, 61 * pair));
+            requests.write(random(pair, 61 * pair));
+            requests.write(client.nextRequest(NbdClient.READ, pair, 61 * pair));
+        }
+
+        client.send(requests.toByteArray());
+
+        for (int pair = 0; pair < pairs; pair++) {
+            assertThat(client.receiveError()).isZero();
+            assertThat(client.receiveError()).isZero();
+            assertSame(client.receive(61 * pair), random(pair, 61 * pair));
+        }
     }
 
     @Test
