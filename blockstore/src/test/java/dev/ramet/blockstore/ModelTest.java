@@ -6,13 +6,17 @@ import static dev.ramet.blockstore.Fixtures.assertHolds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,10 +28,18 @@ class ModelTest {
     private static final int IDS = 6;
 
     @TempDir
-    Path directory;
+    Path scratch;
 
     private final Map<String, byte[]> images = new TreeMap<>();
     private final Map<String, byte[]> disks = new TreeMap<>();
+    private final Set<String> durableImages = new HashSet<>();
+    private final Set<String> durableDisks = new HashSet<>();
+
+    /** Every content that a disk has had since it was last flushed. A power loss may take each block from any. */
+    private final Map<String, List<byte[]>> unflushed = new TreeMap<>();
+
+    private Path directory;
+    private int boot;
     private BlockStore store;
     private Random random;
     private String lastSealed = "";
@@ -41,7 +53,8 @@ class ModelTest {
     @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
     void agreesWithArraysAndLeavesNothingBehind(long seed) throws IOException {
         random = new Random(seed);
-        store = BlockStore.open(directory);
+        directory = scratch.resolve("store");
+        open();
         for (int step = 0; step < STEPS; step++) {
             step();
         }
@@ -67,13 +80,71 @@ class ModelTest {
             store.collect(random.nextBoolean());
         } else if (choice < 27) {
             runBatch();
-        } else if (choice < 29) {
+        } else if (choice < 28) {
             store.close();
-            store = BlockStore.open(directory);
+            open();
             assertAllMatch();
+        } else if (choice < 30) {
+            recoverFrom(filesAtThisInstant());
         } else {
             useDisk(pick(disks));
         }
+    }
+
+    private void open() throws IOException {
+        store = BlockStore.open(directory, "boot-" + boot);
+    }
+
+    /** What a kill would leave: nothing has been closed or cleaned up. */
+    private Path filesAtThisInstant() throws IOException {
+        Path copy = Files.createTempDirectory(scratch, "crash").resolve("store");
+        try (Stream<Path> paths = Files.walk(directory)) {
+            for (Path path : paths.toList()) {
+                Files.copy(path, copy.resolve(directory.relativize(path)));
+            }
+        }
+        return copy;
+    }
+
+    private void recoverFrom(Path crashed) throws IOException {
+        boolean lostPower = random.nextBoolean();
+        store.close();
+        directory = crashed;
+        boot += lostPower ? 1 : 0;
+        open();
+        if (lostPower) {
+            adoptSurvivors();
+        }
+        assertAllMatch();
+    }
+
+    private void adoptSurvivors() throws IOException {
+        assertThat(store.imageIds()).containsAll(durableImages);
+        assertThat(store.diskIds()).containsAll(durableDisks);
+        images.keySet().retainAll(store.imageIds());
+        disks.keySet().retainAll(store.diskIds());
+        durableImages.addAll(images.keySet());
+        for (Map.Entry<String, byte[]> disk : disks.entrySet()) {
+            byte[] found = Fixtures.read(store.disk(disk.getKey()).orElseThrow(), 0, disk.getValue().length);
+            assertEachBlockIsFromOneOf(unflushed.get(disk.getKey()), found);
+            disk.setValue(found);
+            noteFlushed(disk.getKey());
+        }
+    }
+
+    private static void assertEachBlockIsFromOneOf(List<byte[]> versions, byte[] found) {
+        for (int block = 0; block < found.length; block += BLOCK) {
+            int start = block;
+            int end = Math.min(block + BLOCK, found.length);
+            assertThat(versions.stream().anyMatch(version -> Arrays.equals(found, start, end, version, start, end)))
+                    .as("the block at %d is one that the disk has held since its flush", start)
+                    .isTrue();
+        }
+    }
+
+    private void noteFlushed(String id) {
+        durableDisks.add(id);
+        unflushed.put(id, new ArrayList<>(List.of(disks.get(id).clone())));
     }
 
     private void importImage() throws IOException {
@@ -81,11 +152,13 @@ class ModelTest {
         byte[] content = anyContent();
         store.importImage(id, anyScope(), new MemoryDevice(content));
         images.putIfAbsent(id, content);
+        durableImages.add(id);
     }
 
-    /** Other things happen between its calls, and it is not always committed. */
+    /** Other things happen between its calls, and it may be abandoned, or cut short by a crash. */
     private void runBatch() throws IOException {
         Map<String, byte[]> added = new TreeMap<>();
+        Path crashed = null;
         try (ImageBatch batch = store.newBatch(anyScope())) {
             if (random.nextBoolean()) {
                 addSparse(batch, added);
@@ -103,7 +176,14 @@ class ModelTest {
             if (random.nextInt(5) > 0) {
                 batch.commit();
                 images.putAll(added);
+                durableImages.addAll(added.keySet());
             }
+            if (random.nextInt(4) == 0) {
+                crashed = filesAtThisInstant();
+            }
+        }
+        if (crashed != null) {
+            recoverFrom(crashed);
         }
     }
 
@@ -143,6 +223,7 @@ class ModelTest {
             int size = images.get(image).length + (random.nextBoolean() ? 0 : position(2 * CHUNK));
             store.createDisk(id, image, size);
             disks.put(id, Arrays.copyOf(images.get(image), size));
+            unflushed.put(id, new ArrayList<>(List.of(disks.get(id).clone())));
         }
     }
 
@@ -151,9 +232,11 @@ class ModelTest {
         if (random.nextBoolean()) {
             store.deleteImage(id);
             images.remove(id);
+            durableImages.remove(id);
         } else {
             store.deleteDisk(id);
             disks.remove(id);
+            durableDisks.remove(id);
         }
     }
 
@@ -165,13 +248,16 @@ class ModelTest {
         int choice = random.nextInt(100);
         if (choice < 45) {
             Fixtures.write(disk, model, offset, Fixtures.random(random.nextLong(), length));
+            unflushed.get(id).add(model.clone());
         } else if (choice < 65) {
             disk.writeZeros(offset, length);
             Arrays.fill(model, offset, offset + length, (byte) 0);
+            unflushed.get(id).add(model.clone());
         } else if (choice < 80) {
             seal(disk, model);
-        } else if (choice < 83) {
+        } else if (choice < 85) {
             disk.flush();
+            noteFlushed(id);
         } else {
             Fixtures.assertSame(
                     Fixtures.read(disk, offset, length), Arrays.copyOfRange(model, offset, offset + length));
@@ -181,6 +267,7 @@ class ModelTest {
     private void seal(Disk disk, byte[] model) throws IOException {
         String image = anyId();
         store.deleteImage(image);
+        durableImages.remove(image);
         disk.seal(image);
         lastSealed = image;
         images.put(image, model.clone());
