@@ -25,6 +25,7 @@
     <module>api</module>
     <module>deploy</module>
     <module>tests/architecture</module>
+    <module>bench/micro</module>
   </modules>
 
   <properties>

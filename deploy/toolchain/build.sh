@@ -49,6 +49,17 @@ package_distribution() {
     echo "$inputs" >"$DISTRIBUTION.inputs"
 }
 
+build_java_benchmarks() {
+    local inputs jar=bench/micro/target/benchmarks.jar
+    need_java
+    inputs=$(fingerprint pom.xml .mvn {blockstore,pager,bench/micro}/{pom.xml,src/main})
+    is_current "$jar" "$inputs" && return
+    need_maven
+    say "Building the Java benchmarks"
+    maven --projects bench/micro --also-make -Dmaven.test.skip=true package
+    echo "$inputs" >"$jar.inputs"
+}
+
 dev_build() {
     need_host_programs
     need_java

@@ -7,6 +7,10 @@ prepare_virtual_machines() {
     need_temporal
     need_python
     "$RAMET_SERVER" hostd doctor || fail "this host cannot run virtual machines: mend what is reported above"
+    build_images
+}
+
+build_images() {
     bash "$DISTRIBUTION/share/images/build.sh" "$AGENT" .tools/images
 }
 
@@ -53,6 +57,28 @@ NEXT
     return $status
 }
 
+# run_benchmark SCRIPT [ARGUMENT...]: those that start no virtual machine run as the user.
+run_benchmark() {
+    case $1 in
+    bench/micro.py) need_host_programs ;;
+    bench/nbd.py)
+        dev_build
+        need_fio
+        build_images
+        ;;
+    *)
+        prepare_virtual_machines
+        say "Running $1"
+        python_as_root "Running virtual machines" "$@"
+        return
+        ;;
+    esac
+    need_python
+    build_java_benchmarks
+    say "Running $1"
+    PYTHONPATH=$PWD/tests/e2e:$PWD/tests "$python" "$@"
+}
+
 dev_bench() {
     local scripts script
     local -x RAMET_VMM=${RAMET_VMM:-qemu}
@@ -63,12 +89,10 @@ dev_bench() {
             fail "there is no benchmark '$1': choose from $(basename -s .py "${scripts[@]}" | xargs)"
         scripts=("bench/$1.py")
     fi
-    prepare_virtual_machines
     # Made as the user, who can then delete what root writes there.
     mkdir -p bench/results
     for script in "${scripts[@]}"; do
-        say "Running $script"
-        python_as_root "Running virtual machines" "$script" "${@:2}"
+        run_benchmark "$script" "${@:2}"
     done
 }
 

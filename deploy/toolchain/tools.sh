@@ -129,6 +129,10 @@ nbd_client_found() { has nbd-client; }
 nbd_client_from_system() { from_system 3.17 nbd-client nbd; }
 need_nbd_client() { provide nbd-client nbd_client_found nbd_client_from_system; }
 
+fio_found() { has fio && [[ $(fio --enghelp=nbd 2>/dev/null) == *uri* ]]; }
+fio_from_system() { from_system 3.16 fio 'fio fio-engine-nbd'; }
+need_fio() { provide "fio, with its nbd engine" fio_found fio_from_system; }
+
 node_found() { version_at_least 20.19 node --version && has npm; }
 node_from_system() { from_system 20.19 'nodejs npm' 'nodejs npm'; }
 node_from_conda() { from_conda nodejs=22 node npm npx; }
