@@ -8,7 +8,7 @@ import pytest
 
 from guest import MIB, assert_counting, digest, in_parallel, sh, start_counter, write_random
 from host import VMM
-from ramet import CapacityExceeded, SandboxFailed, SandboxNotFound
+from ramet import CapacityExceeded, Conflict, SandboxFailed
 from stack import TIME_SCALE, running_stack, wait_until
 
 BUDGET_MIB = 768
@@ -120,7 +120,7 @@ def test_destroy_during_a_prefetch(stack, client, host, sandbox, expected, backg
         starting.destroy()
         client.delete_snapshot(snapshot.snapshot_id)
 
-    with pytest.raises(SandboxNotFound):
+    with pytest.raises(Conflict, match="destroyed before it was ready"):
         restoring.result()
     wait_until(lambda: not host.holdings(), "the host to clean up")
     assert list((stack.home / "host" / "working-sets").iterdir()) == []

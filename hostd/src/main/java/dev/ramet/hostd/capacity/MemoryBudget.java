@@ -86,7 +86,8 @@ public final class MemoryBudget {
 
     /** Throws unless the VMMs of so many more sandboxes would fit if every guest's memory were spilled. */
     public void checkPlacesFor(int count, long admitted) {
-        long places = (budgetBytes - reserveBytes()) / vmmOverheadBytes;
+        // The second reserve is for templates, and for the pages that guests are working on.
+        long places = (budgetBytes - 2 * reserveBytes()) / vmmOverheadBytes;
         if (admitted + count > places) {
             throw new HostException(
                     HostException.Kind.NO_ROOM,

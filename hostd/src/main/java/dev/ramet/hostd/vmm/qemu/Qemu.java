@@ -30,7 +30,7 @@ public final class Qemu implements Vmm {
     private static final int OLDEST_MAJOR = 6;
 
     /** Mostly the emulator's cache of translated code. */
-    private static final long OVERHEAD_BYTES = 48 * MachineSize.MIB;
+    private static final long OVERHEAD_BYTES = 56 * MachineSize.MIB;
 
     private final VmmIdentity identity;
     private final QemuArguments arguments;
