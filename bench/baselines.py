@@ -5,7 +5,8 @@ import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from bare_qemu import BareVm, Hardware
@@ -56,14 +57,60 @@ class Floor:
             shutil.copy(vm.folder / "disk.qcow2", scratch / "template.qcow2")
 
     def time(self) -> float:
-        folder = _new_folder(self._scratch)
-        shutil.copy(self._scratch / "template.qcow2", folder / "disk.qcow2")
+        folder = self._prepare()
         start = time.perf_counter()
-        with closing(BareVm(self._hardware, folder, self._memory, _INCOMING)) as vm:
-            vm.transfer("migrate-incoming", self._scratch / "template.state", with_memory=False)
+        with closing(self._launch(folder)) as vm:
+            self._restore(vm)
+            return time.perf_counter() - start
+
+    def time_with_spare_vmm(self) -> float:
+        with closing(self._launch(self._prepare())) as vm:
+            start = time.perf_counter()
+            self._restore(vm)
+            return time.perf_counter() - start
+
+    def time_with_warm_vm(self) -> float:
+        with closing(self.start()) as vm:
+            vm.execute("stop")
+            start = time.perf_counter()
             vm.resume()
             vm.run(["true"])
             return time.perf_counter() - start
+
+    def time_many(self, count: int) -> float:
+        """As many start at a time as there are cores, and all stay."""
+        folders = [self._prepare() for _ in range(count)]
+        with ExitStack() as running, ThreadPoolExecutor(os.cpu_count()) as pool:
+
+            def start_in(folder: Path) -> None:
+                self._restore(running.enter_context(closing(self._launch(folder))))
+
+            start = time.perf_counter()
+            list(pool.map(start_in, folders))
+            return time.perf_counter() - start
+
+    def start(self) -> BareVm:
+        """A VM that has run `true`."""
+        vm = self._launch(self._prepare())
+        try:
+            self._restore(vm)
+        except BaseException:
+            vm.close()
+            raise
+        return vm
+
+    def _prepare(self) -> Path:
+        folder = _new_folder(self._scratch)
+        shutil.copy(self._scratch / "template.qcow2", folder / "disk.qcow2")
+        return folder
+
+    def _launch(self, folder: Path) -> BareVm:
+        return BareVm(self._hardware, folder, self._memory, _INCOMING)
+
+    def _restore(self, vm: BareVm) -> None:
+        vm.transfer("migrate-incoming", self._scratch / "template.state", with_memory=False)
+        vm.resume()
+        vm.run(["true"])
 
 
 class Stock:
@@ -72,16 +119,26 @@ class Stock:
     def __init__(self, hardware: Hardware, template: Path, disk_mib: int, scratch: Path) -> None:
         self._hardware, self._scratch = hardware, scratch
         self.parent = _boot(hardware, template, disk_mib, scratch, _ANONYMOUS)
+        self.pauses: list[float] = []
 
     def time(self) -> float:
         folder = _new_folder(self._scratch)
         start = time.perf_counter()
         self._save(folder)
+        self.pauses.append(time.perf_counter() - start)
         with closing(BareVm(self._hardware, folder, _ANONYMOUS, _INCOMING)) as vm:
             vm.transfer("migrate-incoming", folder / "state", with_memory=True)
             vm.resume()
             vm.run(["true"])
             return time.perf_counter() - start
+
+    def time_pause(self) -> float:
+        folder = _new_folder(self._scratch)
+        start = time.perf_counter()
+        self._save(folder)
+        seconds = time.perf_counter() - start
+        shutil.rmtree(folder)
+        return seconds
 
     def time_snapshot(self) -> dict[str, float]:
         """The snapshot alone: the seconds until it is written and until it is durable; its size."""

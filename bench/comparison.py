@@ -1,6 +1,7 @@
 """What the benchmarks have in common: the guests' size and load, and how a verdict is given."""
 
 import json
+import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -36,6 +37,10 @@ def hardware_of(stack: Stack, sandbox: Sandbox) -> Hardware:
 
 def base_template(stack: Stack) -> Path:
     return stack.home / "images" / "templates" / "base"
+
+
+def scratch_in_ram() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(dir="/dev/shm", prefix="ramet-bench-")
 
 
 def conclude(name: str, verdicts: Mapping[str, bool], figures: Mapping[str, object]) -> int:

@@ -1,16 +1,14 @@
-"""A fork's time against three baselines, and the memory that forks share.
+"""A fork's time and its parent's pause against the baselines, and where the time goes.
 
-The baselines are the floor, QEMU's own snapshot, and a second server with its network off.
+The baselines are the floor, QEMU's own snapshot, and servers without pools and without a network.
 docs/performance.md explains the method.
 """
 
-import argparse
-import statistics
 import sys
-import tempfile
-import time
+from collections import defaultdict
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 from baselines import Floor, Stock
@@ -18,131 +16,113 @@ from comparison import (
     DISK_MIB,
     IN_USE_MIB,
     MEMORY_MIB,
-    MIB,
-    WARM_UP_ROUNDS,
     base_template,
     conclude,
     hardware_of,
     run_in_both,
+    scratch_in_ram,
     write_random,
 )
-from host import Host
 from internet import ECHO_PORT, running_internet
-from memory import held_bytes
-from ramet import Ramet, Sandbox
-from stack import Stack, running_stack, wait_until
+from ramet import Sandbox
+from rounds import Samples, medians, rounds_option, take_turns
+from servers import NO_POOLS, Server, running_server
 
 DIRTIED_MIB = 16
-SHARED_FILE_MIB, SHARING_FORKS = 256, 8
-# Each way comes once in each place, and once after each other way.
-ORDERS = (
-    ("floor", "stock", "offline", "ramet"),
-    ("stock", "ramet", "floor", "offline"),
-    ("ramet", "offline", "stock", "floor"),
-    ("offline", "floor", "ramet", "stock"),
-)
+FIRST_FORK_ROUNDS = 5
+PAUSE = "capture.pause"
 # As an agent's sandbox would. Each fork then has a connection to find and reset.
 HOLD_CONNECTION = ["bash", "-c", f"exec 3<>/dev/tcp/one.test/{ECHO_PORT}; sleep infinity &"]
+REWRITE_ALL = "dd if=/dev/shm/data of=/dev/shm/data bs=1M conv=notrunc status=none"
 
 
-def time_fork(parent: Sandbox) -> float:
-    start = time.perf_counter()
-    with parent.fork() as child:
-        child.exec(["true"], check=True)
-        return time.perf_counter() - start
+class Parent:
+    """A sandbox, with the phases of each of its forks."""
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self.sandbox: Sandbox = server.client.sandbox(memory_mib=MEMORY_MIB, disk_mib=DISK_MIB)
+        self.phases: Samples = defaultdict(list)
+
+    def time_fork(self) -> float:
+        seconds, phases = self.server.time_fork(self.sandbox)
+        for name, value in phases.items():
+            self.phases[name].append(value)
+        return seconds
+
+    def time_pause(self) -> float:
+        return self.server.time_fork(self.sandbox)[1][PAUSE]
 
 
-def time_networked_fork(parent: Sandbox, host: Host) -> float:
-    seconds = time_fork(parent)
-    # Making the next slot would otherwise slow whichever baseline follows, and flatter Ramet.
-    wait_until(host.network_is_at_rest, "the pool of network slots to refill")
-    return seconds
+def run_in_all(parents: dict[str, Parent], stock: Stock, command: list[str]) -> None:
+    first, *others = parents.values()
+    run_in_both(first.sandbox, stock.parent, command)
+    for parent in others:
+        parent.sandbox.exec(command, check=True)
 
 
-def measure_times(stack: Stack, client: Ramet, rounds: int) -> dict[str, list[float]]:
-    """Seconds for each way in each round, the warm-up rounds first."""
-    template, host = base_template(stack), Host(stack.home)
-    with (
-        running_stack({"RAMET_NETWORK": "off"}) as offline_stack,
-        offline_stack.client() as offline_client,
-        offline_client.sandbox(memory_mib=MEMORY_MIB, disk_mib=DISK_MIB) as offline_parent,
-        client.sandbox(memory_mib=MEMORY_MIB, disk_mib=DISK_MIB) as parent,
-        tempfile.TemporaryDirectory(dir="/dev/shm", prefix="ramet-bench-") as scratch,
-    ):
-        hardware = hardware_of(stack, parent)
-        floor = Floor(hardware, template, DISK_MIB, Path(scratch))
-        with closing(Stock(hardware, template, DISK_MIB, Path(scratch))) as stock:
-            run_in_both(parent, stock.parent, write_random(IN_USE_MIB))
-            offline_parent.exec(write_random(IN_USE_MIB), check=True)
-            parent.exec(HOLD_CONNECTION, check=True)
-            ways: dict[str, Callable[[], float]] = {
-                "floor": floor.time,
-                "stock": stock.time,
-                "ramet": lambda: time_networked_fork(parent, host),
-                "offline": lambda: time_fork(offline_parent),
-            }
-            seconds: dict[str, list[float]] = {name: [] for name in ways}
-            for number in range(WARM_UP_ROUNDS + rounds):
-                dirty = write_random(DIRTIED_MIB, number * DIRTIED_MIB % IN_USE_MIB)
-                run_in_both(parent, stock.parent, dirty)
-                offline_parent.exec(dirty, check=True)
-                for name in ORDERS[number % len(ORDERS)]:
-                    seconds[name].append(ways[name]())
-                times = "  ".join(f"{name} {seconds[name][-1] * 1000:5.0f} ms" for name in ways)
-                print(f"  {times}{'  (warm-up)' * (number < WARM_UP_ROUNDS)}", flush=True)
-            return seconds
+def measure(rounds: int) -> tuple[Samples, Samples, Samples]:
+    """Seconds for each way, for each phase of a fork, and for the pauses."""
+    with ExitStack() as running:
+        online = running.enter_context(running_internet()).settings
+        settings = {"warm": online, "empty": online | NO_POOLS, "offline": {"RAMET_NETWORK": "off"}}
+        parents = {
+            name: Parent(running.enter_context(running_server(each)))
+            for name, each in settings.items()
+        }
+        warm = parents["warm"]
+        scratch = Path(running.enter_context(scratch_in_ram()))
+        bare = hardware_of(warm.server.stack, warm.sandbox), base_template(warm.server.stack)
+        floor = Floor(*bare, DISK_MIB, scratch)
+        stock = running.enter_context(closing(Stock(*bare, DISK_MIB, scratch)))
+        run_in_all(parents, stock, write_random(IN_USE_MIB))
+        for name in ("warm", "empty"):
+            parents[name].sandbox.exec(HOLD_CONNECTION, check=True)
 
+        def dirty(number: int) -> None:
+            run_in_all(parents, stock, write_random(DIRTIED_MIB, number * DIRTIED_MIB % IN_USE_MIB))
 
-def family_bytes(host: Host, client: Ramet, file_mib: int) -> int:
-    with client.sandbox(memory_mib=MEMORY_MIB, disk_mib=DISK_MIB) as parent:
-        parent.exec(write_random(file_mib), check=True)
-        family = [parent, *(parent.fork() for _ in range(SHARING_FORKS))]
-        digests = {each.exec(["md5sum", "/dev/shm/data"], check=True).stdout for each in family}
-        if len(digests) != 1:
-            raise RuntimeError(f"The forks read different data: {digests}")
-        held = held_bytes(host.vmm_pid(each.sandbox_id) for each in family)
-        for fork in family[1:]:
-            fork.destroy()
-        return held
+        ways: dict[str, Callable[[], float]] = {
+            "floor": floor.time,
+            "pooled floor": floor.time_with_spare_vmm,
+            "stock": stock.time,
+            **{name: parent.time_fork for name, parent in parents.items()},
+        }
+        print(f"Forking with {IN_USE_MIB} MiB in use of {MEMORY_MIB}", flush=True)
+        seconds = take_turns(ways, rounds, dirty)
+        phases = {name: each[-rounds:] for name, each in sorted(warm.phases.items())}
+        pauses = {"stock, repeat": stock.pauses[-rounds:], "Ramet, repeat": phases[PAUSE]}
+
+        print(f"The pause after {IN_USE_MIB} MiB was newly written", flush=True)
+        rewrite = partial(run_in_both, warm.sandbox, stock.parent, REWRITE_ALL.split())
+        first = {"stock, first": stock.time_pause, "Ramet, first": warm.time_pause}
+        pauses |= take_turns(first, min(rounds, FIRST_FORK_ROUNDS), lambda _: rewrite(), 1)
+        return seconds, {name: each for name, each in phases.items() if any(each)}, pauses
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=20, help="measured rounds (default 20)")
-    rounds = parser.parse_args().rounds
-    if rounds < 2:
-        parser.error("--rounds must be at least 2")
+    seconds, phases, pauses = measure(rounds_option(__doc__, 20))
+    medians({name: each for name, each in phases.items() if len(each) > 1})
+    pause, time = medians(pauses), medians(seconds)
 
-    with (
-        running_internet() as internet,
-        running_stack(internet.settings) as stack,
-        stack.client() as client,
-    ):
-        print(f"Forking with {IN_USE_MIB} MiB in use of {MEMORY_MIB}", flush=True)
-        seconds = measure_times(stack, client, rounds)
-        print(f"Reading a {SHARED_FILE_MIB} MiB file in {SHARING_FORKS} forks", flush=True)
-        host = Host(stack.home)
-        file_bytes = family_bytes(host, client, SHARED_FILE_MIB) - family_bytes(host, client, 0)
-
-    median = {}
-    print(f"\n{'':8}{'p50':>9}{'p95':>9}")
-    for name, samples in seconds.items():
-        cuts = statistics.quantiles(samples[WARM_UP_ROUNDS:], n=20, method="inclusive")
-        median[name] = cuts[9]
-        print(f"{name:8}{cuts[9] * 1000:6.0f} ms{cuts[18] * 1000:6.0f} ms")
-    print(f"The first fork, which copies all {IN_USE_MIB} MiB: {seconds['ramet'][0]:.2f} s\n")
-
-    over_stock = median["stock"] / median["ramet"]
-    of_floor = median["ramet"] / median["floor"]
-    for_network = median["ramet"] / median["offline"] - 1
-    copies = file_bytes / (SHARED_FILE_MIB * MIB)
-    verdicts = {
-        f"{over_stock:.2f}x faster than stock (target: at least 4)": over_stock >= 4,
-        f"{of_floor:.2f}x the floor (target: at most 2)": of_floor <= 2,
+    print(f"Against the floor with a spare VMM: {time['warm'] / time['pooled floor']:.2f}x")
+    print(f"A first pause takes {pause['Ramet, first'] * 1024 / IN_USE_MIB:.2f} s a GiB")
+    verdicts: dict[str, bool] = {}
+    for pools in ("warm", "empty"):
+        of_floor, over_stock = time[pools] / time["floor"], time["stock"] / time[pools]
+        verdicts |= {
+            f"pools {pools}: {of_floor:.2f}x the floor (target: at most 1.25)": of_floor <= 1.25,
+            f"pools {pools}: {over_stock:.2f}x faster than stock (target: 4)": over_stock >= 4,
+        }
+    for_network = time["warm"] / time["offline"] - 1
+    shorter = pause["stock, repeat"] / pause["Ramet, repeat"]
+    first = pause["Ramet, first"] / pause["stock, first"]
+    verdicts |= {
         f"{for_network:+.1%} for the network (target: at most +15%)": for_network <= 0.15,
-        f"{copies:.2f} copies of the file in host memory (target: at most 1.2)": copies <= 1.2,
+        f"a repeat pause is 1/{shorter:.1f} of stock's (target: at most 1/20)": shorter >= 20,
+        f"a first pause is {first:.2f}x stock's (target: at most 0.6)": first <= 0.6,
     }
-    return conclude("fork", verdicts, {"seconds": seconds, "file_copies": copies})
+    return conclude("fork", verdicts, {"seconds": seconds, "phases": phases, "pauses": pauses})
 
 
 if __name__ == "__main__":

@@ -80,20 +80,23 @@ run_benchmark() {
 }
 
 dev_bench() {
-    local scripts script
+    local scripts script status=0
     local -x RAMET_VMM=${RAMET_VMM:-qemu}
     # The folder also holds modules that the benchmarks share.
     mapfile -t scripts < <(grep -l '^if __name__ == "__main__"' bench/*.py)
     if (($# > 0)); then
         [[ " ${scripts[*]} " == *" bench/$1.py "* ]] ||
             fail "there is no benchmark '$1': choose from $(basename -s .py "${scripts[@]}" | xargs)"
-        scripts=("bench/$1.py")
+        # Made as the user, who can then delete what root writes there.
+        mkdir -p bench/results
+        run_benchmark "bench/$1.py" "${@:2}"
+        return
     fi
-    # Made as the user, who can then delete what root writes there.
-    mkdir -p bench/results
+    # One that misses a target stops no other.
     for script in "${scripts[@]}"; do
-        run_benchmark "$script" "${@:2}"
+        ./dev bench "$(basename -s .py "$script")" || status=1
     done
+    return $status
 }
 
 dev_soak() {

@@ -39,7 +39,7 @@ class Host:
         return {vm_id: path for path, vm_id in owners.items() if vm_id}
 
     def standbys(self, kind: str = "") -> set[Path]:
-        """The folders of the VMs that are nobody's; with `warm` or `spare`, those that are ready."""
+        """The folders of VMs that are nobody's; with `warm` or `spare`, those that are ready."""
         folders = self.runtime.glob(f"vms/{_STANDBY_PREFIX}*")
         return {path for path in folders if not self._owner(path.name) and (path / kind).exists()}
 
@@ -47,6 +47,10 @@ class Host:
         """Whether so many standbys are ready, and nothing is being made or removed."""
         counts = [len(self.standbys(kind)) for kind in ("warm", "spare", "")]
         return counts == [warm, spare, warm + spare]
+
+    def is_of_a_standby(self, file: Path) -> bool:
+        """Whether it is in a standby's folder, or is the record of its disk."""
+        return any(folder.name in file.parts for folder in self.standbys())
 
     def _owner(self, name: str) -> str | None:
         if not name.startswith(_STANDBY_PREFIX):

@@ -42,7 +42,7 @@ def test_no_process_mount_file_or_namespace_is_left(stack, client, host):
             *(jails & {name for pid in all_pids() for name in namespaces(pid)}),
             *(host.mounts() - mounts),
             *(host.holdings() - holdings),
-            *(host.files() - files),
+            *(file for file in host.files() - files if not host.is_of_a_standby(file)),
         }
 
     with suppress(TimeoutError):

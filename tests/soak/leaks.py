@@ -83,4 +83,6 @@ def in_store(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]:
 def _things(host: Host) -> set[str]:
     """Packs change their names when they are compacted, so their chunks are counted instead."""
     files = {path for path in host.files() if path.parent.name != "packs"}
-    return set(map(str, files | host.holdings())) | host.mounts() | links_and_tables()
+    # A collection has just emptied the pools, so any standby is a leak.
+    standbys = host.standbys() | set(host.cgroup("pids").glob("pool-*"))
+    return set(map(str, files | host.holdings() | standbys)) | host.mounts() | links_and_tables()
