@@ -1,5 +1,6 @@
 """Memory goes to disk when it is idle or short, and comes back as it is touched."""
 
+import hashlib
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from guest import MIB, assert_counting, digest, in_parallel, sh, start_counter, write_random
-from host import VMM
+from host import VMM, status
 from ramet import CapacityExceeded, Conflict, SandboxFailed
 from stack import TIME_SCALE, running_stack, wait_until
 
@@ -211,3 +212,24 @@ def test_every_admitted_fork_dirties_all_its_ram(host, sandbox):
     print(f"{len(family)} sandboxes held at most {max(samples) // MIB} MiB")
     assert answers == [f"0 of {pages} wrong"] * len(family)
     assert BUDGET_MIB * MIB / 2 < max(samples) <= BUDGET_MIB * MIB
+
+
+def test_guests_stay_stopped_while_hostd_is_stuck_and_run_again_after_its_death(
+    stack, client, host, background
+):
+    family = [client.sandbox(**SMALL) for _ in range(5)]
+    fill = "mount -o remount,size=90% /dev/shm; yes | head -c 150M >/dev/shm/data"
+    pids = [host.vmm_pid(each.sandbox_id) for each in family]
+
+    # The thread that frees memory is held before it has freed any.
+    with stack.holding("pressure_relieving") as hold:
+        filling = background(in_parallel, lambda each: sh(each, fill, timeout=300), family)
+        hold.wait()
+        wait_until(lambda: all(status(pid)["State"][0] == "T" for pid in pids), "them to stop")
+        assert host.used_memory_bytes() <= BUDGET_MIB * MIB
+        old_pid = stack.kill("hostd")
+    stack.wait_for_restart("hostd", old_pid)
+
+    filling.result()
+    expected = hashlib.md5(b"y\n" * (75 * MIB)).hexdigest()
+    assert in_parallel(lambda each: digest(each, "/dev/shm/data"), family) == [expected] * 5

@@ -19,11 +19,14 @@ def schedule(*arguments):
 
 def test_the_phases_are_those_of_the_server():
     constants = PHASE_JAVA.read_text().partition("enum Phase {")[2].partition(";")[0]
-    in_api, in_hostd = (
+    in_api, in_hostd, of_paging = (
         tuple(name.lower() for name in re.findall(r"(?m)^ +([A-Z_]+)\b", part))
-        for part in constants.split("// In hostd.")
+        for part in constants.split("// In hostd")
     )
     assert (in_api, in_hostd) == (API_PHASES, HOSTD_PHASES)
+    # The soak's sandboxes never get there, so another suite must.
+    staged = (Path(__file__).parents[2] / "e2e/test_spill.py").read_text()
+    assert set(of_paging) == set(re.findall(r'holding\("(\w+)"\)', staged))
 
 
 def test_a_seed_fixes_the_schedule():

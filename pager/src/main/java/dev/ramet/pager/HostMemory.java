@@ -1,5 +1,7 @@
 package dev.ramet.pager;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.ramet.blockstore.BlockStore;
 import dev.ramet.blockstore.ImageBatch;
 import dev.ramet.pager.layer.FrozenStack;
@@ -15,6 +17,7 @@ import dev.ramet.pager.layout.MemoryMapFormat;
 import dev.ramet.pager.layout.PageSet;
 import dev.ramet.pager.linux.Userfaultfd;
 import dev.ramet.pager.stored.Backing;
+import dev.ramet.pager.stored.PartId;
 import dev.ramet.pager.stored.Parts;
 import dev.ramet.pager.stored.Recipe;
 import dev.ramet.pager.stored.RecipeFormat;
@@ -24,6 +27,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -118,9 +122,7 @@ public final class HostMemory implements AutoCloseable {
                 return eager;
             };
             LayerStack stack = stacks.assemble(directory, recipe.map(), eagerness, backing);
-            backing.keep(recipe.parts().stream()
-                    .filter(part -> stacks.needsStore(part.layer()))
-                    .toList());
+            keepIfNeeded(recipe.parts());
             return stack;
         }
     }
@@ -163,7 +165,7 @@ public final class HostMemory implements AutoCloseable {
      * be dead, and all saved memory must be retained.
      */
     public void finishRecovery() {
-        backing.keepAll(stacks::needsStore);
+        keepIfNeeded(parts.found());
         parts.finishRecovery();
         recovered = true;
     }
@@ -175,12 +177,20 @@ public final class HostMemory implements AutoCloseable {
 
     /** Lets go of the parts that were kept for absent pages which are now present or unseen. Says if there were any. */
     public boolean releaseBacking() {
-        return backing.release(stacks::needsStore);
+        return backing.release(stacks::neededFromStore);
     }
 
     /** Stops serving faults. Stacks and VMMs stay as they are, for the next process. */
     @Override
     public void close() {
         stacks.close();
+    }
+
+    private void keepIfNeeded(List<PartId> held) {
+        held.stream().collect(groupingBy(PartId::layer)).forEach((layer, own) -> {
+            if (!stacks.neededFromStore(layer).isEmpty()) {
+                backing.keep(own);
+            }
+        });
     }
 }

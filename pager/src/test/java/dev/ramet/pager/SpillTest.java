@@ -8,12 +8,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.ramet.blockstore.DamagedDataException;
+import dev.ramet.pager.layer.FrozenStack;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layer.LayerWriter;
 import dev.ramet.pager.layout.LayerBudget;
 import dev.ramet.pager.layout.LayerId;
 import dev.ramet.pager.remap.Remapper;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -180,6 +182,35 @@ class SpillTest {
         assertThat(host.residentPages()).isZero();
         assertThat(host.layerImages()).isEqualTo(spilled);
         assertThat(TestHost.read(host.load(host.reboot().retain(saved)))).isEqualTo(stamps);
+    }
+
+    @Test
+    void aReaderKeepsTheStoredPagesThatComeBackWhileItIsOpen() throws IOException {
+        host.spill(stack);
+        try (FrozenStack frozen = stack.freeze()) {
+            assertThat(vmm.digest()).isEqualTo(digest);
+            assertThat(host.memory().releaseBacking()).isFalse();
+
+            ByteBuffer stamp = ByteBuffer.allocate(Long.BYTES);
+            frozen.read(0, stamp);
+            assertThat(stamp.getLong(0)).isEqualTo(stamps[0]);
+        }
+        assertThat(host.memory().releaseBacking()).isTrue();
+    }
+
+    @Test
+    void aPartGoesWithItsLastAbsentPageWhileOthersOfItsLayerStay() throws IOException {
+        LayerStack busy = stack.shareInto(host.newDirectory());
+        TestHost.write(busy, pages(0, 300), stamps.clone());
+        host.spill(stack, busy);
+        List<String> ofTheFirstPages = host.layerImages();
+        host.spill(stack);
+
+        stack.residency().refill(pages(300, 1000), AMPLE);
+        host.memory().releaseBacking();
+
+        assertThat(host.layerImages()).isEqualTo(ofTheFirstPages);
+        assertThat(vmm.digest()).isEqualTo(digest);
     }
 
     @Test

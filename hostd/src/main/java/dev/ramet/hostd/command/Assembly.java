@@ -78,6 +78,7 @@ final class Assembly implements Captures.Parts {
             throws IOException {
         HostCpu cpu = HostCpu.detect();
         MemoryBudget budget = new MemoryBudget(budgetBytes, vmm.overheadBytes(), directories, cgroups);
+        tidy("limit the VMMs to what the layers leave", budget::freeBytes);
         Networks networks =
                 Networks.open(new Hub(directories.network(), directories.instance()), networkOptions, hostToken, port);
         Machines machines = new Machines(vmm, blocks, memory, garbage, directories, cgroups, networks);
@@ -113,15 +114,16 @@ final class Assembly implements Captures.Parts {
                 vmmVersions.add(live.machine().record().vmm().version());
             }
         }
+        // Before the slower steps, since the guests are writing meanwhile.
+        snapshots.finishRecovery();
+        pressure.start(options.spillIdleTime());
         tidy("free outdated images", () -> deleteUnneededImages(templates, captures, snapshots));
         tidy("drop old releases of the VMM", () -> vmm.dropReleasesExcept(vmmVersions));
         tidy("keep a copy of the VMM", vmm::keepRelease);
         tidy("link to the runtime directory", directories::linkRuntime);
         tidy("sweep the network slots", networks::finishRecovery);
-        snapshots.finishRecovery();
         garbage.start();
         pools.start();
-        pressure.start(options.spillIdleTime());
         saves.resumeInterrupted();
 
         StorageCalls storage = new StorageCalls(new StorageMeter(blocks), snapshots, sandboxes, machines);

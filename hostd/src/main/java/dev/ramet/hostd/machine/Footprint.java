@@ -51,10 +51,8 @@ public final class Footprint {
         berth.disk().noteStall();
     }
 
-    void releaseInherited() throws IOException {
-        if (Files.exists(heldMark())) {
-            release();
-        }
+    public boolean isHeld() {
+        return Files.exists(heldMark());
     }
 
     private void signal(long number) throws IOException {

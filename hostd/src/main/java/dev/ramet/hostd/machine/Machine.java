@@ -287,8 +287,12 @@ public final class Machine {
     }
 
     private synchronized Optional<String> look() throws IOException {
-        if (owesResume) {
-            resume();
+        try {
+            if (owesResume) {
+                resume();
+            }
+        } catch (IOException refusal) {
+            return Optional.of(vm.fault().orElseThrow(() -> refusal));
         }
         return mayBeStopped ? Optional.empty() : watchdog.look(activity.isBusy());
     }

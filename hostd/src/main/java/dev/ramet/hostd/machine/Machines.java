@@ -172,9 +172,7 @@ public final class Machines {
         Vm vm = start(berth, memory, () -> vmm.adopt(home, record.vmm(), memory, record.ram()));
         // Nobody served its disk or its faults while hostd was down.
         berth.disk().noteStall();
-        Machine machine = track(id, berth, network, record, vm, true);
-        machine.footprint().releaseInherited();
-        return Optional.of(machine);
+        return Optional.of(track(id, berth, network, record, vm, true));
     }
 
     /** Every id that has a directory, a cgroup or a disk. */

@@ -21,6 +21,11 @@ final class Brake {
     private final Set<Machine> held = new HashSet<>();
     private final Multiset<Machine> exempt = HashMultiset.create();
 
+    /** Those that the last hostd stopped stay so until there is room. */
+    synchronized void inherit(List<Machine> machines) {
+        machines.stream().filter(machine -> machine.footprint().isHeld()).forEach(held::add);
+    }
+
     /** Called again and again, since a capture lets its VM run when it ends. */
     synchronized void apply(List<Machine> machines) {
         for (Machine machine : machines) {

@@ -12,6 +12,7 @@ import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.pager.HostMemory;
 import dev.ramet.pager.linux.Syscall;
 import dev.ramet.pager.linux.SyscallException;
+import dev.ramet.proto.phase.Phase;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -58,6 +59,7 @@ public final class Pressure {
     private volatile boolean exhausted;
 
     private volatile boolean stuck;
+    private volatile long freeWhenExhaustedBytes;
 
     public Pressure(Machines machines, HostMemory memory, MemoryBudget budget, Pools pools, GarbageCollector garbage) {
         this.machines = machines;
@@ -68,6 +70,7 @@ public final class Pressure {
     }
 
     public void start(Optional<Duration> spillIdleTime) {
+        brake.inherit(machines.live());
         watching.requestWithin(Duration.ZERO);
         tidying.requestWithin(TIDY_INTERVAL);
         List.of(watching, relieving, tidying).forEach(Chore::start);
@@ -95,6 +98,11 @@ public final class Pressure {
             outrankGuests();
             long freeBytes = budget.freeBytes();
             long spareBytes = freeBytes - budget.reserveBytes() / 2;
+            if (exhausted && freeBytes < freeWhenExhaustedBytes - LEAST_PROGRESS_BYTES) {
+                // What has been written since can be spilled.
+                exhausted = false;
+                stuck = false;
+            }
             if (freeBytes >= budget.reserveBytes() || exhausted) {
                 brake.release();
             } else if (spareBytes < 0) {
@@ -130,12 +138,14 @@ public final class Pressure {
         if (budget.freeBytes() >= reserveBytes + newcomersBytes) {
             return;
         }
+        Phase.PRESSURE_RELIEVING.reach();
         try {
             pools.drain();
             if (budget.freeBytes() < reserveBytes) {
                 // Past the mark, or each few pages that a guest writes would bring another round.
                 stuck = spiller.freeUpTo(2 * reserveBytes, Duration.ZERO) < LEAST_PROGRESS_BYTES;
-                noteExhausted(stuck && budget.freeBytes() < reserveBytes);
+                freeWhenExhaustedBytes = budget.freeBytes();
+                noteExhausted(stuck && freeWhenExhaustedBytes < reserveBytes);
             }
             spiller.freeUpTo(reserveBytes + newcomersBytes, IDLE_ENOUGH_FOR_NEWCOMERS);
         } catch (IOException e) {

@@ -1,6 +1,7 @@
 package dev.ramet.hostd.pressure;
 
 import dev.ramet.hostd.capacity.MemoryBudget;
+import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.machine.Machine;
 import dev.ramet.hostd.machine.Machines;
 import dev.ramet.hostd.vmm.MachineSize;
@@ -69,11 +70,19 @@ final class Spiller {
             LOG.debug("Spilled {} bytes of {}", freedBytes, machine.id());
             return freedBytes;
         } catch (IOException e) {
-            machine.noticeExit();
-            if (machine.ended().isDone()) {
-                return 0;
-            }
-            throw e;
+            passOver(machine, e);
+            return 0;
+        }
+    }
+
+    /** One VM's trouble must not keep the others from being spilled. A full disk is everyone's. */
+    private static void passOver(Machine machine, IOException failure) throws IOException {
+        if (HostException.isOutOfDisk(failure)) {
+            throw failure;
+        }
+        machine.noticeExit();
+        if (!machine.ended().isDone()) {
+            LOG.warn("Cannot spill {}: {}", machine.id(), failure.getMessage());
         }
     }
 
@@ -92,9 +101,7 @@ final class Spiller {
                 try {
                     spillLayers(machine, List.of(), bytes + 2 * SLICE_BYTES);
                 } catch (IOException e) {
-                    if (!machine.ended().isDone()) {
-                        throw e;
-                    }
+                    passOver(machine, e);
                 }
             }
         }

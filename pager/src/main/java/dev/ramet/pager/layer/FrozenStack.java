@@ -40,7 +40,7 @@ public final class FrozenStack implements BlockSource, Closeable {
             throws IOException {
         FrozenStack frozen = new FrozenStack(stack.map(), visible, view, store);
         view.set(visible);
-        frozen.absent.putAll(stack.residency().absent(visible));
+        frozen.absent.putAll(view.fixAbsent(stack.residency()));
         try {
             for (LayerId layer : visible.keySet()) {
                 frozen.files.put(layer, FileChannel.open(stack.file(layer)));

@@ -49,6 +49,15 @@ final class ReverseIndex {
     final class View {
         private Map<LayerId, PageSet> seen = Map.of();
         private boolean pins;
+        private Map<LayerId, PageSet> readFromStore = Map.of();
+
+        /** Returns those of its pages that are absent now. The store keeps them, also if they become present. */
+        Map<LayerId, PageSet> fixAbsent(Residency residency) {
+            synchronized (ReverseIndex.this) {
+                readFromStore = residency.absent(seen);
+                return readFromStore;
+            }
+        }
 
         /** From now on, those of its pages that are present stay so. */
         View pin() {
@@ -165,12 +174,17 @@ final class ReverseIndex {
         return unpinned;
     }
 
-    /** Whether a view has a page of the layer that only the store holds. */
-    synchronized boolean lacksSeenPages(LayerId id) {
+    /** The pages of the layer that some view may have to read from the store. */
+    synchronized PageSet neededFromStore(LayerId id) {
         Layer layer = layers.get(id);
-        return layer != null
-                && layer.viewers.values().stream()
-                        .anyMatch(seen -> !seen.minus(layer.present).isEmpty());
+        PageSet needed = PageSet.EMPTY;
+        if (layer != null) {
+            for (Map.Entry<View, PageSet> viewer : layer.viewers.entrySet()) {
+                needed = needed.plus(viewer.getValue().minus(layer.present))
+                        .plus(viewer.getKey().readFromStore.getOrDefault(id, PageSet.EMPTY));
+            }
+        }
+        return needed;
     }
 
     /** Writes those of a view's pages that the layer's file lacks. The caller holds the {@link #changeLock}. */

@@ -108,9 +108,9 @@ public final class Stacks {
         return index.reclaim();
     }
 
-    /** Whether somebody sees a page of the layer that only the store holds. */
-    public boolean needsStore(LayerId layer) {
-        return index.lacksSeenPages(layer);
+    /** The pages of the layer that somebody sees, and may have to read from the store. */
+    public PageSet neededFromStore(LayerId layer) {
+        return index.neededFromStore(layer);
     }
 
     /** Lets go of every stack, and leaves their files for the next process. */

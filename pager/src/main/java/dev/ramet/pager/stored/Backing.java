@@ -7,15 +7,18 @@ import dev.ramet.pager.layout.LayerId;
 import dev.ramet.pager.layout.PageSet;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.function.Function;
 
 /** Keeps the parts that hold a layer's absent pages, whatever becomes of the snapshots, and reads pages back from them. */
 public final class Backing implements PageStore {
+    private record Kept(Part part, Parts.Hold hold) {}
+
     private final Parts parts;
-    private final Map<LayerId, Parts.Hold> holds = new HashMap<>();
+    private final Map<PartId, Kept> kept = new HashMap<>();
 
     public Backing(Parts parts) {
         this.parts = parts;
@@ -44,28 +47,37 @@ public final class Backing implements PageStore {
     }
 
     /** The caller holds these parts, and calls this only once their pages are absent and seen. */
-    public synchronized void keep(List<PartId> ids) {
-        ids.forEach(id -> holdOf(id.layer()).add(id));
-    }
-
-    /** After a restart, nothing says which parts those are. */
-    public synchronized void keepAll(Predicate<LayerId> needsStore) {
-        parts.layers().stream()
-                .filter(needsStore)
-                .forEach(layer -> holdOf(layer).addAll(layer));
-    }
-
-    /** Lets go of the parts of each layer whose seen pages are all present, and says if there were any. */
-    public boolean release(Predicate<LayerId> needsStore) {
-        List<Parts.Hold> unneeded = new ArrayList<>();
-        synchronized (this) {
-            holds.entrySet().removeIf(layer -> !needsStore.test(layer.getKey()) && unneeded.add(layer.getValue()));
+    public synchronized void keep(Collection<PartId> ids) {
+        for (PartId id : ids) {
+            kept.computeIfAbsent(id, _ -> {
+                Parts.Hold hold = parts.newHold();
+                return new Kept(hold.add(id), hold);
+            });
         }
-        unneeded.forEach(Parts.Hold::close);
+    }
+
+    /** Lets go of the parts that hold no needed page, and says if there were any. */
+    public boolean release(Function<LayerId, PageSet> needed) {
+        List<Kept> unneeded = new ArrayList<>();
+        synchronized (this) {
+            Map<LayerId, PageSet> known = new HashMap<>();
+            for (Kept each : kept.values()) {
+                if (!mayHoldAny(
+                        each.part(), known.computeIfAbsent(each.part().id().layer(), needed))) {
+                    unneeded.add(each);
+                }
+            }
+            unneeded.forEach(each -> kept.remove(each.part().id()));
+        }
+        unneeded.forEach(each -> each.hold().close());
         return !unneeded.isEmpty();
     }
 
-    private Parts.Hold holdOf(LayerId layer) {
-        return holds.computeIfAbsent(layer, _ -> parts.newHold());
+    private static boolean mayHoldAny(Part part, PageSet pages) {
+        try {
+            return !pages.isEmpty() && !part.layout().pages().intersect(pages).isEmpty();
+        } catch (IOException unreadable) {
+            return true;
+        }
     }
 }

@@ -56,9 +56,9 @@ public final class Parts {
         }
 
         /** For a part that is held already. */
-        void add(PartId id) {
+        Part add(PartId id) {
             synchronized (Parts.this) {
-                take(counted(id));
+                return take(counted(id));
             }
         }
 
@@ -104,7 +104,7 @@ public final class Parts {
 
     public Parts(BlockStore blocks) {
         this.blocks = blocks;
-        blocks.imageIds().forEach(imageId -> PartId.ofImage(imageId).ifPresent(found::add));
+        blocks.imageIds().forEach(imageId -> PartId.ofImage(imageId).ifPresent(id -> found.add(id)));
     }
 
     public Hold newHold() {
@@ -122,9 +122,9 @@ public final class Parts {
         found.close();
     }
 
-    /** The layers that have a part. */
-    synchronized Set<LayerId> layers() {
-        return Set.copyOf(byLayer.keySet());
+    /** The parts that were there at start-up, until recovery ends. */
+    public synchronized List<PartId> found() {
+        return found.held.stream().map(counted -> counted.part.id()).toList();
     }
 
     private Counted counted(PartId id) {

@@ -36,14 +36,17 @@ public enum Phase {
     CAPTURE_PAUSED,
     CAPTURE_WRITTEN,
     CAPTURE_SEALED,
-    SPILL_CAPTURED,
-    RESTORE_PREFETCHING,
     RESTORE_RUNNING,
     RESTORE_JOURNALLED,
     SAVE_CAPTURED,
     SAVE_STORED,
     SAVE_RECORDED,
-    DESTROY_KILLED;
+    DESTROY_KILLED,
+
+    // In hostd, only as it pages.
+    PRESSURE_RELIEVING,
+    SPILL_CAPTURED,
+    RESTORE_PREFETCHING;
 
     private static final String DIRECTORY = System.getenv().getOrDefault("RAMET_PHASE_DIR", "");
     private static final Duration LONGEST_HOLD = Duration.ofMinutes(1);

@@ -39,6 +39,9 @@ final class FirecrackerVm implements Vm {
     private volatile @Nullable SocketChannel link;
     private boolean snapshotSincePause;
 
+    /** A pause that times out leaves the state as "Running", and stops the devices all the same. */
+    private boolean pauseUnconfirmed;
+
     FirecrackerVm(VmHome home, Release release, GuestMemory memory) {
         this.home = home;
         this.jail = FirecrackerJail.of(home);
@@ -73,7 +76,9 @@ final class FirecrackerVm implements Vm {
 
     @Override
     public void pause() throws IOException {
+        pauseUnconfirmed = true;
         api.setState("Paused");
+        pauseUnconfirmed = false;
     }
 
     @Override
@@ -131,16 +136,17 @@ final class FirecrackerVm implements Vm {
 
     @Override
     public void resume() throws IOException {
-        if (!api.get("/").path("state").asString("").equals("Paused")) {
+        if (!pauseUnconfirmed && !api.get("/").path("state").asString("").equals("Paused")) {
             return;
         }
-        if (!snapshotSincePause && release.losesVsockAfterBarePause()) {
+        if (!pauseUnconfirmed && !snapshotSincePause && release.losesVsockAfterBarePause()) {
             saveDevicesOnly();
         }
         snapshotSincePause = false;
         // Saving its state resets vsock, and the old connection goes silent without an end.
         SocketChannel cut = link;
         api.setState("Resumed");
+        pauseUnconfirmed = false;
         if (cut != null) {
             cut.close();
         }
