@@ -50,7 +50,7 @@ class Host:
 
     def is_of_a_standby(self, file: Path) -> bool:
         """Whether it is in a standby's folder, or is the record of its disk."""
-        return any(folder.name in file.parts for folder in self.standbys())
+        return any(folder.name in str(file) for folder in self.standbys())
 
     def _owner(self, name: str) -> str | None:
         if not name.startswith(_STANDBY_PREFIX):
