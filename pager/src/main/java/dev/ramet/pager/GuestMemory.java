@@ -2,6 +2,7 @@ package dev.ramet.pager;
 
 import dev.ramet.pager.fault.FaultServer;
 import dev.ramet.pager.layer.DiffFile;
+import dev.ramet.pager.layer.LayerDraft;
 import dev.ramet.pager.layer.LayerFile;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layer.LayerWriter;
@@ -21,12 +22,14 @@ import dev.ramet.pager.remap.MappingPlan;
 import dev.ramet.pager.remap.PlanFile;
 import dev.ramet.pager.remap.RamInterceptor;
 import dev.ramet.pager.remap.Remapper;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -64,6 +67,7 @@ public final class GuestMemory {
     private final Path stackInVmm;
     private final Remapper remapper;
     private volatile Optional<FaultServer> faults = Optional.empty();
+    private @Nullable LayerDraft draft;
 
     /** @param stackInVmm the stack's directory as the jailed VMM sees it */
     public GuestMemory(VmmRam ram, LayerStack stack, Path stackInVmm, Remapper remapper) throws IOException {
@@ -134,7 +138,45 @@ public final class GuestMemory {
      */
     public void capture(Room room) throws IOException {
         PageSet dirty = DirtyPages.of(ram);
-        copyInto(LayerId.random(), widen(dirty), dirty, room);
+        PageSet pages = widen(dirty);
+        LayerDraft ready = draft;
+        draft = null;
+        if (ready == null) {
+            copyInto(LayerId.random(), pages, dirty, room);
+            return;
+        }
+        push(ready.layer(), () -> {
+            PageSet rest = pages.minus(ready.allocated());
+            stack.pinUntilRemapped(pages.minus(dirty), room);
+            room.claim(rest.lengthBytes());
+            ready.copy(ram, pages.intersect(ready.allocated()));
+            LayerWriter.copy(ram, rest, stack.file(ready.layer()));
+            return pages;
+        });
+    }
+
+    /**
+     * Shortens the next {@link #capture(Room)}, by allocating its layer while the guest still runs. The result is to be
+     * closed once the guest runs again, whether or not the capture came about.
+     */
+    public Closeable prepareCapture(Room room) throws IOException {
+        PageSet dirty = DirtyPages.of(ram);
+        room.claim(dirty.lengthBytes());
+        LayerDraft ready;
+        try {
+            ready = LayerDraft.allocate(stack, dirty);
+        } catch (IOException e) {
+            // Linux before 5.14 cannot do it. Any other cause fails the capture too, which then names it.
+            LOG.debug("Cannot allocate a layer ahead: {}", e.getMessage());
+            stack.dropUnseenLayers();
+            return () -> {};
+        }
+        draft = ready;
+        return () -> {
+            draft = null;
+            ready.close();
+            stack.dropUnseenLayers();
+        };
     }
 
     /** As {@link #capture(Room)}, a slice at a time. Each needs room only until the next is claimed. */

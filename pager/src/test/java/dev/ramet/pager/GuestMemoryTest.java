@@ -86,6 +86,35 @@ class GuestMemoryTest {
     }
 
     @Test
+    void aPreparedCaptureTakesWhatWasWrittenAfterItsPreparationAndClaimsEachPageOnce() throws IOException {
+        StandInVmm parent = boot(PAGES);
+        parent.fill(100, 300, 1, 7);
+        List<Long> claims = new ArrayList<>();
+        String before;
+        try (var _ = parent.memory().prepareCapture(claims::add)) {
+            parent.fill(290, 310, 1, 8);
+            before = parent.digest();
+            parent.memory().capture(claims::add);
+        }
+
+        assertThat(claims).containsExactly(200L * PAGE_BYTES, 10L * PAGE_BYTES);
+        assertThat(parent.memory().usage().privateBytes()).isZero();
+        assertThat(start(parent.memory().stack().shareInto(nextDirectory())).digest())
+                .isEqualTo(before);
+    }
+
+    @Test
+    void aPreparationWithoutACaptureLeavesNothing() throws IOException {
+        StandInVmm vmm = boot(PAGES);
+        vmm.fill(100, 300, 1, 7);
+
+        vmm.memory().prepareCapture(AMPLE).close();
+
+        assertThat(layerFiles(vmm)).isEmpty();
+        assertThat(fork(vmm).digest()).isEqualTo(vmm.digest());
+    }
+
+    @Test
     void aLayerThatIsWhollyHiddenIsUnlinked() throws IOException {
         StandInVmm vmm = boot(PAGES);
         for (int round = 1; round <= 3; round++) {

@@ -9,12 +9,14 @@ import dev.ramet.hostd.guest.GuestLink;
 import dev.ramet.hostd.network.VmNetwork;
 import dev.ramet.hostd.storage.RecordFiles;
 import dev.ramet.hostd.timing.Timeline;
+import dev.ramet.hostd.vmm.MachineSize;
 import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.pager.layer.Room;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.phase.Phase;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
@@ -30,6 +32,9 @@ import org.slf4j.LoggerFactory;
 /** A VM with its disk and its guest agent. Captures, resumes and the watchdog's looks take turns. */
 public final class Machine {
     private static final Logger LOG = LoggerFactory.getLogger(Machine.class);
+
+    /** Below this, preparing a capture would add more to the call than it takes from the pause. */
+    private static final long LARGE_CAPTURE_BYTES = 256 * MachineSize.MIB;
 
     /** Says, beside the VM's record, that it may be stopped for this snapshot. */
     record FreezeRecord(String snapshotId) {}
@@ -158,21 +163,31 @@ public final class Machine {
      * VM.
      */
     public synchronized void capture(CaptureFiles into, Room room) throws IOException {
-        long startNanos = System.nanoTime();
         activity.beginCapture();
         try {
             resume();
-            try (var _ = Timeline.phase("pause")) {
+            try (Closeable _ = prepareCapture(room);
+                    var _ = Timeline.phase("pause")) {
+                long startNanos = System.nanoTime();
                 stopAndCapture(into, room);
                 Timeline.time("resume_vm", this::resume);
+                LOG.info("Paused {} for {} ms", id, (System.nanoTime() - startNanos) / 1_000_000);
             }
-            LOG.info("Paused {} for {} ms", id, (System.nanoTime() - startNanos) / 1_000_000);
             vm.memory().stack().shareInto(into.layers());
             if (network.isPresent()) {
                 network.get().handDownAnswers(into.directory());
             }
         } finally {
             activity.endCapture();
+        }
+    }
+
+    private Closeable prepareCapture(Room room) throws IOException {
+        if (footprint.ownBytes() < LARGE_CAPTURE_BYTES) {
+            return () -> {};
+        }
+        try (var _ = Timeline.phase("allocate_layer")) {
+            return vm.prepareCapture(room);
         }
     }
 

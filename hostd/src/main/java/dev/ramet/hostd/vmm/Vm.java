@@ -16,6 +16,9 @@ public interface Vm extends Closeable {
     /** Opens a stream to the guest agent. A VMM whose captures cut the stream closes it at each one. */
     SocketChannel dialGuest() throws IOException;
 
+    /** Does what it can of the next capture while the VM runs. The result is closed once that capture has ended. */
+    Closeable prepareCapture(Room room) throws IOException;
+
     /** Stops the vCPUs and devices. */
     void pause() throws IOException;
 

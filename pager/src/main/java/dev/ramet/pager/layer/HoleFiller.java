@@ -19,9 +19,6 @@ import java.util.Optional;
  * hole either.
  */
 final class HoleFiller implements PageSink, Closeable {
-    private static final long READ_WRITE = 0x3;
-    private static final long MAP_SHARED = 0x1;
-
     private final LayerFile file;
     private final PageRun span;
     private final long address;
@@ -32,8 +29,7 @@ final class HoleFiller implements PageSink, Closeable {
         this.file = file;
         this.span = new PageRun(
                 pages.runs().getFirst().start(), pages.runs().getLast().end());
-        this.address =
-                Syscall.MMAP.call(0, span.lengthBytes(), READ_WRITE, MAP_SHARED, file.number(), span.offsetBytes());
+        this.address = file.mapShared(span);
         this.faults = Userfaultfd.own().filter(this::register);
     }
 

@@ -17,6 +17,8 @@ import java.nio.file.Path;
 /** A layer's file, open so that pages can be given back to the host, and put in again. */
 public final class LayerFile implements Closeable {
     private static final long PUNCH_HOLE_KEEP_SIZE = 0x2 | 0x1;
+    private static final long READ_WRITE = 0x3;
+    private static final long MAP_SHARED = 0x1;
     private static final long SEEK_DATA = 3;
     private static final long SEEK_HOLE = 4;
     private static final long STAT_WORDS = 18;
@@ -68,6 +70,11 @@ public final class LayerFile implements Closeable {
         if (status(ST_SIZE_WORD) < sizeBytes) {
             Syscall.FTRUNCATE.call(number(), sizeBytes);
         }
+    }
+
+    /** Returns the address. The caller unmaps it. */
+    long mapShared(PageRun pages) throws IOException {
+        return Syscall.MMAP.call(0, pages.lengthBytes(), READ_WRITE, MAP_SHARED, number(), pages.offsetBytes());
     }
 
     void write(long offsetBytes, MemorySegment bytes) throws IOException {

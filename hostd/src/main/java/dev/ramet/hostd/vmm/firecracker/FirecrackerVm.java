@@ -10,6 +10,7 @@ import dev.ramet.hostd.vmm.Vm;
 import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.pager.GuestMemory;
 import dev.ramet.pager.layer.Room;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
@@ -72,6 +73,12 @@ final class FirecrackerVm implements Vm {
             channel.close();
             throw e;
         }
+    }
+
+    /** Only the holes of its diff tell what Firecracker did not write, so that file must start empty. */
+    @Override
+    public Closeable prepareCapture(Room room) {
+        return () -> {};
     }
 
     @Override

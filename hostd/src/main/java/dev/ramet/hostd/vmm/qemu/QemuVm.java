@@ -7,6 +7,7 @@ import dev.ramet.hostd.vmm.VmHome;
 import dev.ramet.pager.GuestMemory;
 import dev.ramet.pager.layer.Room;
 import dev.ramet.pager.linux.Patience;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
@@ -36,6 +37,11 @@ final class QemuVm implements Vm {
     @Override
     public SocketChannel dialGuest() throws IOException {
         return Sockets.connect(jail.linkSocket());
+    }
+
+    @Override
+    public Closeable prepareCapture(Room room) throws IOException {
+        return memory.prepareCapture(room);
     }
 
     /** QEMU answers once its disk requests are done, and takes nothing from the guest link until it runs again. */
