@@ -51,7 +51,9 @@ def test_no_room_for_the_capture(sandbox, host, assert_unharmed):
     assert_unharmed()
 
 
-def test_only_some_children_can_start(sandbox, host, assert_unharmed):
+def test_only_some_children_can_start(stack, sandbox, host, assert_unharmed):
+    # Spare VMMs have their threads already, and would let more children start.
+    stack.collect_garbage()
     room_for_three = host.task_count() + 3 * host.task_count(sandbox.sandbox_id)
     with host.tasks_limited_to(room_for_three):
         with pytest.raises(RametError, match=r"(?i)start|restor|exited|thread|resource") as caught:
