@@ -65,7 +65,8 @@ def measure(rounds: int) -> tuple[Samples, Samples, Samples]:
     """Seconds for each way, for each phase of a fork, and for the pauses."""
     with ExitStack() as running:
         online = running.enter_context(running_internet()).settings
-        settings = {"warm": online, "empty": online | NO_POOLS, "offline": {"RAMET_NETWORK": "off"}}
+        # A server adds an address to the host, which outdates the rules in earlier servers' slots.
+        settings = {"empty": online | NO_POOLS, "warm": online, "offline": {"RAMET_NETWORK": "off"}}
         parents = {
             name: Parent(running.enter_context(running_server(each)))
             for name, each in settings.items()
