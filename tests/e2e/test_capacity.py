@@ -52,13 +52,18 @@ def test_no_room_for_the_capture(sandbox, host, assert_unharmed):
 
 
 def test_only_some_children_can_start(stack, sandbox, host, assert_unharmed):
-    # Spare VMMs have their threads already, and would let more children start.
-    stack.collect_garbage()
+    def leave_only_the_parents_tasks():
+        # Standbys count against the limit too, and so do dead VMMs until they are reaped.
+        stack.collect_garbage()
+        wait_until(lambda: host.task_count() == host.task_count(sandbox.sandbox_id), "them to go")
+
+    leave_only_the_parents_tasks()
     room_for_three = host.task_count() + 3 * host.task_count(sandbox.sandbox_id)
     with host.tasks_limited_to(room_for_three):
         with pytest.raises(RametError, match=r"(?i)start|restor|exited|thread|resource") as caught:
             sandbox.fork(6, capacity_timeout=0)
         wait_until(lambda: host.vm_ids() == {sandbox.sandbox_id}, "the started children to go")
+        leave_only_the_parents_tasks()
         # So the limit did let some children start.
         sandbox.fork().destroy()
     assert caught.value.code in ("capacity_exceeded", "internal")
