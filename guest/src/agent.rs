@@ -5,11 +5,12 @@ use std::io;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use nix::sys::epoll::EpollFlags;
 use prost::Message;
 
+use crate::console;
 use crate::failure::{Context, Outcome, contain};
 use crate::files::{Reads, Uploads, Written};
 use crate::identity::{Machine, trust};
@@ -21,6 +22,9 @@ use crate::protocol::failure::Code;
 use crate::protocol::{AssumeIdentity, Failure, FileData, SetEnvironment, request, response};
 use crate::streams::Streams;
 use crate::workers::Workers;
+
+/// A workload can keep a socket locked, and so a reset waiting, for as long as it likes.
+const RESET_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Setup {
     pub endpoint: Endpoint,
@@ -36,6 +40,7 @@ pub enum Completion {
     Written(Written),
     Read(Ticket, Outcome<FileData>),
     IdentityAssumed(Ticket, Outcome<()>),
+    ConnectionsReset,
     /// The files that these variables may name are in place.
     EnvironmentReady(Ticket, Outcome<BTreeMap<String, String>>),
     Discarded,
@@ -51,6 +56,7 @@ pub struct Agent {
     reads: Reads,
     streams: Streams,
     machine: Option<Machine>,
+    is_reset_due: bool,
 }
 
 impl Agent {
@@ -70,6 +76,7 @@ impl Agent {
             streams: Streams::new(Rc::clone(&poller), setup.machine.is_some()),
             budget: Budget::default(),
             machine: setup.machine,
+            is_reset_due: false,
             workers,
             poller,
         })
@@ -107,6 +114,9 @@ impl Agent {
         self.streams.expire(now, &mut self.link);
         self.answer(now);
         // Nobody waits for these, so they come after the responses.
+        if std::mem::take(&mut self.is_reset_due) {
+            self.reset_connections();
+        }
         self.processes.tidy();
         self.uploads.expire(now, &mut self.workers);
         self.workers.grow_if_stuck(now);
@@ -150,7 +160,13 @@ impl Agent {
                 self.reads.note_finished();
                 link.respond(ticket, data.map(response::Kind::FileData));
             }
-            Completion::IdentityAssumed(ticket, outcome) => link.acknowledge(ticket, outcome),
+            Completion::IdentityAssumed(ticket, outcome) => {
+                // Only now, so that a program which the reset wakes finds out who it is.
+                self.is_reset_due = true;
+                link.hold_requests(Some(Instant::now() + RESET_PATIENCE));
+                link.acknowledge(ticket, outcome);
+            }
+            Completion::ConnectionsReset => link.hold_requests(None),
             Completion::EnvironmentReady(ticket, env) => {
                 link.acknowledge(ticket, env.map(|env| self.processes.replace_environment(env)));
             }
@@ -231,6 +247,18 @@ impl Agent {
             self.streams.reset_all(&mut self.link);
         }
         Ok(())
+    }
+
+    /// It runs while the news of the identity travels to the user, whose next request waits for it.
+    fn reset_connections(&mut self) {
+        let Some(connections) = self.machine.as_ref().map(Machine::connections) else { return };
+        let reset = move || {
+            if let Err(error) = connections.reset_outside() {
+                console::report(format_args!("cannot reset the inherited connections: {error}"));
+            }
+            Ok(())
+        };
+        self.workers.submit(reset, |_| Completion::ConnectionsReset);
     }
 
     fn set_environment(&mut self, ticket: Ticket, setting: SetEnvironment) -> Outcome<()> {

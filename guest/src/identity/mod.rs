@@ -42,11 +42,10 @@ pub struct Machine {
     sandbox_id: String,
 }
 
-/// The part of a new identity that may wait on a file or a socket, and so is left to a worker.
+/// The part of a new identity that may wait on a file, and so is left to a worker.
 pub struct Remainder {
     sandbox_id: String,
     trusted_certificate_pem: String,
-    connections: Arc<Connections>,
 }
 
 impl Machine {
@@ -55,12 +54,16 @@ impl Machine {
         hosts::move_into_memory().context("link /etc/hosts into /run")?;
         hosts::register(TEMPLATE_HOSTNAME).context("update /etc/hosts")?;
         let random_device = File::open("/dev/urandom").context("open /dev/urandom")?;
-        let connections = Arc::new(Connections::watch().context("open the packet counter")?);
+        let connections = Arc::new(Connections::watch().context("prepare to reset connections")?);
         Ok(Self { random_device, connections, sandbox_id: String::new() })
     }
 
     pub fn is_sandbox(&self, sandbox_id: &str) -> bool {
         self.sandbox_id == sandbox_id
+    }
+
+    pub fn connections(&self) -> Arc<Connections> {
+        Arc::clone(&self.connections)
     }
 
     pub fn set_clock(&self, unix_nanos: i64) -> Outcome<()> {
@@ -82,7 +85,6 @@ impl Machine {
         Ok(Remainder {
             sandbox_id: identity.sandbox_id.clone(),
             trusted_certificate_pem: identity.trusted_certificate_pem.clone(),
-            connections: Arc::clone(&self.connections),
         })
     }
 
@@ -112,12 +114,7 @@ impl Remainder {
         if let Err(error) = hosts::register(&self.sandbox_id) {
             console::report(format_args!("cannot update /etc/hosts: {error}"));
         }
-        trust::install(&self.trusted_certificate_pem)?;
-        // Last, so that a program which this wakes finds out who it now is.
-        if let Err(error) = self.connections.reset_outside() {
-            console::report(format_args!("cannot reset the inherited connections: {error}"));
-        }
-        Ok(())
+        trust::install(&self.trusted_certificate_pem)
     }
 }
 

@@ -39,6 +39,7 @@ pub struct Link {
     maybe_caller: bool,
     maybe_readable: bool,
     retry_write_at: Option<Instant>,
+    held_until: Option<Instant>,
     buffer: Vec<u8>,
     decoder: Decoder,
     session: Session,
@@ -63,6 +64,7 @@ impl Link {
             maybe_caller: false,
             maybe_readable: false,
             retry_write_at: None,
+            held_until: None,
             buffer: vec![0; READ_BYTES],
             decoder: Decoder::default(),
             session: Session::default(),
@@ -78,7 +80,14 @@ impl Link {
     }
 
     pub fn deadline(&self) -> Option<Instant> {
-        (self.maybe_readable || self.maybe_caller).then(Instant::now).or(self.retry_write_at)
+        let has_input = self.maybe_readable || self.maybe_caller;
+        let read_at = has_input.then(|| self.held_until.unwrap_or_else(Instant::now));
+        read_at.into_iter().chain(self.retry_write_at).min()
+    }
+
+    /// Reads no request before that time, or the next call of this. Responses still go out.
+    pub fn hold_requests(&mut self, until: Option<Instant>) {
+        self.held_until = until;
     }
 
     /// Whether a large response may be made now.
@@ -100,6 +109,9 @@ impl Link {
     }
 
     pub fn receive(&mut self) -> Vec<Incoming> {
+        if self.held_until.is_some_and(|until| Instant::now() < until) {
+            return Vec::new();
+        }
         if self.maybe_caller {
             self.accept();
         }
@@ -175,5 +187,44 @@ impl Link {
         }
         self.decoder = Decoder::default();
         self.session.close();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::OwnedFd;
+    use std::os::unix::net::UnixStream;
+
+    use prost::Message;
+
+    use super::*;
+    use crate::protocol::{Hello, Request, request};
+
+    fn greeted_link() -> (Link, UnixStream) {
+        let (mut host, guest) = UnixStream::pair().unwrap();
+        guest.set_nonblocking(true).unwrap();
+        let endpoint = Endpoint::Serial(OwnedFd::from(guest).into());
+        let mut link = Link::new(endpoint, Rc::new(Poller::new().unwrap())).unwrap();
+        let kind = Some(request::Kind::Hello(Hello { nonce: vec![9; 16], protocol_version: 1 }));
+        host.write_all(&framing::encode(&Request { request_id: 1, kind }.encode_to_vec())).unwrap();
+        link.note_activity();
+        (link, host)
+    }
+
+    #[test]
+    fn a_held_request_waits_without_spinning_until_it_is_released() {
+        let (mut link, _host) = greeted_link();
+        let until = Instant::now() + Duration::from_secs(3600);
+        link.hold_requests(Some(until));
+        assert_eq!((link.receive().len(), link.deadline()), (0, Some(until)));
+        link.hold_requests(None);
+        assert_eq!((link.receive().len(), link.deadline()), (1, None));
+    }
+
+    #[test]
+    fn a_hold_ends_by_itself() {
+        let (mut link, _host) = greeted_link();
+        link.hold_requests(Some(Instant::now()));
+        assert_eq!((link.receive().len(), link.deadline()), (1, None));
     }
 }

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io;
 use std::net::IpAddr;
 use std::os::unix::fs::FileExt;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use nix::errno::Errno;
 use nix::sys::socket::SockProtocol;
@@ -25,22 +25,30 @@ type SocketId = [u8; 48];
 
 pub struct Connections {
     received_packets: File,
-    packets_at_last_reset: AtomicU64,
+    last_reset: Mutex<LastReset>,
+}
+
+struct LastReset {
+    packets: u64,
+    /// Kept open to spare each fork the work, unless a failure may have left replies in it.
+    kernel: Option<Netlink>,
 }
 
 impl Connections {
     pub fn watch() -> io::Result<Self> {
         let received_packets = File::open(format!("/sys/class/net/{CARD}/statistics/rx_packets"))?;
-        Ok(Self { received_packets, packets_at_last_reset: AtomicU64::new(0) })
+        let last_reset = Mutex::new(LastReset { packets: 0, kernel: Some(open()?) });
+        Ok(Self { received_packets, last_reset })
     }
 
     pub fn reset_outside(&self) -> nix::Result<()> {
         // No connection comes about without a packet, and the search would slow every fork.
         let packets = self.count_packets();
-        if packets == Some(self.packets_at_last_reset.load(Ordering::Relaxed)) {
+        let mut last = self.last_reset.lock().unwrap_or_else(PoisonError::into_inner);
+        if packets == Some(last.packets) {
             return Ok(());
         }
-        let kernel = Netlink::open(SockProtocol::NetlinkSockDiag)?;
+        let kernel = last.kernel.take().map_or_else(open, Ok)?;
         for family in [libc::AF_INET, libc::AF_INET6] {
             for id in find(&kernel, family, is_outside)? {
                 match kernel.command(request(SOCK_DESTROY, family, &id)) {
@@ -50,7 +58,7 @@ impl Connections {
                 }
             }
         }
-        self.packets_at_last_reset.store(packets.unwrap_or(0), Ordering::Relaxed);
+        *last = LastReset { packets: packets.unwrap_or(0), kernel: Some(kernel) };
         Ok(())
     }
 
@@ -59,6 +67,10 @@ impl Connections {
         let length = self.received_packets.read_at(&mut text, 0).ok()?;
         std::str::from_utf8(&text[..length]).ok()?.trim_end().parse().ok()
     }
+}
+
+fn open() -> nix::Result<Netlink> {
+    Netlink::open(SockProtocol::NetlinkSockDiag)
 }
 
 /// A connection to a container in the guest starts from another address, and stays.
