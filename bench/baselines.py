@@ -2,17 +2,13 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from bare_qemu import BareVm, Hardware
-
-_INCOMING = ["-incoming", "defer"]
-_ANONYMOUS = "memory-backend-ram"
+from bare_vm import BareVm, Hardware
 
 
 def _new_folder(scratch: Path) -> Path:
@@ -27,16 +23,11 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def _boot(hardware: Hardware, template: Path, disk_mib: int, scratch: Path, memory: str) -> BareVm:
-    """Boots and warms a template as hostd does."""
-    folder = _new_folder(scratch)
-    backing = ["-F", "raw", "-b", str((template / "root.ext4").resolve())]
-    create = ["qemu-img", "create", "-q", "-f", "qcow2", *backing, "disk.qcow2", f"{disk_mib}M"]
-    subprocess.run(create, cwd=folder, check=True)
-    vm = BareVm(hardware, folder, memory, hardware.boot)
+def _boot(hardware: Hardware, recipe: Path, disk_mib: int, scratch: Path, template: Path | None) -> BareVm:
+    """Boots and warms a guest as hostd does for a template."""
+    vm = hardware.boot(_new_folder(scratch), recipe / "root.ext4", disk_mib, template)
     try:
-        vm.resume()
-        vm.run(["sh", "-c", (template / "warm.sh").read_text()])
+        vm.run(["sh", "-c", (recipe / "warm.sh").read_text()])
         vm.run(["sync"])
     except BaseException:
         vm.close()
@@ -44,36 +35,38 @@ def _boot(hardware: Hardware, template: Path, disk_mib: int, scratch: Path, memo
     return vm
 
 
+def _restore(vm: BareVm, saved: Path) -> None:
+    vm.load(saved)
+    vm.resume()
+    vm.run(["true"])
+
+
 class Floor:
     """A restore of the template, its memory mapped privately from a file: no copy, no capture."""
 
-    def __init__(self, hardware: Hardware, template: Path, disk_mib: int, scratch: Path) -> None:
+    def __init__(self, hardware: Hardware, recipe: Path, disk_mib: int, scratch: Path) -> None:
         self._hardware, self._scratch = hardware, scratch
-        self._memory = f"memory-backend-file,mem-path={scratch}/template.ram"
-        shared = f"{self._memory},share=on"
-        with closing(_boot(hardware, template, disk_mib, scratch, shared)) as vm:
-            vm.execute("stop")
-            vm.transfer("migrate", scratch / "template.state", with_memory=False)
-            shutil.copy(vm.folder / "disk.qcow2", scratch / "template.qcow2")
+        self._template = _new_folder(scratch)
+        with closing(_boot(hardware, recipe, disk_mib, scratch, self._template)) as vm:
+            vm.save(self._template)
+            vm.copy_disk_ahead(self._template)
 
     def time(self) -> float:
         folder = self._prepare()
         start = time.perf_counter()
         with closing(self._launch(folder)) as vm:
-            self._restore(vm)
+            _restore(vm, self._template)
             return time.perf_counter() - start
 
     def time_with_spare_vmm(self) -> float:
         with closing(self._launch(self._prepare())) as vm:
             start = time.perf_counter()
-            self._restore(vm)
+            _restore(vm, self._template)
             return time.perf_counter() - start
 
     def time_with_warm_vm(self) -> float:
         with closing(self.start()) as vm:
-            vm.execute("stop")
             start = time.perf_counter()
-            vm.resume()
             vm.run(["true"])
             return time.perf_counter() - start
 
@@ -83,7 +76,7 @@ class Floor:
         with ExitStack() as running, ThreadPoolExecutor(os.cpu_count()) as pool:
 
             def start_in(folder: Path) -> None:
-                self._restore(running.enter_context(closing(self._launch(folder))))
+                _restore(running.enter_context(closing(self._launch(folder))), self._template)
 
             start = time.perf_counter()
             list(pool.map(start_in, folders))
@@ -93,7 +86,7 @@ class Floor:
         """A VM that has run `true`."""
         vm = self._launch(self._prepare())
         try:
-            self._restore(vm)
+            _restore(vm, self._template)
         except BaseException:
             vm.close()
             raise
@@ -101,35 +94,29 @@ class Floor:
 
     def _prepare(self) -> Path:
         folder = _new_folder(self._scratch)
-        shutil.copy(self._scratch / "template.qcow2", folder / "disk.qcow2")
+        self._hardware.share_disk(self._template, folder)
         return folder
 
     def _launch(self, folder: Path) -> BareVm:
-        return BareVm(self._hardware, folder, self._memory, _INCOMING)
-
-    def _restore(self, vm: BareVm) -> None:
-        vm.transfer("migrate-incoming", self._scratch / "template.state", with_memory=False)
-        vm.resume()
-        vm.run(["true"])
+        return self._hardware.launch(folder, self._template)
 
 
 class Stock:
-    """QEMU's own full snapshot of a running parent, and a restore of it."""
+    """The VMM's own full snapshot of a running parent, and a restore of it."""
 
-    def __init__(self, hardware: Hardware, template: Path, disk_mib: int, scratch: Path) -> None:
+    def __init__(self, hardware: Hardware, recipe: Path, disk_mib: int, scratch: Path) -> None:
         self._hardware, self._scratch = hardware, scratch
-        self.parent = _boot(hardware, template, disk_mib, scratch, _ANONYMOUS)
+        self.parent = _boot(hardware, recipe, disk_mib, scratch, None)
         self.pauses: list[float] = []
 
     def time(self) -> float:
         folder = _new_folder(self._scratch)
+        self.parent.copy_disk_ahead(folder)
         start = time.perf_counter()
         self._save(folder)
         self.pauses.append(time.perf_counter() - start)
-        with closing(BareVm(self._hardware, folder, _ANONYMOUS, _INCOMING)) as vm:
-            vm.transfer("migrate-incoming", folder / "state", with_memory=True)
-            vm.resume()
-            vm.run(["true"])
+        with closing(self._hardware.launch(folder, None)) as vm:
+            _restore(vm, folder)
             return time.perf_counter() - start
 
     def time_pause(self) -> float:
@@ -160,7 +147,5 @@ class Stock:
         self.parent.close()
 
     def _save(self, folder: Path) -> None:
-        self.parent.execute("stop")
-        self.parent.transfer("migrate", folder / "state", with_memory=True)
-        shutil.copy(self.parent.folder / "disk.qcow2", folder)
+        self.parent.save(folder)
         self.parent.resume()

@@ -1,4 +1,4 @@
-"""A checkpoint's bytes and time against QEMU's own snapshot, and a late step against an early one.
+"""A checkpoint's bytes and time against a stock snapshot, and a late step against an early one.
 
 docs/performance.md explains the method.
 """

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bare_qemu import BareVm, Hardware
+from bare_firecracker import FirecrackerHardware
+from bare_qemu import QemuHardware
+from bare_vm import BareVm, Hardware
 from host import Host
 from ramet import Sandbox
 from stack import Stack
@@ -32,7 +34,8 @@ def run_in_both(sandbox: Sandbox, bare: BareVm, command: list[str]) -> None:
 def hardware_of(stack: Stack, sandbox: Sandbox) -> Hardware:
     kernel_arguments = sandbox.read_file("/proc/cmdline").decode().strip()
     vmm_pid = Host(stack.home).vmm_pid(sandbox.sandbox_id)
-    return Hardware(vmm_pid, kernel_arguments, stack.home / "images")
+    kind = FirecrackerHardware if sandbox.info().vmm == "firecracker" else QemuHardware
+    return kind(vmm_pid, kernel_arguments, stack.home / "images")
 
 
 def base_template(stack: Stack) -> Path:

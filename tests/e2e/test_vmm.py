@@ -32,3 +32,13 @@ def test_the_kernel_avoids_cmpxchg16b_only_where_it_is_emulated_wrongly(sandbox)
     assert ("cx16" in sh(sandbox, "grep ^flags /proc/cpuinfo").split()) != faulty
     # glibc asks the processor itself, as programs do.
     assert "x86-64-v2 (supported" in sh(sandbox, "/lib64/ld-linux-x86-64.so.2 --help")
+
+
+def test_addresses_are_random_except_under_an_old_emulator_which_can_be_told_otherwise(sandbox):
+    def layouts():
+        return len({sh(sandbox, "grep libc.so /proc/self/maps") for _ in range(3)})
+
+    is_old = re.search(r"QEMU [67]\..*emulates", sandbox.info().vmm_reason) is not None
+    assert layouts() == (1 if is_old else 3)
+    sh(sandbox, "echo 2 >/proc/sys/kernel/randomize_va_space")
+    assert layouts() == 3

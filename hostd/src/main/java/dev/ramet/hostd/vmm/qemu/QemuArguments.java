@@ -21,6 +21,9 @@ record QemuArguments(boolean kvm, int majorVersion) {
      */
     private static final int FIRST_MAJOR_WITH_SOUND_CMPXCHG16B = 8;
 
+    /** Up to it, the emulator translates a library anew for each address, which triples a process's start. */
+    private static final int LAST_MAJOR_WITHOUT_RANDOM_ADDRESSES = 7;
+
     /** Without ERMS and FSRM, whose byte-wise copies are slow to emulate, and without five-level paging. */
     private static final String EMULATED =
             "-machine x-option-roms=off -accel tcg,tb-size=32 -cpu max,erms=off,fsrm=off,la57=off";
@@ -42,6 +45,9 @@ record QemuArguments(boolean kvm, int majorVersion) {
             if (majorVersion < FIRST_MAJOR_WITH_SOUND_CMPXCHG16B) {
                 // For the kernel alone, since programs built for x86-64-v2 refuse a processor without it.
                 kernelArguments += " clearcpuid=cx16";
+            }
+            if (majorVersion <= LAST_MAJOR_WITHOUT_RANDOM_ADDRESSES) {
+                kernelArguments += " norandmaps";
             }
         }
         List<String> arguments = machine(size);
