@@ -27,6 +27,12 @@ public final class Parallel {
 
     /** The caller is one of the threads. No task starts after a failure, and none still runs on return. */
     public static void run(int threads, List<Task> tasks) throws IOException {
+        if (threads <= 1) {
+            for (Task task : tasks) {
+                task.run();
+            }
+            return;
+        }
         Queue<Task> waiting = new ConcurrentLinkedQueue<>(tasks);
         AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
         Runnable worker = () -> {

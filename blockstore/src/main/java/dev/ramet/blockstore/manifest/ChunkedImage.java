@@ -4,9 +4,12 @@ import static dev.ramet.blockstore.chunk.ChunkCodec.CHUNK_BYTES;
 
 import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.blockstore.chunk.ChunkRef;
+import dev.ramet.blockstore.file.Parallel;
+import dev.ramet.blockstore.file.Task;
 import dev.ramet.blockstore.file.Zeros;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,6 +17,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Content that is stored as chunks, shared by reference count. Past its last chunk it reads as zeros. */
 public final class ChunkedImage {
+    /** Less is decoded sooner than a helper wakes. */
+    private static final int BYTES_PER_THREAD = 4 * CHUNK_BYTES;
+
+    private static final int CORES = Runtime.getRuntime().availableProcessors();
+
     private final Manifests owner;
     private final ChunkCache cache;
     private final Manifest manifest;
@@ -42,15 +50,19 @@ public final class ChunkedImage {
     }
 
     public void read(long offset, ByteBuffer target) throws IOException {
-        long position = offset;
+        int threads = Math.min(target.remaining() / BYTES_PER_THREAD, CORES);
+        List<Task> slots = new ArrayList<>();
+        for (int done = 0; done < target.remaining(); ) {
+            long position = offset + done;
+            int within = (int) (position % CHUNK_BYTES);
+            ByteBuffer part =
+                    target.slice(target.position() + done, Math.min(CHUNK_BYTES - within, target.remaining() - done));
+            slots.add(() -> readSlot(manifest.linksAt(position), within, part));
+            done += part.remaining();
+        }
         try {
-            while (target.hasRemaining()) {
-                int within = (int) (position % CHUNK_BYTES);
-                int length = Math.min(CHUNK_BYTES - within, target.remaining());
-                readSlot(manifest.linksAt(position), within, target.slice(target.position(), length));
-                target.position(target.position() + length);
-                position += length;
-            }
+            Parallel.run(threads, slots);
+            target.position(target.limit());
         } catch (DamagedDataException e) {
             markDamaged();
             throw e;

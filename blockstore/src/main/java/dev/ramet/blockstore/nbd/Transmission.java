@@ -20,6 +20,11 @@ final class Transmission {
     private static final long QUIET_MILLIS = 200;
     private static final int REPLY_MAGIC = 0x67446698;
 
+    private static final int REPLY_BYTES = 16;
+
+    /** More would leave the client idle meanwhile. */
+    private static final int MAX_GATHERED_BYTES = 4 * (REPLY_BYTES + BLOCK_BYTES);
+
     private static final BufferPool PIECES = new BufferPool(PIECE_BYTES, 32);
 
     private static final int OK = 0;
@@ -30,6 +35,9 @@ final class Transmission {
     private final Wire wire;
     private final BlockDevice device;
     private final Consumer<Exception> onDeviceFailure;
+
+    /** Replies to small reads, which go out in one system call while more requests are queued. */
+    private final ByteBuffer gathered = ByteBuffer.allocate(MAX_GATHERED_BYTES);
 
     private interface DeviceCall {
         void run() throws IOException;
@@ -46,6 +54,11 @@ final class Transmission {
         while (wire.awaitInput(QUIET_MILLIS)) {
             Request request = Request.parse(wire.read(Request.BYTES));
             boolean valid = request.isValidFor(device.sizeBytes());
+            if (valid && request.type() == Request.READ && request.length() <= BLOCK_BYTES) {
+                readSmall(request);
+                continue;
+            }
+            sendGathered();
             switch (request.type()) {
                 case Request.DISCONNECT -> {
                     return false;
@@ -58,6 +71,24 @@ final class Transmission {
             }
         }
         return true;
+    }
+
+    private void readSmall(Request request) throws IOException {
+        int length = (int) request.length();
+        int error =
+                attempt(() -> device.read(request.offset(), gathered.slice(gathered.position() + REPLY_BYTES, length)));
+        gathered.put(reply(request, error));
+        gathered.position(gathered.position() + (error == OK ? length : 0));
+        if (!wire.holds(Request.BYTES) || gathered.remaining() < REPLY_BYTES + BLOCK_BYTES) {
+            sendGathered();
+        }
+    }
+
+    private void sendGathered() throws IOException {
+        if (gathered.position() > 0) {
+            wire.write(gathered.flip());
+            gathered.clear();
+        }
     }
 
     private void read(Request request, boolean valid) throws IOException {
@@ -144,7 +175,7 @@ final class Transmission {
     }
 
     private static ByteBuffer reply(Request request, int error) {
-        return ByteBuffer.allocate(16)
+        return ByteBuffer.allocate(REPLY_BYTES)
                 .putInt(REPLY_MAGIC)
                 .putInt(error)
                 .putLong(request.cookie())

@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.CancelledKeyException;
 import java.nio.channels.ClosedChannelException;
@@ -28,6 +29,8 @@ final class Wire implements Closeable {
     static Wire over(SocketChannel channel) throws IOException {
         try {
             channel.configureBlocking(false);
+            // As far as the host allows, a whole reply then goes out without a wait for the client.
+            channel.setOption(StandardSocketOptions.SO_SNDBUF, Transmission.PIECE_BYTES);
             return new Wire(channel);
         } catch (IOException e) {
             channel.close();
@@ -44,6 +47,11 @@ final class Wire implements Closeable {
     /** Whether there is something to read, or the client has gone, within the time. */
     boolean awaitInput(long timeoutMillis) throws IOException {
         return ahead.hasRemaining() || await(SelectionKey.OP_READ, timeoutMillis);
+    }
+
+    /** Whether so many bytes have been received already. */
+    boolean holds(int length) {
+        return ahead.remaining() >= length;
     }
 
     /** Fills {@code target} and flips it. */

@@ -109,6 +109,29 @@ class ProtocolTest extends ServerFixture {
     }
 
     @Test
+    void smallReadsThatArriveTogetherEachGetTheirOwnDataOrError() throws IOException {
+        BlockStore store = closeLater(BlockStore.open(directory.resolve("store")));
+        NbdClient client = connect(serve(diskOf(store, content)));
+        flipByte(Fixtures.onlyFileIn(directory.resolve("store/packs")), 3 * MIB);
+        int reads = 100;
+        ByteArrayOutputStream requests = new ByteArrayOutputStream();
+        for (int read = 0; read < reads; read++) {
+            requests.write(client.nextRequest(NbdClient.READ, read % 7 == 3 ? 3 * MIB : read * 5000, 4100 - read));
+        }
+
+        client.send(requests.toByteArray());
+        // The start of a further request holds back no reply.
+        client.send(new byte[27]);
+
+        for (int read = 0; read < reads; read++) {
+            assertThat(client.receiveError()).isEqualTo(read % 7 == 3 ? NbdClient.EIO : 0);
+            if (read % 7 != 3) {
+                assertSame(client.receive(4100 - read), Arrays.copyOfRange(content, read * 5000, read * 4999 + 4100));
+            }
+        }
+    }
+
+    @Test
     void refusesBadOptionsAndGoesOn() throws IOException {
         NbdClient client = greeted(serve(new MemoryDevice(content)), 3);
 
