@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,14 +12,16 @@ use prost::Message;
 
 use crate::console;
 use crate::failure::{Context, Outcome, contain};
-use crate::files::{Reads, Uploads, Written};
+use crate::files::{Reads, Uploads, Written, task};
 use crate::identity::{Machine, trust};
 use crate::link::{Endpoint, Incoming, Link, Ticket};
 use crate::memory::Budget;
 use crate::poller::{Poller, Source};
-use crate::process::{Cgroups, Launched, Processes, check_environment};
+use crate::process::{Cgroups, Launched, Processes, Wiring, check_environment};
 use crate::protocol::failure::Code;
-use crate::protocol::{AssumeIdentity, Failure, FileData, SetEnvironment, request, response};
+use crate::protocol::{
+    AssumeIdentity, Failure, FileData, SetEnvironment, StartFileTask, request, response,
+};
 use crate::streams::Streams;
 use crate::workers::Workers;
 
@@ -51,6 +53,7 @@ pub struct Agent {
     link: Link,
     workers: Workers<Completion>,
     budget: Budget,
+    workspace: Arc<Path>,
     processes: Processes,
     uploads: Uploads,
     reads: Reads,
@@ -72,7 +75,8 @@ impl Agent {
             processes: Processes::new(Arc::clone(&workspace), setup.cgroups, Rc::clone(&poller))
                 .context("prepare for processes")?,
             uploads: Uploads::new(Arc::clone(&workspace)),
-            reads: Reads::new(workspace),
+            reads: Reads::new(Arc::clone(&workspace)),
+            workspace,
             streams: Streams::new(Rc::clone(&poller), setup.machine.is_some()),
             budget: Budget::default(),
             machine: setup.machine,
@@ -99,6 +103,7 @@ impl Agent {
                 Source::Listener => self.link.note_caller(),
                 Source::Children => self.processes.reap(),
                 Source::Pipe(descriptor) => self.processes.serve_pipe(descriptor),
+                Source::Input(descriptor) => self.processes.serve_input(descriptor),
                 Source::Stream(descriptor) => self.streams.note_event(descriptor, &mut self.link),
                 Source::Workers => {}
             }
@@ -202,8 +207,22 @@ impl Agent {
                 Ok(())
             }
             request::Kind::StartProcess(start) => {
-                self.processes.start(ticket, start, &self.budget, link, workers)
+                self.processes.start(ticket, start, Wiring::Batch, &self.budget, link, workers)
             }
+            request::Kind::SpawnProcess(spawn) => {
+                let wiring = spawn.terminal.map_or(Wiring::Open, Wiring::Terminal);
+                let start = spawn.process.unwrap_or_default();
+                self.processes.start(ticket, start, wiring, &self.budget, link, workers)
+            }
+            request::Kind::ControlProcess(control) => {
+                self.processes.control(ticket, control, &self.budget)
+            }
+            request::Kind::ListProcesses(list) => {
+                let listed = self.processes.list(&list.process_id);
+                link.respond(ticket, listed.map(response::Kind::ProcessList));
+                Ok(())
+            }
+            request::Kind::StartFileTask(start) => self.start_file_task(ticket, start),
             request::Kind::ReadOutput(read) => {
                 self.processes.poll(ticket, read);
                 Ok(())
@@ -229,6 +248,20 @@ impl Agent {
                 Ok(())
             }
         }
+    }
+
+    fn start_file_task(&mut self, ticket: Ticket, request: StartFileTask) -> Outcome<()> {
+        let (id, task) = (request.process_id, request.task.unwrap_or_default());
+        let opens_stream = task::needs_stream(&task) && !self.processes.knows(&id);
+        let start = task::command(id.clone(), task, &self.workspace)?;
+        let link = &mut self.link;
+        let socket = opens_stream.then(|| {
+            // An earlier try may have opened one, and then failed to start.
+            self.streams.close(&id, link);
+            self.streams.open_pair(&id).map(Arc::new)
+        });
+        let wiring = Wiring::FileTask(socket.transpose()?);
+        self.processes.start(ticket, start, wiring, &self.budget, link, &mut self.workers)
     }
 
     fn assume_identity(&mut self, ticket: Ticket, identity: AssumeIdentity) -> Outcome<()> {

@@ -36,8 +36,15 @@ const USAGE: &str = "usage: ramet-guest --listen unix:PATH|vsock:PORT [--workspa
 As PID 1, without --listen, it boots the guest.";
 
 fn main() -> ExitCode {
-    match prepare().and_then(Agent::new) {
-        Ok(agent) => agent.run(),
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let outcome = match arguments.as_slice() {
+        [option, task] if option == files::task::OPTION => {
+            files::task::run(&task.to_string_lossy())
+        }
+        _ => prepare(&arguments).and_then(Agent::new).map(|agent| agent.run()),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             console::report(error);
             console::drain();
@@ -46,9 +53,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn prepare() -> io::Result<Setup> {
+fn prepare(arguments: &[OsString]) -> io::Result<Setup> {
     inheritance::reset().context("reset signals and limits")?;
-    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     // The kernel passes init the words of its command line that it does not know.
     if std::process::id() == 1 && !arguments.iter().any(|word| word == "--listen") {
         return boot::boot();

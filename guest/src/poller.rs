@@ -8,6 +8,7 @@ use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTime
 const EVENTS_PER_WAIT: usize = 64;
 /// Above every descriptor.
 const FIRST_STREAM_TOKEN: i64 = 1 << 32;
+const FIRST_INPUT_TOKEN: i64 = 2 << 32;
 
 #[derive(Clone, Copy)]
 pub enum Source {
@@ -17,6 +18,7 @@ pub enum Source {
     Workers,
     Pipe(RawFd),
     Stream(RawFd),
+    Input(RawFd),
 }
 
 impl Source {
@@ -28,6 +30,7 @@ impl Source {
             Self::Workers => -4,
             Self::Pipe(descriptor) => descriptor.into(),
             Self::Stream(descriptor) => FIRST_STREAM_TOKEN + i64::from(descriptor),
+            Self::Input(descriptor) => FIRST_INPUT_TOKEN + i64::from(descriptor),
         }
     }
 
@@ -37,6 +40,7 @@ impl Source {
             -2 => Self::Listener,
             -3 => Self::Children,
             -4 => Self::Workers,
+            FIRST_INPUT_TOKEN.. => Self::Input((token - FIRST_INPUT_TOKEN) as RawFd),
             FIRST_STREAM_TOKEN.. => Self::Stream((token - FIRST_STREAM_TOKEN) as RawFd),
             descriptor => Self::Pipe(descriptor as RawFd),
         }

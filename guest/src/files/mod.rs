@@ -1,7 +1,8 @@
-//! Reading and atomically replacing regular files.
+//! Reading and atomically replacing regular files, and tasks on whole trees.
 
 mod reads;
 mod staging;
+pub mod task;
 mod uploads;
 
 use std::fs::{self, File, Metadata, OpenOptions};

@@ -1,17 +1,21 @@
 //! New content, kept out of sight beside its target until one rename puts it in place.
 
-use std::fs::{self, File, Metadata, OpenOptions};
-use std::io::{self, ErrorKind};
+use std::fs::{self, File, Metadata, OpenOptions, Permissions};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
 
 use nix::fcntl::{AT_FDCWD, AtFlags};
 
 use super::require_regular;
+use crate::memory::KIB;
 
+pub const TEMPORARY_PREFIX: &str = ".ramet-write-";
+const BUFFER_BYTES: usize = 256 * KIB;
 const MAX_SYMLINKS: usize = 40;
 
 pub struct Staged {
@@ -62,15 +66,35 @@ impl Staged {
         Ok(())
     }
 
+    pub fn fill_from(&mut self, source: &mut impl Read) -> io::Result<()> {
+        let mut sink = BufWriter::with_capacity(BUFFER_BYTES, &self.file);
+        self.length = io::copy(source, &mut sink)?;
+        sink.flush()
+    }
+
     /// Makes the first `length` bytes the target's content.
     pub fn commit(self, length: u64) -> io::Result<()> {
-        let Self { file, target, temporary, length: staged_length } = self;
-        if length < staged_length {
-            file.set_len(length)?;
+        if length < self.length {
+            self.file.set_len(length)?;
         }
-        if let Some(old) = existing(&target)? {
-            copy_ownership(&old, &file)?;
-        }
+        self.take_over_ownership()?;
+        self.rename()
+    }
+
+    /// As `commit` of it all, but with another mode than that of the file which it replaces.
+    pub fn commit_as(self, mode: Permissions, modified: Option<SystemTime>) -> io::Result<()> {
+        self.take_over_ownership()?;
+        self.file.set_permissions(mode)?;
+        modified.map_or(Ok(()), |time| self.file.set_modified(time))?;
+        self.rename()
+    }
+
+    fn take_over_ownership(&self) -> io::Result<()> {
+        existing(&self.target)?.map_or(Ok(()), |old| copy_ownership(&old, &self.file))
+    }
+
+    fn rename(self) -> io::Result<()> {
+        let Self { file, target, temporary, .. } = self;
         let mut temporary = match temporary {
             Some(temporary) => temporary,
             None => Temporary::claim(&target, |name| link(&file, name))?.0,
@@ -88,7 +112,7 @@ impl Temporary {
         static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
         loop {
             let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
-            let name = folder_of(target)?.join(format!(".ramet-write-{number}"));
+            let name = folder_of(target)?.join(format!("{TEMPORARY_PREFIX}{number}"));
             match create(&name) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 result => return result.map(|value| (Self(Some(name)), value)),

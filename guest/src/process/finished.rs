@@ -15,7 +15,7 @@ const LOG_OVERHEAD_BYTES: usize = KIB / 2;
 pub struct Record {
     pub digest: u64,
     pub log_end: u64,
-    exit: Exit,
+    pub exit: Exit,
     sequence: u64,
 }
 

@@ -3,21 +3,22 @@
 use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::Write;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::fchown;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicI32;
 
 use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
 use super::account::{self, Account};
+use super::inputs::Input;
 use super::spawn::{Plan, Step, spawn};
+use super::wiring::Wiring;
 use crate::failure::{Outcome, cause, check_id, excerpt};
 use crate::memory::{MIB, Reservation};
+use crate::protocol::output_chunk::Stream;
 use crate::protocol::{Failure, StartProcess};
 
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -35,6 +36,7 @@ pub struct Defaults {
 
 pub struct Launch {
     pub request: StartProcess,
+    pub wiring: Wiring,
     pub reservation: Reservation,
     pub defaults: Defaults,
     /// The caller keeps it open until the launch has completed.
@@ -42,17 +44,9 @@ pub struct Launch {
     pub pid: Arc<AtomicI32>,
 }
 
-/// The agent's ends of a child's pipes, all non-blocking.
 pub struct Streams {
-    pub stdin: Option<Input>,
-    pub stdout: File,
-    pub stderr: File,
-}
-
-pub struct Input {
-    pub pipe: File,
-    pub data: io::Cursor<Vec<u8>>,
-    _reservation: Reservation,
+    pub input: Option<Input>,
+    pub outputs: Vec<(Stream, File)>,
 }
 
 pub fn check_request(request: &StartProcess) -> Outcome<()> {
@@ -83,21 +77,19 @@ impl Launch {
         let user = &self.request.user;
         let account = (!user.is_empty()).then(|| account::look_up(user)).transpose()?;
         let account = account.as_ref();
-        let (stdout, child_stdout) = pipe(Flow::FromChild, account)?;
-        let (stderr, mut child_stderr) = pipe(Flow::FromChild, account)?;
-        // Some programs read any pipe on standard input in place of their arguments.
         let has_input = !self.request.stdin.is_empty();
-        let stdin = has_input.then(|| pipe(Flow::ToChild, account)).transpose()?;
-        let child_stdin = stdin.as_ref().map_or(&*self.defaults.null_device, |(_, end)| end);
-
-        let stdio = [child_stdin, &child_stdout, &child_stderr].map(File::as_raw_fd);
-        if let Some(errno) = self.create_child(account, stdio)? {
-            // The pipe is empty and the line is short, so this neither blocks nor fails.
-            let _ = child_stderr.write_all(excuse(&self.request.argv[0], errno).as_bytes());
+        let (ours, theirs) = self.wiring.connect(has_input, &self.defaults.null_device, account)?;
+        if let Some(errno) =
+            self.create_child(account, theirs.each_ref().map(|it| it.as_raw_fd()))?
+        {
+            // Nothing else was written and the line is short, so this neither blocks nor fails.
+            let _ = (&*theirs[2]).write_all(excuse(&self.request.argv[0], errno).as_bytes());
         }
-        let data = io::Cursor::new(self.request.stdin);
-        let stdin = stdin.map(|(pipe, _)| Input { pipe, data, _reservation: self.reservation });
-        Ok(Streams { stdin, stdout, stderr })
+        let is_ending = matches!(self.wiring, Wiring::Batch);
+        let input = ours
+            .input
+            .map(|file| Input::new(file, self.request.stdin, self.reservation, is_ending));
+        Ok(Streams { input, outputs: ours.outputs })
     }
 
     /// Gives the reason if there is a child, but it could not run the program.
@@ -116,6 +108,7 @@ impl Launch {
             directory: &c_string("cwd", directory.clone().into_os_string().into_vec())?,
             account,
             stdio,
+            has_terminal: self.has_terminal(),
             cgroup: self.cgroup,
         };
         let Err((step, errno)) = spawn(&plan, &self.pid) else { return Ok(None) };
@@ -133,6 +126,10 @@ impl Launch {
         Err(Failure::from_os(action, errno))
     }
 
+    fn has_terminal(&self) -> bool {
+        matches!(self.wiring, Wiring::Terminal(_))
+    }
+
     fn environment<'a>(&'a self, account: Option<&'a Account>) -> BTreeMap<&'a str, &'a str> {
         let (user, home) =
             account.map_or(("root", "/root"), |account| (&account.name, &account.home));
@@ -140,33 +137,10 @@ impl Launch {
         let given = self.defaults.environment.iter().chain(&self.request.env);
         let mut environment = BTreeMap::new();
         environment.extend(basics);
+        environment.extend(self.has_terminal().then_some(("TERM", "xterm-256color")));
         environment.extend(given.map(|(name, value)| (name.as_str(), value.as_str())));
         environment
     }
-}
-
-enum Flow {
-    ToChild,
-    FromChild,
-}
-
-/// Gives the agent's end and then the child's.
-fn pipe(flow: Flow, account: Option<&Account>) -> Outcome<(File, File)> {
-    let create = || -> io::Result<(File, File)> {
-        let (reader, writer) = nix::unistd::pipe2(OFlag::O_CLOEXEC)?;
-        let (ours, theirs) = match flow {
-            Flow::ToChild => (writer, reader),
-            Flow::FromChild => (reader, writer),
-        };
-        fcntl(&ours, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
-        if let Some(account) = account {
-            // Only a pipe's owner can open it again as /dev/stdout. An agent that may not give it
-            // away cannot become that user either, which makes for the clearer error.
-            let _ = fchown(&theirs, Some(account.uid), Some(account.gid));
-        }
-        Ok((ours.into(), theirs.into()))
-    };
-    create().map_err(|error| Failure::from_os("create a pipe", error))
 }
 
 fn candidates(program: &str, path: &str) -> Vec<String> {

@@ -2,14 +2,19 @@
 
 mod account;
 mod cgroups;
+mod control;
 mod finished;
+mod inputs;
 mod launch;
+mod listing;
 mod log;
 mod pipes;
 mod polls;
 mod pressure;
 mod running;
 mod spawn;
+mod terminal;
+mod wiring;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -35,16 +40,21 @@ use crate::failure::{Outcome, excerpt};
 use crate::link::{Link, Ticket};
 use crate::memory::Budget;
 use crate::poller::{Poller, Source};
+use crate::protocol::failure::Code;
 use crate::protocol::{Failure, StartProcess};
+use crate::recent::Recent;
 use crate::workers::Workers;
 use cgroups::Cgroup;
 pub use cgroups::Cgroups;
+use control::Control;
 use finished::Finished;
+use inputs::Inputs;
 pub use launch::check_environment;
 use launch::{Defaults, Environment, Launch, Streams};
 use pipes::Pipes;
 use polls::Poll;
-use running::Running;
+use running::{Role, Running};
+pub use wiring::Wiring;
 
 const MAX_RUNNING: usize = 1024;
 /// Keeps a storm of dying orphans from starving the link.
@@ -60,9 +70,13 @@ pub struct Processes {
     cgroups: Option<Cgroups>,
     child_signals: SignalFd,
     pipes: Pipes,
+    inputs: Inputs,
     running: BTreeMap<Rc<str>, Running>,
     finished: Finished,
     polls: Vec<Poll>,
+    controls: Vec<Control>,
+    /// The digest of each control that has had its effect.
+    applied: Recent<u64>,
     idle_waiters: Vec<Ticket>,
     sweep_due: bool,
     /// The most that logs have taken since the allocator last gave memory back.
@@ -83,10 +97,13 @@ impl Processes {
             defaults: Defaults { workspace, environment: Arc::default(), null_device },
             cgroups,
             child_signals,
+            inputs: Inputs::new(Rc::clone(&poller)),
             pipes: Pipes::new(poller),
             running: BTreeMap::new(),
             finished: Finished::default(),
             polls: Vec::new(),
+            controls: Vec::new(),
+            applied: Recent::default(),
             idle_waiters: Vec::new(),
             sweep_due: false,
             peak_log_bytes: 0,
@@ -99,21 +116,27 @@ impl Processes {
 
     pub fn forget_requests(&mut self) {
         self.polls.clear();
+        self.controls.clear();
         self.idle_waiters.clear();
         let waiters = self.running.values_mut().filter_map(|it| it.launch_waiters.as_mut());
         waiters.for_each(Vec::clear);
+    }
+
+    pub fn knows(&self, process_id: &str) -> bool {
+        self.running.contains_key(process_id) || self.finished.get(process_id).is_some()
     }
 
     pub fn start(
         &mut self,
         ticket: Ticket,
         request: StartProcess,
+        wiring: Wiring,
         budget: &Budget,
         link: &mut Link,
         workers: &mut Workers<Completion>,
     ) -> Outcome<()> {
         launch::check_request(&request)?;
-        let (process_id, digest) = (request.process_id.clone(), digest(&request));
+        let (process_id, digest) = (request.process_id.clone(), digest(&request, &wiring));
         if self.attach(ticket, &process_id, digest, link)? {
             return Ok(());
         }
@@ -124,9 +147,15 @@ impl Processes {
         let reservation = budget.reserve(request.encoded_len())?;
         let cgroup = self.cgroups.as_mut().map(Cgroups::take).transpose();
         let cgroup = cgroup.map_err(|error| Failure::from_os("create a cgroup", error))?;
-        let process = Running::new(ticket, digest, request.timeout_millis, cgroup);
+        let role = match wiring {
+            Wiring::Batch | Wiring::Open => Role::Command,
+            Wiring::Terminal(_) => Role::Terminal,
+            Wiring::FileTask(_) => Role::FileTask,
+        };
+        let process = Running::new(ticket, digest, &request, role, cgroup);
         let launch = Launch {
             request,
+            wiring,
             reservation,
             defaults: self.defaults.clone(),
             cgroup: process.cgroup.as_ref().map(Cgroup::descriptor),
@@ -165,7 +194,8 @@ impl Processes {
         }
         // Nothing ran, so the id stays free for another try.
         let Ok(streams) = launched.outcome else { return self.retire(process.cgroup) };
-        if let Err(error) = self.pipes.adopt(&id, streams) {
+        let fed = streams.input.map_or(Ok(()), |input| self.inputs.adopt(&id, input));
+        if let Err(error) = self.pipes.adopt(&id, streams.outputs).and(fed) {
             console::report(format_args!("killing {id}: cannot watch its pipes: {error}"));
             process.kill_tree();
         } else if process.timed_out {
@@ -180,6 +210,10 @@ impl Processes {
         if let Some(process) = self.running.get_mut(&process_id) {
             process.log.append(stream, data);
         }
+    }
+
+    pub fn serve_input(&mut self, descriptor: RawFd) {
+        self.inputs.serve(descriptor);
     }
 
     /// Reaps orphans too.
@@ -211,7 +245,9 @@ impl Processes {
     /// A poll cannot be answered while the link is full, however late it is.
     pub fn deadline(&self, link: &Link) -> Option<Instant> {
         let polls = self.polls.iter().filter(|_| link.has_room()).map(|poll| poll.deadline);
-        self.running.values().filter_map(|process| process.deadline).chain(polls).min()
+        let controls = self.controls.iter().map(|control| control.deadline);
+        let timeouts = self.running.values().filter_map(|process| process.deadline);
+        timeouts.chain(polls).chain(controls).min()
     }
 
     pub fn tidy(&mut self) {
@@ -225,6 +261,10 @@ impl Processes {
         let Some(exit) = self.running.get(&process_id).and_then(Running::exit) else { return };
         let Some(mut process) = self.running.remove(&process_id) else { return };
         self.pipes.collect_rest(&process_id, &mut process.log);
+        match process.role {
+            Role::Terminal => self.inputs.discard(&process_id),
+            Role::Command | Role::FileTask => self.inputs.end(&process_id),
+        }
         self.finished.insert(process_id, process.digest, exit, process.log);
         self.retire(process.cgroup);
     }
@@ -237,11 +277,15 @@ impl Processes {
     }
 }
 
+fn not_found(process_id: &str) -> Failure {
+    Failure::new(Code::ProcessNotFound, format!("there is no process {}", excerpt(process_id)))
+}
+
 /// It has to catch mistakes only, and never leaves this process.
-fn digest(request: &StartProcess) -> u64 {
+fn digest(request: &StartProcess, wiring: &Wiring) -> u64 {
     let StartProcess { process_id: _, argv, cwd, env, user, stdin, timeout_millis } = request;
     let mut hasher = DefaultHasher::new();
-    (argv, cwd, env, user, stdin, timeout_millis).hash(&mut hasher);
+    (argv, cwd, env, user, stdin, timeout_millis, std::mem::discriminant(wiring)).hash(&mut hasher);
     hasher.finish()
 }
 

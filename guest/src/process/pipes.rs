@@ -1,27 +1,27 @@
-//! Feeds and drains the pipes of processes. A pipe lives on after its process for as long as a
+//! Drains the output pipes of processes. A pipe lives on after its process for as long as a
 //! background child holds it, so that the child neither blocks nor gets SIGPIPE.
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufRead, ErrorKind, Read, Write};
+use std::io::{ErrorKind, IsTerminal, Read};
 use std::os::fd::{AsRawFd, RawFd};
 use std::rc::Rc;
 
 use nix::sys::epoll::EpollFlags;
 
-use super::launch::{Input, Streams};
 use super::log::Log;
 use crate::memory::KIB;
 use crate::poller::{Poller, Source};
 use crate::protocol::output_chunk::Stream;
 
 const READ_BYTES: usize = 64 * KIB;
+/// More than the kernel buffers for a terminal, of which it counts only the first 4 KiB.
+const TERMINAL_BYTES: libc::c_int = 1 << 20;
 
 nix::ioctl_read_bad!(count_unread_bytes, libc::FIONREAD, libc::c_int);
 
 pub struct Pipes {
     poller: Rc<Poller>,
-    inputs: BTreeMap<RawFd, Input>,
     outputs: BTreeMap<RawFd, OutputPipe>,
     buffer: Vec<u8>,
 }
@@ -36,28 +36,22 @@ struct OutputPipe {
 impl Pipes {
     pub fn new(poller: Rc<Poller>) -> Self {
         let buffer = vec![0; READ_BYTES];
-        Self { poller, inputs: BTreeMap::new(), outputs: BTreeMap::new(), buffer }
+        Self { poller, outputs: BTreeMap::new(), buffer }
     }
 
-    pub fn adopt(&mut self, process_id: &Rc<str>, streams: Streams) -> nix::Result<()> {
-        for (stream, file) in [(Stream::Stdout, streams.stdout), (Stream::Stderr, streams.stderr)] {
-            let descriptor = self.watch(&file, EpollFlags::EPOLLIN)?;
+    pub fn adopt(&mut self, process_id: &Rc<str>, outputs: Vec<(Stream, File)>) -> nix::Result<()> {
+        for (stream, file) in outputs {
+            let descriptor = file.as_raw_fd();
+            self.poller.watch(&file, Source::Pipe(descriptor), EpollFlags::EPOLLIN)?;
             let process_id = Some(Rc::clone(process_id));
             self.outputs.insert(descriptor, OutputPipe { file, stream, process_id });
-        }
-        if let Some(input) = streams.stdin {
-            let descriptor = self.watch(&input.pipe, EpollFlags::EPOLLOUT)?;
-            self.inputs.insert(descriptor, input);
         }
         Ok(())
     }
 
-    /// Does one read or write, so that no pipe starves the others. Gives output that is to be logged.
+    /// Does one read, so that no pipe starves the others. Gives output that is to be logged.
     pub fn serve(&mut self, descriptor: RawFd) -> Option<(Rc<str>, Stream, &[u8])> {
-        let Some(pipe) = self.outputs.get_mut(&descriptor) else {
-            self.feed(descriptor);
-            return None;
-        };
+        let pipe = self.outputs.get_mut(&descriptor)?;
         match pipe.file.read(&mut self.buffer).map_err(|error| error.kind()) {
             Ok(count @ 1..) => Some((pipe.process_id.clone()?, pipe.stream, &self.buffer[..count])),
             Err(ErrorKind::WouldBlock) => None,
@@ -78,26 +72,13 @@ impl Pipes {
             let mut unread_bytes = 0;
             // SAFETY: the descriptor is open, and FIONREAD writes one int.
             let _ = unsafe { count_unread_bytes(pipe.file.as_raw_fd(), &raw mut unread_bytes) };
+            if pipe.file.is_terminal() {
+                unread_bytes = TERMINAL_BYTES;
+            }
             let mut rest = (&pipe.file).take(unread_bytes as u64);
             while let Ok(count @ 1..) = rest.read(&mut self.buffer) {
                 log.append(pipe.stream, &self.buffer[..count]);
             }
         }
-    }
-
-    fn feed(&mut self, descriptor: RawFd) -> Option<()> {
-        let input = self.inputs.get_mut(&descriptor)?;
-        let rest = input.data.fill_buf().ok()?;
-        match input.pipe.write(rest).map_err(|error| error.kind()) {
-            Ok(count) if count < rest.len() => input.data.consume(count),
-            Err(ErrorKind::WouldBlock) => {}
-            Ok(_) | Err(_) => self.poller.close(self.inputs.remove(&descriptor)?.pipe),
-        }
-        Some(())
-    }
-
-    fn watch(&self, file: &File, events: EpollFlags) -> nix::Result<RawFd> {
-        let descriptor = file.as_raw_fd();
-        self.poller.watch(file, Source::Pipe(descriptor), events).map(|()| descriptor)
     }
 }

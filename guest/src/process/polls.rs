@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::Processes;
+use super::running::Role;
+use super::{Processes, not_found};
 use crate::failure::{Outcome, excerpt};
 use crate::link::{Link, Ticket};
-use crate::protocol::failure::Code;
 use crate::protocol::{Failure, Output, ReadOutput, response};
 
 pub struct Poll {
@@ -25,7 +25,8 @@ impl Processes {
     }
 
     pub fn answer_polls(&mut self, now: Instant, link: &mut Link) {
-        if self.running.is_empty() {
+        self.answer_controls(now, link);
+        if self.running.values().all(|process| process.role != Role::Command) {
             self.idle_waiters.drain(..).for_each(|ticket| link.acknowledge(ticket, Ok(())));
         }
         let mut polls = std::mem::take(&mut self.polls);
@@ -48,10 +49,7 @@ impl Processes {
             let ready = if *until_exit { log.fills_response(*offset) } else { *offset < log.end() };
             return Ok((ready || expired).then(|| log.read(*offset)));
         }
-        let record = self.finished.get(process_id).ok_or_else(|| {
-            let message = format!("there is no process {}", excerpt(process_id));
-            Failure::new(Code::ProcessNotFound, message)
-        })?;
+        let record = self.finished.get(process_id).ok_or_else(|| not_found(process_id))?;
         check_offset(request, record.log_end)?;
         Ok(self.finished.read(process_id, *offset))
     }

@@ -10,13 +10,25 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
 use super::cgroups::Cgroup;
+use super::listing::abridge;
 use super::log::Log;
 use crate::link::Ticket;
-use crate::protocol::Exit;
+use crate::protocol::{Exit, StartProcess};
 
 const TIMEOUT_EXIT_CODE: i32 = 124;
 
+#[derive(Clone, Copy, Hash, PartialEq)]
+pub enum Role {
+    Command,
+    /// It waits for a person, and so is no sign that the sandbox is in use.
+    Terminal,
+    FileTask,
+}
+
 pub struct Running {
+    pub role: Role,
+    /// Abridged.
+    pub argv: Vec<String>,
     pub digest: u64,
     pub log: Log,
     pub cgroup: Option<Cgroup>,
@@ -28,14 +40,23 @@ pub struct Running {
     pub status: Option<ExitStatus>,
     pub deadline: Option<Instant>,
     pub timed_out: bool,
-    started: Instant,
+    pub started: Instant,
 }
 
 impl Running {
-    pub fn new(ticket: Ticket, digest: u64, timeout_millis: u64, cgroup: Option<Cgroup>) -> Self {
+    pub fn new(
+        ticket: Ticket,
+        digest: u64,
+        request: &StartProcess,
+        role: Role,
+        cgroup: Option<Cgroup>,
+    ) -> Self {
         let started = Instant::now();
+        let timeout_millis = request.timeout_millis;
         let timeout = (timeout_millis > 0).then(|| Duration::from_millis(timeout_millis));
         Self {
+            role,
+            argv: abridge(&request.argv),
             digest,
             log: Log::default(),
             cgroup,
@@ -52,6 +73,15 @@ impl Running {
     pub fn live_pid(&self) -> Option<Pid> {
         let pid = self.pid.load(Ordering::Acquire);
         (pid > 0 && self.status.is_none()).then(|| Pid::from_raw(pid))
+    }
+
+    pub fn signal(&mut self, signal: libc::c_int) {
+        if signal == libc::SIGKILL {
+            self.kill_tree();
+        } else if let Some(pid) = self.live_pid() {
+            // SAFETY: the call takes no pointer. It is raw because nix knows no real-time signal.
+            unsafe { libc::killpg(pid.as_raw(), signal) };
+        }
     }
 
     pub fn kill_tree(&mut self) {

@@ -13,6 +13,7 @@ use std::sync::atomic::AtomicI32;
 use nix::errno::Errno;
 
 use super::account::Account;
+use super::terminal;
 use crate::inheritance;
 
 /// The libc crate's constant is cut to 32 bits.
@@ -27,6 +28,7 @@ pub struct Plan<'a> {
     pub account: Option<&'a Account>,
     /// Become descriptors 0, 1 and 2, and must all be above those.
     pub stdio: [RawFd; 3],
+    pub has_terminal: bool,
     pub cgroup: Option<RawFd>,
 }
 
@@ -114,6 +116,9 @@ extern "C" fn run_child(shared: &Shared) -> ! {
 fn become_program(shared: &Shared) -> Result<Infallible, Setback> {
     let plan = shared.plan;
     detach(plan.stdio).map_err(|errno| (Step::Detach, errno))?;
+    if plan.has_terminal {
+        terminal::take_control().map_err(|errno| (Step::Detach, errno))?;
+    }
     plan.account.map_or(Ok(()), become_user).map_err(|errno| (Step::BecomeUser, errno))?;
     nix::unistd::chdir(plan.directory).map_err(|errno| (Step::EnterDirectory, errno))?;
     let mut reason = Errno::ENOENT;

@@ -1,10 +1,11 @@
-//! TCP connections from the host to the guest's own servers, carried by the link.
+//! Connections from the host to the guest's own servers and to file tasks, carried by the link.
 
 mod connection;
 mod dial;
 mod stream;
 
 use std::collections::VecDeque;
+use std::fs::File;
 use std::net::IpAddr;
 use std::os::fd::{AsRawFd, RawFd};
 use std::rc::Rc;
@@ -45,10 +46,8 @@ impl Streams {
         let index = match self.find(&request.stream_id) {
             Ok(index) if self.open[index].port == port => index,
             Ok(_) => return Err(Failure::conflict("that stream_id is open to another port")),
-            Err(_) if self.open.len() >= MAX_STREAMS => {
-                return Err(Failure::exhausted(format!("{MAX_STREAMS} streams are already open")));
-            }
             Err(_) => {
+                self.check_room()?;
                 let stream = Stream::dial(request.stream_id, port, self.addresses, &self.poller)?;
                 self.open.push_back(stream);
                 self.open.len() - 1
@@ -56,6 +55,15 @@ impl Streams {
         };
         self.open[index].await_connection(ticket, link);
         Ok(())
+    }
+
+    /// Opens a stream to whoever gets the socket that this returns.
+    pub fn open_pair(&mut self, stream_id: &str) -> Outcome<File> {
+        self.check_room()?;
+        let (stream, theirs) = Stream::pair(stream_id.into(), &self.poller)
+            .map_err(|error| Failure::from_os("open a stream", error))?;
+        self.open.push_back(stream);
+        Ok(theirs)
     }
 
     pub fn write(
@@ -129,6 +137,13 @@ impl Streams {
         let readers = self.open.iter().filter_map(Stream::reader_deadline);
         let answerable = readers.filter(|_| link.has_room_for_streams());
         self.open.iter().map(Stream::expires_at).chain(answerable).min()
+    }
+
+    fn check_room(&self) -> Outcome<()> {
+        if self.open.len() >= MAX_STREAMS {
+            return Err(Failure::exhausted(format!("{MAX_STREAMS} streams are already open")));
+        }
+        Ok(())
     }
 
     fn find(&self, stream_id: &str) -> Outcome<usize> {

@@ -1,11 +1,16 @@
 //! One stream, and the requests that wait on it: for the connection, for room, and for data.
 
+use std::fs::File;
+use std::io;
 use std::net::{IpAddr, TcpStream};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use nix::sys::epoll::EpollFlags;
+use nix::sys::socket::{setsockopt, sockopt};
 
+use super::MAX_PIECE_BYTES;
 use super::connection::Connection;
 use super::dial::{self, Progress};
 use crate::failure::Outcome;
@@ -41,17 +46,35 @@ impl Stream {
         mut addresses: &'static [IpAddr],
         poller: &Poller,
     ) -> Outcome<Self> {
-        Ok(Self {
+        let socket = dial_next(&mut addresses, port, poller)?;
+        Ok(Self::over(socket, id, port, Some(addresses)))
+    }
+
+    pub fn pair(id: String, poller: &Poller) -> io::Result<(Self, File)> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        for end in [&ours, &theirs] {
+            // Room for whole pieces. Without the right to force it, they are only smaller.
+            let _ = setsockopt(end, sockopt::SndBufForce, &MAX_PIECE_BYTES);
+        }
+        poller.watch(&ours, Source::Stream(ours.as_raw_fd()), ANY_CHANGE)?;
+        // A connection makes only the calls that all stream sockets have.
+        let socket = TcpStream::from(OwnedFd::from(ours));
+        Ok((Self::over(socket, id, 0, None), OwnedFd::from(theirs).into()))
+    }
+
+    fn over(socket: TcpStream, id: String, port: u16, untried: Option<&'static [IpAddr]>) -> Self {
+        Self {
             id,
             port,
-            connection: Connection::new(dial_next(&mut addresses, port, poller)?),
-            untried: Some(addresses),
+            connection: Connection::new(socket),
+            untried,
             openers: Vec::new(),
             writer: None,
             reader: None,
             maybe_readable: false,
             last_request_at: Instant::now(),
-        })
+        }
     }
 
     pub fn await_connection(&mut self, ticket: Ticket, link: &mut Link) {

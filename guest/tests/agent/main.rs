@@ -1,6 +1,8 @@
 //! Drives the real binary through a unix socket, as hostd would.
 
 mod client;
+mod control;
+mod file_tasks;
 mod files;
 mod output;
 mod processes;

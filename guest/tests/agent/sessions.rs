@@ -129,8 +129,8 @@ fn too_many_requests_are_refused_until_a_new_session() {
 #[test]
 fn requests_that_cannot_be_understood_are_answered() {
     let (_agent, mut client) = Agent::start();
-    // Request 7, with an empty message in field 15.
-    client.write(&frame(&[0x08, 7, 0x7A, 0]));
+    // Request 7, with an empty message in field 100.
+    client.write(&frame(&[0x08, 7, 0xA2, 0x06, 0]));
     assert_refused(client.reply_to(7), Code::Unsupported, "predates");
     // Request 8, with a StartProcess that is longer than the message.
     client.write(&frame(&[0x08, 8, 0x2A, 100, 1]));

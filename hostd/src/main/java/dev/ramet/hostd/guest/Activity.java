@@ -45,7 +45,7 @@ public final class Activity {
         CompletableFuture<Response> call = send.apply(request);
         long number = ++lastCallNumber;
         boolean isWork = !request.hasReadStream() && !request.hasCloseStream();
-        boolean startsCommand = request.hasStartProcess();
+        boolean startsCommand = request.hasStartProcess() || request.hasSpawnProcess();
         calls.put(number, call);
         workingCalls += isWork ? 1 : 0;
         var _ = call.whenComplete((response, _) -> endCall(number, isWork, startsCommand, response));

@@ -19,7 +19,9 @@ record UserRequest(Lane lane, KindCase expected, Duration waiting) {
     static UserRequest check(Request request) {
         checkSize(request);
         return switch (request.getKindCase()) {
-            case START_PROCESS, WRITE_FILE -> of(Lane.COMMANDS, KindCase.DONE, 0);
+            case LIST_PROCESSES -> of(Lane.COMMANDS, KindCase.PROCESS_LIST, 0);
+            case START_PROCESS, SPAWN_PROCESS, CONTROL_PROCESS, START_FILE_TASK, WRITE_FILE ->
+                of(Lane.COMMANDS, KindCase.DONE, 0);
             case READ_OUTPUT ->
                 of(Lane.COMMANDS, KindCase.OUTPUT, request.getReadOutput().getWaitMillis());
             case READ_FILE -> of(Lane.COMMANDS, KindCase.FILE_DATA, 0);
