@@ -5,13 +5,18 @@ import dev.ramet.proto.guest.Done;
 import dev.ramet.proto.guest.Exit;
 import dev.ramet.proto.guest.Failure;
 import dev.ramet.proto.guest.FileData;
+import dev.ramet.proto.guest.FileEntry;
+import dev.ramet.proto.guest.FileTask;
+import dev.ramet.proto.guest.FileTaskResult;
 import dev.ramet.proto.guest.Output;
 import dev.ramet.proto.guest.OutputChunk;
+import dev.ramet.proto.guest.ProcessList;
 import dev.ramet.proto.guest.ReadFile;
 import dev.ramet.proto.guest.ReadOutput;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
 import dev.ramet.proto.guest.StartProcess;
+import dev.ramet.proto.guest.StreamData;
 import dev.ramet.proto.guest.WriteFile;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,6 +29,9 @@ public final class FakeGuest {
     public final Map<String, StartProcess> processes = new ConcurrentHashMap<>();
     public final Map<String, ByteString> files = new ConcurrentHashMap<>();
     public final Map<String, ByteString> uploads = new ConcurrentHashMap<>();
+
+    /** Each succeeds at once, with an empty stream. */
+    private final Map<String, FileTask> tasks = new ConcurrentHashMap<>();
 
     /** Sees each request first. Its answer, unless null, is sent in place of the ordinary one. */
     public volatile Function<Request, Response> override = _ -> null;
@@ -45,6 +53,19 @@ public final class FakeGuest {
         }
         return switch (request.getKindCase()) {
             case START_PROCESS -> start(request.getStartProcess());
+            case SPAWN_PROCESS -> start(request.getSpawnProcess().getProcess());
+            case LIST_PROCESSES -> list(request.getListProcesses().getProcessId());
+            case START_FILE_TASK -> {
+                tasks.put(
+                        request.getStartFileTask().getProcessId(),
+                        request.getStartFileTask().getTask());
+                yield done();
+            }
+            case CONTROL_PROCESS, WRITE_STREAM, CLOSE_STREAM -> done();
+            case READ_STREAM ->
+                Response.newBuilder()
+                        .setStreamData(StreamData.newBuilder().setEnd(true))
+                        .build();
             case READ_OUTPUT -> output(request.getReadOutput());
             case WRITE_FILE -> write(request.getWriteFile());
             case READ_FILE -> read(request.getReadFile());
@@ -71,7 +92,31 @@ public final class FakeGuest {
         return earlier == null || earlier.equals(process) ? done() : failure(Failure.Code.CONFLICT, "the id is in use");
     }
 
+    private Response list(String processId) {
+        ProcessList.Builder list = ProcessList.newBuilder();
+        if (processes.containsKey(processId) || tasks.containsKey(processId)) {
+            list.addProcessesBuilder().setProcessId(processId);
+        } else if (!processId.isEmpty()) {
+            return failure(Failure.Code.PROCESS_NOT_FOUND, "no such process");
+        }
+        return Response.newBuilder().setProcessList(list).build();
+    }
+
+    public static Response resultOf(FileTaskResult.Builder result) {
+        ByteString bytes = result.build().toByteString();
+        Output.Builder output = Output.newBuilder()
+                .addChunks(chunk(OutputChunk.Stream.STDERR, 0, bytes))
+                .setNextOffset(bytes.size())
+                .setExit(Exit.getDefaultInstance());
+        return Response.newBuilder().setOutput(output).build();
+    }
+
     private Response output(ReadOutput read) {
+        FileTask task = tasks.get(read.getProcessId());
+        if (task != null) {
+            FileTaskResult.Builder result = FileTaskResult.newBuilder();
+            return resultOf(task.hasStat() ? result.addEntries(FileEntry.getDefaultInstance()) : result);
+        }
         StartProcess process = processes.get(read.getProcessId());
         if (process == null) {
             return failure(Failure.Code.PROCESS_NOT_FOUND, "no such process");

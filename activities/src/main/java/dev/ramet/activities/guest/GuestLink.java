@@ -51,10 +51,14 @@ final class GuestLink {
     /** The guest is hostile: whatever the protocol promises of an answer is checked through here. */
     void require(boolean kept, String breach) {
         if (!kept) {
-            throw new ProblemException(
-                    ProblemCode.SANDBOX_FAILED,
-                    "The agent in sandbox %s sent %s. Destroy the sandbox.".formatted(sandboxId(), breach));
+            throw breach(breach);
         }
+    }
+
+    ProblemException breach(String sent) {
+        return new ProblemException(
+                ProblemCode.SANDBOX_FAILED,
+                "The agent in sandbox %s sent %s. Destroy the sandbox.".formatted(sandboxId(), sent));
     }
 
     /** How long ago the VM's disk last kept the guest waiting, if it ever has. */
@@ -122,7 +126,7 @@ final class GuestLink {
         return newer;
     }
 
-    private static ProblemException translate(Failure failure) {
+    static ProblemException translate(Failure failure) {
         ProblemCode code = switch (failure.getCode()) {
             case INVALID, UNSUPPORTED -> ProblemCode.INVALID_REQUEST;
             case FILE_NOT_FOUND -> ProblemCode.FILE_NOT_FOUND;
@@ -131,6 +135,9 @@ final class GuestLink {
             case EXHAUSTED -> ProblemCode.SANDBOX_FULL;
             case CODE_UNSPECIFIED, UNRECOGNIZED -> ProblemCode.SANDBOX_FAILED;
         };
-        return new ProblemException(code, ProblemException.abridge(failure.getMessage(), MAX_MESSAGE_CHARS));
+        String remedy = failure.getCode() == Failure.Code.UNSUPPORTED
+                ? ". A sandbox keeps the agent that it booted with: pause it, and resume it with disk_only."
+                : "";
+        return new ProblemException(code, ProblemException.abridge(failure.getMessage(), MAX_MESSAGE_CHARS) + remedy);
     }
 }

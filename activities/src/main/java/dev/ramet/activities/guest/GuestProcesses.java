@@ -5,14 +5,20 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.proto.guest.Exit;
+import dev.ramet.proto.guest.ListProcesses;
 import dev.ramet.proto.guest.Output;
 import dev.ramet.proto.guest.OutputChunk;
+import dev.ramet.proto.guest.ProcessState;
 import dev.ramet.proto.guest.ReadOutput;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
+import dev.ramet.proto.guest.SpawnProcess;
+import dev.ramet.proto.guest.TerminalSize;
 import dev.ramet.workflows.ProblemCode;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One sandbox's processes. An id derives from the caller's key, so a retry attaches and never reruns. */
 public final class GuestProcesses {
@@ -37,6 +43,62 @@ public final class GuestProcesses {
         String processId = Ids.process(link.sandboxId(), idempotencyKey);
         link.call(Request.newBuilder().setStartProcess(command.toRequest(processId)), Response.KindCase.DONE);
         return processId;
+    }
+
+    /** As {@link #start}, but its input stays open. */
+    public String spawn(String idempotencyKey, Command command, @Nullable TerminalSize terminal) {
+        String processId = Ids.process(link.sandboxId(), idempotencyKey);
+        SpawnProcess.Builder spawn = SpawnProcess.newBuilder().setProcess(command.toRequest(processId));
+        if (terminal != null) {
+            spawn.setTerminal(terminal);
+        }
+        link.call(Request.newBuilder().setSpawnProcess(spawn), Response.KindCase.DONE);
+        return processId;
+    }
+
+    public ProcessControl control(String processId) {
+        return new ProcessControl(link, checked(processId));
+    }
+
+    /** Oldest first, and without those that hostd has started for itself. */
+    public List<ProcessState> running() {
+        return list(link, "").stream()
+                .filter(process -> Ids.isProcess(process.getProcessId()))
+                .toList();
+    }
+
+    public ProcessState describe(String processId) {
+        List<ProcessState> found = list(link, checked(processId));
+        link.require(found.size() == 1 && found.getFirst().getProcessId().equals(processId), "another process");
+        return found.getFirst();
+    }
+
+    static boolean exists(GuestLink link, String processId) {
+        Response response = link.callPatiently(listing(processId).build());
+        return response.hasProcessList();
+    }
+
+    private static List<ProcessState> list(GuestLink link, String processId) {
+        return link.call(listing(processId), Response.KindCase.PROCESS_LIST)
+                .getProcessList()
+                .getProcessesList();
+    }
+
+    private static Request.Builder listing(String processId) {
+        return Request.newBuilder().setListProcesses(ListProcesses.newBuilder().setProcessId(processId));
+    }
+
+    private static String checked(String processId) {
+        if (!Ids.isProcess(processId)) {
+            throw new ProblemException(
+                    ProblemCode.NOT_FOUND, "There is no process " + ProblemException.quote(processId) + ".");
+        }
+        return processId;
+    }
+
+    /** For whoever reads output in a loop: a guest that answers at once with nothing must not spin a core. */
+    public static void pause() {
+        GuestLink.pause();
     }
 
     public Finished exec(String idempotencyKey, Command command, OutputBudget.Share share) {
@@ -108,11 +170,7 @@ public final class GuestProcesses {
             throw ProblemException.invalid("offset", "must not be negative");
         }
         Duration wait = Limits.seconds("wait", waitSeconds, MAX_WAIT);
-        if (!Ids.isProcess(processId)) {
-            throw new ProblemException(
-                    ProblemCode.NOT_FOUND, "There is no process " + ProblemException.quote(processId) + ".");
-        }
-        return read(processId, offset, wait, false);
+        return read(checked(processId), offset, wait, false);
     }
 
     private Output read(String processId, long offset, Duration wait, boolean untilExit) {

@@ -15,11 +15,11 @@ import dev.ramet.proto.guest.WriteStream;
 import java.io.IOException;
 import java.time.Duration;
 
-/** A TCP connection to a port inside a guest. One thread may read while another writes. */
+/** A connection to a port or a file task inside a guest. One thread may read while another writes. */
 public final class GuestStream {
-    private static final int MAX_PIECE_BYTES = 256 * 1024;
+    static final int MAX_PIECE_BYTES = 256 * 1024;
 
-    private final String streamId = Ids.derive("st", Ids.newSecret());
+    private final String streamId;
     private final GuestLink link;
     private volatile boolean mayWake;
     private long readOffset;
@@ -41,6 +41,13 @@ public final class GuestStream {
 
     public GuestStream(Guests guests, Sandbox sandbox) {
         link = guests.link(sandbox, _ -> mayWake);
+        streamId = Ids.derive("st", Ids.newSecret());
+    }
+
+    /** One that is open already. */
+    GuestStream(GuestLink link, String streamId) {
+        this.link = link;
+        this.streamId = streamId;
     }
 
     /** Only this call can wake the sandbox. If an open stream did, no pause would last. */
@@ -68,9 +75,15 @@ public final class GuestStream {
 
     /** The next bytes, the end, or neither if the wait runs out. */
     public StreamData read(Duration wait) throws RefusedException {
+        StreamData piece = readAt(readOffset, wait);
+        readOffset += piece.getData().size();
+        return piece;
+    }
+
+    StreamData readAt(long offset, Duration wait) throws RefusedException {
         ReadStream.Builder read = ReadStream.newBuilder()
                 .setStreamId(streamId)
-                .setOffset(readOffset)
+                .setOffset(offset)
                 .setWaitMillis(Math.toIntExact(wait.toMillis()));
         StreamData piece = call(Request.newBuilder().setReadStream(read), Response.KindCase.STREAM_DATA)
                 .getStreamData();
@@ -79,7 +92,6 @@ public final class GuestStream {
             // An agent that never waits must not keep this thread spinning.
             GuestLink.pause();
         }
-        readOffset += piece.getData().size();
         return piece;
     }
 

@@ -29,6 +29,18 @@ public final class Guests {
         return new GuestFiles(link(sandbox, Sandbox::wakesOnCall));
     }
 
+    public GuestFolders foldersOf(Sandbox sandbox) {
+        return new GuestFolders(link(sandbox, Sandbox::wakesOnCall));
+    }
+
+    public GuestArchives archivesOf(Sandbox sandbox) {
+        return new GuestArchives(link(sandbox, Sandbox::wakesOnCall));
+    }
+
+    public GuestWatches watchesOf(Sandbox sandbox) {
+        return new GuestWatches(link(sandbox, Sandbox::wakesOnCall));
+    }
+
     GuestLink link(Sandbox sandbox, Predicate<Sandbox> wakes) {
         Waking waking = new Waking(sandboxes, resumer, wakes);
         return new GuestLink(

@@ -26,6 +26,9 @@ public final class Auditing implements ContainerResponseFilter {
     private static final Logger LOG = LoggerFactory.getLogger(Auditing.class);
     private static final Set<String> READS = Set.of("GET", "HEAD", "OPTIONS");
 
+    /** A terminal that was opened, and a refusal. */
+    private static final Set<Integer> AUDITED_READS = Set.of(101, 403);
+
     private final Audit audit;
     private final Catalog catalog;
 
@@ -51,7 +54,7 @@ public final class Auditing implements ContainerResponseFilter {
     @Override
     public void filter(ContainerRequestContext request, ContainerResponseContext response) {
         if (!(request.getProperty(Attempt.class.getName()) instanceof Attempt attempt)
-                || (READS.contains(request.getMethod()) && response.getStatus() != 403)) {
+                || (READS.contains(request.getMethod()) && !AUDITED_READS.contains(response.getStatus()))) {
             return;
         }
         JsonNode created = response.getStatus() == 201 || response.getStatus() == 202

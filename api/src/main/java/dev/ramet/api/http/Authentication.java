@@ -1,6 +1,7 @@
 package dev.ramet.api.http;
 
 import dev.ramet.activities.audit.Actor;
+import dev.ramet.activities.audit.AuditEvent;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Tenants;
 import dev.ramet.api.access.Access;
@@ -18,10 +19,11 @@ import jakarta.ws.rs.container.ContainerRequestFilter;
 import jakarta.ws.rs.core.HttpHeaders;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Decides who may call each resource that is not marked {@link PermitAll}. A new route is closed to sandbox tokens. */
+/** Decides who may call each resource that is not marked {@link PermitAll}. A route that is not named here is closed to sandbox tokens. */
 @Priority(Priorities.AUTHENTICATION)
 @Component
 public final class Authentication implements ContainerRequestFilter {
@@ -29,15 +31,19 @@ public final class Authentication implements ContainerRequestFilter {
     static final String TENANT_PARAMETER = "tenant_id";
 
     private static final String SCHEME = "Bearer ";
+    private static final String SUBPROTOCOL_PREFIX = "bearer.";
+    private static final String RECHECK = Authentication.class.getName() + ".recheck";
     private static final Map<String, Scope> TOKEN_ROUTES = Map.of(
             "GET /v1/sandboxes/{id}", Scope.INFO,
             "POST /v1/sandboxes/{id}/exec", Scope.EXEC,
-            "POST /v1/sandboxes/{id}/processes", Scope.EXEC,
-            "GET /v1/sandboxes/{id}/processes/{process_id}/output", Scope.EXEC,
-            "GET /v1/sandboxes/{id}/files", Scope.FILES,
-            "PUT /v1/sandboxes/{id}/files", Scope.FILES,
             "POST /v1/sandboxes/{id}/forks", Scope.FORK,
             "GET /v1/operations/{operation_id}", Scope.FORK);
+
+    /** Every route under these. */
+    private static final Map<String, Scope> TOKEN_TREES = Map.of(
+            "/v1/sandboxes/{id}/processes", Scope.EXEC,
+            "/v1/sandboxes/{id}/files", Scope.FILES,
+            "/v1/sandboxes/{id}/watches", Scope.FILES);
 
     private final Access access;
     private final Operator operator;
@@ -58,6 +64,11 @@ public final class Authentication implements ContainerRequestFilter {
         return (Caller) Objects.requireNonNull(request.getProperty(Caller.class.getName()));
     }
 
+    /** For a connection that outlasts its request. It throws once the credential has expired or been revoked. */
+    public static Runnable recheckOf(ContainerRequestContext request) {
+        return (Runnable) Objects.requireNonNull(request.getProperty(RECHECK));
+    }
+
     @Override
     public void filter(ContainerRequestContext request) {
         if (Routes.methodOf(request).getDeclaringClass().isAnnotationPresent(PermitAll.class)) {
@@ -69,20 +80,31 @@ public final class Authentication implements ContainerRequestFilter {
             admitOperator(request, operatorsRoute);
             return;
         }
-        Identity identity = access.identify(credential, Auditing.originOf(request));
+        AuditEvent.Origin origin = Auditing.originOf(request);
+        Identity identity = access.identify(credential, origin);
         Caller caller = identity.caller();
         rateLimits.spend(caller);
         auditing.begin(request, caller.tenantId(), identity.actor());
         if (operatorsRoute) {
             throw operator.refusalOfOthers();
         }
-        Scope scope = TOKEN_ROUTES.get(Routes.verbOf(request) + " " + Routes.templateOf(request));
+        Scope scope = scopeFor(request);
         if (scope == null) {
             caller.requireApiKey();
         } else {
             caller.require(scope);
         }
         request.setProperty(Caller.class.getName(), caller);
+        request.setProperty(RECHECK, (Runnable) () -> access.identify(credential, origin));
+    }
+
+    private static @Nullable Scope scopeFor(ContainerRequestContext request) {
+        String template = Routes.templateOf(request);
+        return TOKEN_TREES.entrySet().stream()
+                .filter(tree -> (template + "/").startsWith(tree.getKey() + "/"))
+                .map(Map.Entry::getValue)
+                .findFirst()
+                .orElse(TOKEN_ROUTES.get(Routes.verbOf(request) + " " + template));
     }
 
     private void admitOperator(ContainerRequestContext request, boolean operatorsRoute) {
@@ -98,8 +120,16 @@ public final class Authentication implements ContainerRequestFilter {
 
     private static @Nullable String credentialOf(ContainerRequestContext request) {
         String header = request.getHeaderString(HttpHeaders.AUTHORIZATION);
-        return header != null && header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
-                ? header.substring(SCHEME.length()).strip()
-                : null;
+        if (header != null && header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
+            return header.substring(SCHEME.length()).strip();
+        }
+        // The only header of a WebSocket that a page can set. In the URL a credential would reach logs.
+        String offered = Objects.requireNonNullElse(request.getHeaderString("Sec-WebSocket-Protocol"), "");
+        return Stream.of(offered.split(",", -1))
+                .map(String::strip)
+                .filter(name -> name.startsWith(SUBPROTOCOL_PREFIX))
+                .map(name -> name.substring(SUBPROTOCOL_PREFIX.length()))
+                .findFirst()
+                .orElse(null);
     }
 }

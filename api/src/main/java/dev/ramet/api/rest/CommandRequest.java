@@ -5,7 +5,7 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The body of exec and of starting a process. */
+/** The body of exec. */
 @Schema(requiredProperties = "command")
 record CommandRequest(
         @Nullable Object command,

@@ -2,6 +2,8 @@ package dev.ramet.api.rest;
 
 import static dev.ramet.api.http.Authentication.callerOf;
 
+import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.guest.GuestArchives;
 import dev.ramet.activities.guest.GuestFiles;
 import dev.ramet.activities.guest.Guests;
 import dev.ramet.api.access.Access;
@@ -34,6 +36,7 @@ import org.springframework.stereotype.Component;
 @Path("/v1/sandboxes/{id}/files")
 public final class FilesResource {
     private static final Logger LOG = LoggerFactory.getLogger(FilesResource.class);
+    private static final String TAR = "application/x-tar";
 
     private final Access access;
     private final Guests guests;
@@ -77,8 +80,48 @@ public final class FilesResource {
             @Context HttpServletRequest servlet,
             @PathParam("id") String id,
             @QueryParam("path") @Parameter(required = true) @Nullable String path) {
-        GuestFiles.Download download =
-                guests.filesOf(access.resolve(callerOf(request), id)).read(path);
+        GuestFiles files = guests.filesOf(access.resolve(callerOf(request), id));
+        return streamed(files.read(path), MediaType.APPLICATION_OCTET_STREAM, servlet);
+    }
+
+    @PUT
+    @Path("archive")
+    @Operation(
+            summary = "Unpack a tar archive, in which . is the path",
+            requestBody =
+                    @RequestBody(
+                            content = @Content(mediaType = TAR, schema = @Schema(type = "string", format = "binary"))))
+    @ApiResponse(responseCode = "204", description = "Unpacked")
+    public void writeArchive(
+            @Context ContainerRequestContext request,
+            @PathParam("id") String id,
+            @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
+            @QueryParam("path") @Parameter(required = true) @Nullable String path) {
+        GuestArchives archives = guests.archivesOf(access.resolve(callerOf(request), id));
+        try {
+            archives.unpack(IdempotencyKeys.orNew(key), path, request.getEntityStream());
+        } catch (IOException _) {
+            throw ProblemException.invalid(
+                    "body", "it was cut short, badly chunked or too slow; the files before that were written");
+        }
+    }
+
+    @GET
+    @Path("archive")
+    @Operation(summary = "Read a file or a tree as a tar archive")
+    @ApiResponse(
+            responseCode = "200",
+            description = "The archive. A failure midway aborts the connection.",
+            content = @Content(mediaType = TAR, schema = @Schema(type = "string", format = "binary")))
+    public Response readArchive(
+            @Context ContainerRequestContext request,
+            @Context HttpServletRequest servlet,
+            @PathParam("id") String id,
+            @QueryParam("path") @Parameter(required = true) @Nullable String path) {
+        return streamed(guests.archivesOf(access.resolve(callerOf(request), id)).pack(path), TAR, servlet);
+    }
+
+    private static Response streamed(GuestFiles.Download download, String mediaType, HttpServletRequest servlet) {
         StreamingOutput content = sink -> {
             try {
                 download.writeTo(sink);
@@ -87,7 +130,7 @@ public final class FilesResource {
                 ProblemValve.abortConnection(servlet);
             }
         };
-        return Response.ok(content, MediaType.APPLICATION_OCTET_STREAM_TYPE)
+        return Response.ok(content, mediaType)
                 .header("X-Content-Type-Options", "nosniff")
                 .build();
     }

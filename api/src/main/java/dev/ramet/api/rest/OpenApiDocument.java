@@ -68,14 +68,16 @@ final class OpenApiDocument {
                 .filter(path -> path.getKey().startsWith(Authentication.OPERATOR_ROUTES))
                 .flatMap(path -> path.getValue().readOperations().stream())
                 .forEach(operation -> operation.addSecurityItem(new SecurityRequirement().addList("operator")));
-        Schema<?> command = document.getComponents().getSchemas().get(CommandRequest.class.getSimpleName());
-        Objects.requireNonNull(command)
-                .addProperty(
-                        "command",
-                        new Schema<>()
-                                .description("A string for sh -c, or a list of arguments")
-                                .addOneOfItem(new StringSchema())
-                                .addOneOfItem(new ArraySchema().items(new StringSchema())));
+        for (Class<?> body : List.of(CommandRequest.class, ProcessRequest.class)) {
+            Schema<?> command = document.getComponents().getSchemas().get(body.getSimpleName());
+            Objects.requireNonNull(command)
+                    .addProperty(
+                            "command",
+                            new Schema<>()
+                                    .description("A string for sh -c, or a list of arguments")
+                                    .addOneOfItem(new StringSchema())
+                                    .addOneOfItem(new ArraySchema().items(new StringSchema())));
+        }
         return Json.pretty(document);
     }
 

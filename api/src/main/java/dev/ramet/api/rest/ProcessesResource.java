@@ -11,6 +11,7 @@ import dev.ramet.activities.guest.OutputBudget;
 import dev.ramet.api.access.Access;
 import dev.ramet.proto.guest.Exit;
 import dev.ramet.proto.guest.Output;
+import dev.ramet.proto.guest.ProcessState;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -59,7 +60,31 @@ public final class ProcessesResource {
 
     record Chunk(@Schema(description = "stdout or stderr") String stream, long offset, String dataBase64) {}
 
-    record ProcessExit(int exitCode, boolean timedOut, boolean outOfMemory, double duration) {}
+    record ProcessExit(int exitCode, boolean timedOut, boolean outOfMemory, double duration) {
+        static ProcessExit of(Exit exit) {
+            return new ProcessExit(exit.getExitCode(), exit.getTimedOut(), exit.getOutOfMemory(), secondsOf(exit));
+        }
+    }
+
+    /** The guest forgets the command, the pid and the terminal of a process that has ended. */
+    record ProcessInfo(
+            String processId,
+            @Nullable List<String> command,
+            @Nullable Integer pid,
+            @Nullable Boolean pty,
+            long nextOffset,
+            @Nullable ProcessExit exit) {
+
+        static ProcessInfo of(ProcessState state) {
+            String id = state.getProcessId();
+            return state.hasExit()
+                    ? new ProcessInfo(id, null, null, null, state.getLogEnd(), ProcessExit.of(state.getExit()))
+                    : new ProcessInfo(
+                            id, state.getArgvList(), state.getPid(), state.getHasTerminal(), state.getLogEnd(), null);
+        }
+    }
+
+    record RunningProcesses(List<ProcessInfo> processes) {}
 
     record ProcessOutput(
             List<Chunk> chunks, long nextOffset, @Nullable ProcessExit exit) {}
@@ -88,8 +113,8 @@ public final class ProcessesResource {
         }
         OutputBudget.Share share = outputBudget.newShare();
         afterResponse.add(share);
-        GuestProcesses.Finished run = guests.processesOf(access.resolve(callerOf(request), id))
-                .exec(IdempotencyKeys.orNew(key), body.toCommand(), share);
+        GuestProcesses.Finished run =
+                processesOf(request, id).exec(IdempotencyKeys.orNew(key), body.toCommand(), share);
         Exit exit = run.exit();
         return new ExecResult(
                 run.processId(),
@@ -115,12 +140,31 @@ public final class ProcessesResource {
             @Context ContainerRequestContext request,
             @PathParam("id") String id,
             @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key,
-            CommandRequest body) {
-        String processId = guests.processesOf(access.resolve(callerOf(request), id))
-                .start(IdempotencyKeys.orNew(key), body.toCommand());
+            ProcessRequest body) {
+        String processId = body.startIn(processesOf(request, id), IdempotencyKeys.orNew(key));
         return Response.status(Response.Status.CREATED)
                 .entity(new StartedProcess(processId))
                 .build();
+    }
+
+    @GET
+    @Path("{id}/processes")
+    @Operation(summary = "List the running processes")
+    @ApiResponse(responseCode = "200", description = "Oldest first", useReturnTypeSchema = true)
+    public RunningProcesses listProcesses(@Context ContainerRequestContext request, @PathParam("id") String id) {
+        return new RunningProcesses(
+                processesOf(request, id).running().stream().map(ProcessInfo::of).toList());
+    }
+
+    @GET
+    @Path("{id}/processes/{process_id}")
+    @Operation(summary = "Describe a process, running or ended")
+    @ApiResponse(responseCode = "200", description = "Its state", useReturnTypeSchema = true)
+    public ProcessInfo getProcess(
+            @Context ContainerRequestContext request,
+            @PathParam("id") String id,
+            @PathParam("process_id") String processId) {
+        return ProcessInfo.of(processesOf(request, id).describe(processId));
     }
 
     @GET
@@ -133,20 +177,17 @@ public final class ProcessesResource {
             @PathParam("process_id") String processId,
             @QueryParam("offset") @DefaultValue("0") long offset,
             @QueryParam("wait") @DefaultValue("0") double wait) {
-        Output output =
-                guests.processesOf(access.resolve(callerOf(request), id)).output(processId, offset, wait);
+        Output output = processesOf(request, id).output(processId, offset, wait);
         List<Chunk> chunks = output.getChunksList().stream()
                 .map(chunk -> new Chunk(
                         chunk.getStream().name().toLowerCase(Locale.ROOT), chunk.getOffset(), base64(chunk.getData())))
                 .toList();
-        Exit exit = output.getExit();
         return new ProcessOutput(
-                chunks,
-                output.getNextOffset(),
-                output.hasExit()
-                        ? new ProcessExit(
-                                exit.getExitCode(), exit.getTimedOut(), exit.getOutOfMemory(), secondsOf(exit))
-                        : null);
+                chunks, output.getNextOffset(), output.hasExit() ? ProcessExit.of(output.getExit()) : null);
+    }
+
+    private GuestProcesses processesOf(ContainerRequestContext request, String id) {
+        return guests.processesOf(access.resolve(callerOf(request), id));
     }
 
     private static String base64(ByteString bytes) {

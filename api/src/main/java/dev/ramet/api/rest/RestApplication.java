@@ -24,7 +24,11 @@ final class RestApplication extends ResourceConfig {
             OperationsResource.class,
             TemplatesResource.class,
             ProcessesResource.class,
-            FilesResource.class);
+            ProcessControlResource.class,
+            TerminalResource.class,
+            FilesResource.class,
+            FoldersResource.class,
+            WatchesResource.class);
 
     static Set<Class<?>> version1(List<RestResources> capabilities) {
         Set<Class<?>> resources = new HashSet<>(SANDBOX_RESOURCES);

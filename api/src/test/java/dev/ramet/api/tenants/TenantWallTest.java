@@ -156,7 +156,11 @@ class TenantWallTest {
             boolean scoped = SCOPES.contains(probe.scope()) && !probe.path().contains("$operation");
             Reply reply =
                     probe.send(scoped ? owner.issue(owners.get("$sandbox"), List.of(probe.scope())) : client, owners);
-            assertThat(reply.status()).as(reply.body()::toStringUtf8).isBetween(200, 204);
+            if (probe.template().endsWith("/terminal")) {
+                reply.expectProblem(400, "invalid_request", "must open a WebSocket");
+            } else {
+                assertThat(reply.status()).as(reply.body()::toStringUtf8).isBetween(200, 204);
+            }
         });
         stranger.client()
                 .post("/v1/runs/" + strangers.get("$run") + "/cancel", "")
@@ -190,6 +194,7 @@ class TenantWallTest {
         client.write(sandbox, "file", "text");
         ids.put("$sandbox", sandbox);
         ids.put("$process", make(client, path + "/processes", "{\"command\": \"true\"}", "process_id"));
+        ids.put("$watch", make(client, path + "/watches", "", "watch_id"));
         ids.put("$snapshot", make(client, path + "/snapshots", "", "snapshot_id"));
         ids.put("$artifact", make(client, "/v1/artifacts", "the same bytes", "artifact_id"));
         ids.put(
