@@ -18,6 +18,7 @@ RECORDS = {
     *("Step", "StepRecord", "RunInfo"),
     *("Egress", "Secret", "SecretInfo", "Denial", "Preview", "SandboxToken"),
     *("Usage", "UsageFigures", "Quota", "Resources", "AuditEvent"),
+    *("ProcessInfo", "FileInfo", "FileEvent"),
 }
 MEMBERS = {
     "Ramet": {
@@ -30,7 +31,13 @@ MEMBERS = {
         *("sandbox_id", "token", "info", "fork", "destroy", "exec", "write_file", "read_file"),
         *("snapshot", "rollback", "pause", "resume", "update"),
         *("denials", "expose", "unexpose", "previews", "issue_token"),
+        *("spawn", "process", "processes", "upload", "download"),
+        *("list_files", "stat", "move", "remove", "watch"),
     },
+    "Process": {
+        *("process_id", "info", "output", "wait", "write_stdin", "close_stdin", "resize", "kill")
+    },
+    "Watch": {"events", "close"},
     "SandboxList": set(),
     "Evaluation": {"evaluation_id", "info", "events", "result", "candidates", "cancel", "delete"},
     "Run": {"run_id", "info", "step", "submit", "steps", "sandbox", "finish", "cancel", "delete"},

@@ -8,8 +8,10 @@ with Ramet() as client, client.sandbox("python") as parent, parent.fork() as chi
 
 from ramet._async.client import AsyncRamet
 from ramet._async.evaluation import AsyncEvaluation
+from ramet._async.process import AsyncProcess
 from ramet._async.run import AsyncRun
 from ramet._async.sandbox import AsyncSandbox, AsyncSandboxList
+from ramet._async.watch import AsyncWatch
 from ramet._egress import Egress
 from ramet._errors import (
     CapacityExceeded,
@@ -38,22 +40,34 @@ from ramet._evaluation_records import (
     EvaluationInfo,
     EvaluationResult,
 )
-from ramet._records import ExecResult, OutputChunk, Snapshot, Template
+from ramet._records import (
+    ExecResult,
+    FileEvent,
+    FileInfo,
+    OutputChunk,
+    ProcessInfo,
+    Snapshot,
+    Template,
+)
 from ramet._run_records import RunInfo, Step, StepRecord
 from ramet._sandbox_records import Denial, Preview, SandboxInfo, SandboxToken, SecretInfo
 from ramet._secrets import Secret
 from ramet._sync.client import Ramet
 from ramet._sync.evaluation import Evaluation
+from ramet._sync.process import Process
 from ramet._sync.run import Run
 from ramet._sync.sandbox import Sandbox, SandboxList
+from ramet._sync.watch import Watch
 from ramet._tenant_records import AuditEvent, Quota, Resources, Usage, UsageFigures
 
 __all__ = [
     "AsyncEvaluation",
+    "AsyncProcess",
     "AsyncRamet",
     "AsyncRun",
     "AsyncSandbox",
     "AsyncSandboxList",
+    "AsyncWatch",
     "AuditEvent",
     "Candidate",
     "CandidateResult",
@@ -67,11 +81,15 @@ __all__ = [
     "EvaluationInfo",
     "EvaluationResult",
     "ExecResult",
+    "FileEvent",
+    "FileInfo",
     "FileNotFound",
     "InvalidRequest",
     "NotFound",
     "OutputChunk",
     "Preview",
+    "Process",
+    "ProcessInfo",
     "Quota",
     "QuotaExceeded",
     "Ramet",
@@ -101,6 +119,7 @@ __all__ = [
     "Unavailable",
     "Usage",
     "UsageFigures",
+    "Watch",
 ]
 
 # Tracebacks and pickles then name the public path, which lasts when private modules move.

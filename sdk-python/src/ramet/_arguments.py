@@ -5,12 +5,13 @@ Ranges are the server's to judge. Messages give types and not values, which may 
 
 import json
 import math
+import os
 import re
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from datetime import datetime, timezone
 from numbers import Integral, Real
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -112,6 +113,15 @@ def content(name: str, value: object) -> bytes:
 
 def guest_path(name: str, value: object) -> str:
     return text(name, value.as_posix() if isinstance(value, PurePath) else value)
+
+
+def local_path(name: str, value: object) -> Path:
+    path = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(path, str):
+        raise wrong_type(name, "a path", value)
+    if not path or "\0" in path:
+        raise InvalidRequest(f"{name} cannot be empty, or contain a NUL character.")
+    return Path(path)
 
 
 def guest_paths(name: str, value: object) -> list[str]:

@@ -1,9 +1,9 @@
 """The description of a request, and the parts that requests share."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import httpx
 
@@ -16,6 +16,7 @@ from ramet._arguments import (
     instant,
     integer,
     json_object,
+    path_segment,
     scopes,
     seconds,
     snapshot_id,
@@ -82,6 +83,16 @@ _CHECKS: dict[str, Callable[[str, object], object]] = {
 }
 
 
+class Sink(Protocol):
+    """Takes one try at a download, and is closed however that ends."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def finish(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
 @dataclass(frozen=True, repr=False)
 class Call(Generic[_Answer]):
     """A request that is safe to repeat, and how to read its successful answer."""
@@ -97,6 +108,18 @@ class Call(Generic[_Answer]):
     read_timeout: float | None = _READ_TIMEOUT_SECONDS
     max_bytes: int | None = None
     """Set for a download, which is refused once it has grown past this."""
+    source: Callable[[], Generator[bytes, None, None]] | None = None
+    """Makes the content of each try at a streamed upload."""
+    sink: Callable[[], Sink] | None = None
+
+    @property
+    def starts_over(self) -> bool:
+        """Whether a try loses the progress of those before it."""
+        return (self.max_bytes, self.source, self.sink) != (None, None, None)
+
+
+def sandbox_path(id_or_name: object) -> str:
+    return f"/v1/sandboxes/{path_segment('A sandbox id or name', id_or_name)}"
 
 
 def checked(options: Mapping[str, object]) -> dict[str, object]:

@@ -1,29 +1,22 @@
 """One function for each REST route of sandboxes and snapshots: checks and describes the request."""
 
-import base64
 import math
 from collections.abc import Callable, Mapping
 
 import httpx
 
 from ramet import _answers, _sandbox_answers
-from ramet._answers import Handle, Operation, OutputPage, Page
+from ramet._answers import Handle, Operation, Page
 from ramet._arguments import (
-    command,
-    content,
-    guest_path,
     idempotency_key,
     integer,
     label_filters,
     path_segment,
     snapshot_id,
 )
-from ramet._call import Call, checked, from_json, listing, waiting
-from ramet._errors import InvalidRequest
-from ramet._records import ExecResult, Snapshot, Template
+from ramet._call import Call, checked, from_json, listing, sandbox_path, waiting
+from ramet._records import Snapshot, Template
 from ramet._sandbox_records import Denial, Preview, SandboxInfo, SandboxToken
-
-_MAX_STDIN_BYTES = 1024 * 1024
 
 
 def create(key: object, **options: object) -> Call[Operation]:
@@ -32,27 +25,27 @@ def create(key: object, **options: object) -> Call[Operation]:
 
 def fork(sandbox_id: str, count: object, key: object, **options: object) -> Call[Operation]:
     body = {"count": integer("n", count), **checked(options)}
-    return _lifecycle("POST", f"{_sandbox(sandbox_id)}/forks", _answers.forked, key, body)
+    return _lifecycle("POST", f"{sandbox_path(sandbox_id)}/forks", _answers.forked, key, body)
 
 
 def destroy(sandbox_id: str, key: object) -> Call[Operation]:
-    return _lifecycle("DELETE", _sandbox(sandbox_id), _answers.finished, key, None)
+    return _lifecycle("DELETE", sandbox_path(sandbox_id), _answers.finished, key, None)
 
 
 def change_state(sandbox_id: str, verb: str, key: object, **options: object) -> Call[Operation]:
     """A pause, resume or rollback."""
-    path = f"{_sandbox(sandbox_id)}/{verb}"
+    path = f"{sandbox_path(sandbox_id)}/{verb}"
     return _lifecycle("POST", path, _answers.finished, key, checked(options))
 
 
 def update(sandbox_id: str, key: object, **options: object) -> Call[None]:
     body = checked(options)
-    path = _sandbox(sandbox_id)
+    path = sandbox_path(sandbox_id)
     return Call("PATCH", path, lambda _: None, json=body, idempotency_key=idempotency_key(key))
 
 
 def snapshot(sandbox_id: str, name: object, key: object) -> Call[Operation]:
-    path = f"{_sandbox(sandbox_id)}/snapshots"
+    path = f"{sandbox_path(sandbox_id)}/snapshots"
     return _lifecycle("POST", path, _answers.snapshotted, key, checked({"name": name}))
 
 
@@ -80,11 +73,11 @@ def poll(operation_id: str, began: Call[Operation], max_wait: float = math.inf) 
 
 
 def get(id_or_name: object) -> Call[Handle]:
-    return Call("GET", _sandbox(id_or_name), from_json(_answers.handle))
+    return Call("GET", sandbox_path(id_or_name), from_json(_answers.handle))
 
 
 def info(sandbox_id: str) -> Call[SandboxInfo]:
-    return Call("GET", _sandbox(sandbox_id), from_json(_sandbox_answers.info))
+    return Call("GET", sandbox_path(sandbox_id), from_json(_sandbox_answers.info))
 
 
 def sandboxes(labels: object, **filters: object) -> Call[Page[Handle]]:
@@ -93,7 +86,7 @@ def sandboxes(labels: object, **filters: object) -> Call[Page[Handle]]:
 
 
 def denials(sandbox_id: str) -> Call[list[Denial]]:
-    return Call("GET", f"{_sandbox(sandbox_id)}/denials", from_json(_sandbox_answers.denials))
+    return Call("GET", f"{sandbox_path(sandbox_id)}/denials", from_json(_sandbox_answers.denials))
 
 
 def expose(sandbox_id: str, port: object, key: object, **options: object) -> Call[Preview]:
@@ -107,11 +100,11 @@ def unexpose(sandbox_id: str, port: object, key: object) -> Call[None]:
 
 
 def previews(sandbox_id: str) -> Call[list[Preview]]:
-    return Call("GET", f"{_sandbox(sandbox_id)}/previews", from_json(_sandbox_answers.previews))
+    return Call("GET", f"{sandbox_path(sandbox_id)}/previews", from_json(_sandbox_answers.previews))
 
 
 def issue_token(sandbox_id: str, key: object, **options: object) -> Call[SandboxToken]:
-    path, parse = f"{_sandbox(sandbox_id)}/tokens", from_json(_sandbox_answers.token)
+    path, parse = f"{sandbox_path(sandbox_id)}/tokens", from_json(_sandbox_answers.token)
     return Call("POST", path, parse, json=checked(options), idempotency_key=idempotency_key(key))
 
 
@@ -119,74 +112,8 @@ def templates() -> Call[list[Template]]:
     return Call("GET", "/v1/templates", _answers.templates)
 
 
-def process(argv: object, stdin: object, **options: object) -> dict[str, object]:
-    """The body that `run` and `start` share."""
-    body = {"command": command("command", argv), **checked(options)}
-    if stdin is not None:
-        data = content("stdin", stdin)
-        # Checked here, since a server that stops reading a large body looks like a broken link.
-        if len(data) > _MAX_STDIN_BYTES:
-            raise InvalidRequest(
-                f"stdin is {len(data):,} bytes and the limit is 1 MiB. Use write_file for more."
-            )
-        body["stdin_base64"] = base64.b64encode(data).decode()
-    return body
-
-
-def run(sandbox_id: str, body: Mapping[str, object], key: object) -> Call[ExecResult]:
-    return Call(
-        "POST",
-        f"{_sandbox(sandbox_id)}/exec",
-        _answers.exec_result,
-        {"encoding": "base64"},
-        json=body,
-        idempotency_key=idempotency_key(key),
-        read_timeout=None,
-    )
-
-
-def start(sandbox_id: str, body: Mapping[str, object], key: object) -> Call[str]:
-    path = f"{_sandbox(sandbox_id)}/processes"
-    return Call("POST", path, _answers.process_id, json=body, idempotency_key=idempotency_key(key))
-
-
-def output(process_id: str, offset: int, began: Call[str]) -> Call[OutputPage]:
-    path = f"{began.path}/{path_segment('A process id', process_id)}/output"
-    params = {"offset": offset, **waiting()}
-    return Call("GET", path, _answers.output_page, params, idempotency_key=began.idempotency_key)
-
-
-def write_file(sandbox_id: str, path: object, data: object, key: object) -> Call[None]:
-    return Call(
-        "PUT",
-        f"{_sandbox(sandbox_id)}/files",
-        lambda _: None,
-        {"path": guest_path("path", path)},
-        content=content("data", data),
-        idempotency_key=idempotency_key(key),
-    )
-
-
-def read_file(sandbox_id: str, path: object, max_bytes: object) -> Call[bytes]:
-    limit = integer("max_bytes", max_bytes)
-    if limit < 0:
-        raise InvalidRequest(f"max_bytes must be 0 or more, not {limit}.")
-    params = {"path": guest_path("path", path)}
-    return Call(
-        "GET",
-        f"{_sandbox(sandbox_id)}/files",
-        lambda response: response.content,
-        params,
-        max_bytes=limit,
-    )
-
-
-def _sandbox(id_or_name: object) -> str:
-    return f"/v1/sandboxes/{path_segment('A sandbox id or name', id_or_name)}"
-
-
 def _preview(sandbox_id: str, port: object) -> str:
-    return f"{_sandbox(sandbox_id)}/previews/{integer('port', port)}"
+    return f"{sandbox_path(sandbox_id)}/previews/{integer('port', port)}"
 
 
 def _snapshot(saved: object) -> str:

@@ -1,5 +1,6 @@
 """All that happens around a request except the I/O: headers, and what its outcome means."""
 
+from collections.abc import AsyncIterable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -39,7 +40,7 @@ class Server:
         self._reached = False
 
     def backoff(self, call: Call[_T]) -> Backoff:
-        return Backoff(self._retry_timeout, resumable=call.max_bytes is None)
+        return Backoff(self._retry_timeout, resumable=not call.starts_over)
 
     def deadline(self) -> Deadline:
         return Deadline(self._retry_timeout)
@@ -50,13 +51,19 @@ class Server:
             f"The {removal} is recorded and will finish by itself."
         )
 
-    def request(self, call: Call[_T]) -> httpx.Request:
+    def headers(self) -> dict[str, str]:
         headers = {"User-Agent": "ramet-python"}
         if self._api_key is not None:
             headers["Authorization"] = f"Bearer {self._api_key}"
+        return headers
+
+    def request(
+        self, call: Call[_T], stream: Iterable[bytes] | AsyncIterable[bytes] | None = None
+    ) -> httpx.Request:
+        headers = self.headers()
         if call.idempotency_key is not None and call.method != "GET":
             headers["Idempotency-Key"] = call.idempotency_key
-        if call.content is not None:
+        if call.content is not None or stream is not None:
             headers["Content-Type"] = "application/octet-stream"
         timeout = httpx.Timeout(
             connect=_CONNECT_TIMEOUT_SECONDS,
@@ -71,7 +78,7 @@ class Server:
                 params=call.params,
                 headers=headers,
                 json=call.json,
-                content=call.content,
+                content=call.content if stream is None else stream,
                 extensions={"timeout": timeout.as_dict()},
             )
         except httpx.InvalidURL as error:

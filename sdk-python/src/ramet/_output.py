@@ -15,8 +15,9 @@ _Runs = deque[tuple[Stream, bytearray]]
 class OutputReader:
     """Turns pages of the log into chunks for the caller, and at last into a result."""
 
-    def __init__(self) -> None:
-        self.offset = 0
+    def __init__(self, offset: int = 0, *, keeps: bool = True) -> None:
+        self.offset = offset
+        self._keeps = keeps
         self._decoders: dict[Stream, codecs.IncrementalDecoder] = {}
         self._kept = _HeadAndTail()
 
@@ -39,7 +40,8 @@ class OutputReader:
 
     def _accept(self, stream: Stream, data: bytes) -> OutputChunk:
         self.offset += len(data)
-        self._kept.add(stream, data)
+        if self._keeps:
+            self._kept.add(stream, data)
         if stream not in self._decoders:
             self._decoders[stream] = codecs.getincrementaldecoder("utf-8")("replace")
         text = self._decoders[stream].decode(data)

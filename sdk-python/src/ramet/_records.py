@@ -70,3 +70,46 @@ class OutputChunk:
     """The characters that `data` completes: one split between chunks comes with the later."""
     next_offset: int
     """Where the chunk ends, counting the bytes of both streams."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProcessInfo:
+    """A process as it is now. The guest forgets `command`, `pid` and `pty` once it has ended."""
+
+    process_id: str
+    command: list[str] | None
+    """Cut after 1 KiB."""
+    pid: int | None
+    pty: bool | None
+    next_offset: int
+    """Where its output ends so far."""
+    exit_code: int | None
+    """None while it runs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileInfo:
+    """A file, a folder or a symlink in a sandbox."""
+
+    name: str
+    """Without its folders. Bytes that are not UTF-8 read as U+FFFD."""
+    type: str
+    """`file`, `directory`, `symlink` or `other`."""
+    size: int
+    mode: int
+    """The permission bits, such as 0o644."""
+    uid: int
+    gid: int
+    modified_at: datetime
+    link_target: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileEvent:
+    """A change that a watch has seen."""
+
+    type: str
+    """`created` (also by a rename, and over another file), `modified`, `removed`, or `overflow`
+    after events were lost."""
+    path: str
+    """Relative to the watched folder, or the watched file's name."""

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 
-from ramet import _answers, _arguments, _artifacts, _calls
+from ramet import _answers, _arguments, _artifacts, _process_calls
 from ramet._answers import Json, Page
 from ramet._artifacts import FileReader, ReadBlob, Unfetched
 from ramet._call import Call, checked, from_json, listing, waiting
@@ -28,7 +28,7 @@ class StepDraft:
         options = {name: getattr(step, name) for name in ("cwd", "env", "user", "timeout")}
         self._body = {
             "key": _arguments.text("key", step.key),
-            **_calls.process(step.command, step.stdin, metadata=step.metadata, **options),
+            **_process_calls.body(step.command, step.stdin, metadata=step.metadata, **options),
         }
         self._files = reader.read(step.files)
         self.uploads = _artifacts.to_upload([self._files], _INLINE_BUDGET_BYTES)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -47,6 +48,18 @@ def load(url: object, api_key: object) -> Settings:
     if server == stored_url():
         return Settings(server, _check_key(f"{_API_KEY} in {path}", stored().get(_API_KEY) or ""))
     return Settings(server, None)
+
+
+def operator_key() -> str | None:
+    """As the tenant's key does, the stored one goes only to the server that wrote it."""
+    if given := os.environ.get("RAMET_OPERATOR_KEY"):
+        return given
+    path = _settings_file()
+    stored_url = _read(path).get(_URL)
+    with suppress(OSError):
+        if stored_url and _check_url(f"{_URL} in {path}", stored_url) == load(None, "").url:
+            return (path.parent / "secrets" / "operator-key").read_text()
+    return None
 
 
 def _settings_file() -> Path:

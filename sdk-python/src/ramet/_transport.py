@@ -26,14 +26,14 @@ def default_transport(build: Callable[..., _Transport], url: str) -> _Transport:
     ]
     limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
     try:
-        return build(limits=limits, socket_options=options, proxy=_proxy_for(httpx.URL(url)))
+        return build(limits=limits, socket_options=options, proxy=proxy_for(httpx.URL(url)))
     except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
         raise InvalidRequest(
             f"The environment's proxy or certificate settings cannot be used for {url}: {error}"
         ) from error
 
 
-def _proxy_for(url: httpx.URL) -> str | None:
+def proxy_for(url: httpx.URL) -> str | None:
     # A proxy's loopback is not ours, and it would see the key.
     if _is_this_machine(url.host) or urllib.request.proxy_bypass(url.netloc.decode()):
         return None

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ import httpx
 from ramet import _arguments, _calls
 from ramet._answers import Operation, Page
 from ramet._async import runtime
-from ramet._call import Call
+from ramet._call import Call, Sink
 from ramet._errors import InvalidRequest, RateLimited, TimedOut, Unavailable
 from ramet._exchange import Server, Setback
 from ramet._retry import Deadline
@@ -103,19 +104,32 @@ class AsyncConnection:
         return self._server.answered(call, response)
 
     async def _receive(self, call: Call[_T]) -> httpx.Response:
+        if call.source is not None:
+            with closing(call.source()) as pieces:
+                return await self._http.send(self._server.request(call, runtime.iterate(pieces)))
         request = self._server.request(call)
-        if call.max_bytes is None:
+        if not call.starts_over:
             return await self._http.send(request)
         response = await self._http.send(request, stream=True)
         try:
             if not response.is_success:
                 await response.aread()
                 return response
-            content = await _download(response, call.max_bytes)
+            if call.sink is not None:
+                await _pour(response, call.sink())
+                return httpx.Response(response.status_code, request=request)
+            content = await _download(response, call.max_bytes or 0)
             return httpx.Response(response.status_code, content=content, request=request)
         finally:
             with runtime.uncancellable():
                 await response.aclose()
+
+
+async def _pour(response: httpx.Response, sink: Sink) -> None:
+    with closing(sink):
+        async for piece in response.aiter_bytes():
+            await runtime.blocking(sink.write, piece)
+        sink.finish()
 
 
 async def _download(response: httpx.Response, max_bytes: int) -> bytes:

@@ -2,17 +2,27 @@
 
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Generator,
+    Iterator,
+    Sequence,
+)
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import anyio
+import anyio.to_thread
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _Resource = TypeVar("_Resource", bound=AbstractAsyncContextManager[Any], covariant=True)
 
 sleep = anyio.sleep
+blocking = anyio.to_thread.run_sync
 
 
 class Pending(Coroutine[Any, Any, _Resource], Generic[_Resource]):
@@ -57,6 +67,24 @@ def enterable(
 def uncancellable() -> anyio.CancelScope:
     """For cleaning up: inside a cancelled scope of AnyIO or Trio, every await would fail."""
     return anyio.CancelScope(shield=True)
+
+
+class _Offloaded(AsyncIterator[bytes]):
+    """Not a generator, which an upload that breaks off would leave unclosed."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = pieces
+
+    async def __anext__(self) -> bytes:
+        piece = await blocking(lambda: next(self._pieces, None))
+        if piece is None:
+            raise StopAsyncIteration
+        return piece
+
+
+def iterate(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """For pieces that are read from files."""
+    return _Offloaded(pieces)
 
 
 async def notify(callback: Callable[[_T], object], value: _T) -> None:

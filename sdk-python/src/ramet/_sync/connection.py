@@ -4,6 +4,7 @@
 import io
 import math
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ import httpx
 
 from ramet import _arguments, _calls
 from ramet._answers import Operation, Page
-from ramet._call import Call
+from ramet._call import Call, Sink
 from ramet._errors import InvalidRequest, RateLimited, TimedOut, Unavailable
 from ramet._exchange import Server, Setback
 from ramet._retry import Deadline
@@ -104,19 +105,32 @@ class Connection:
         return self._server.answered(call, response)
 
     def _receive(self, call: Call[_T]) -> httpx.Response:
+        if call.source is not None:
+            with closing(call.source()) as pieces:
+                return self._http.send(self._server.request(call, runtime.iterate(pieces)))
         request = self._server.request(call)
-        if call.max_bytes is None:
+        if not call.starts_over:
             return self._http.send(request)
         response = self._http.send(request, stream=True)
         try:
             if not response.is_success:
                 response.read()
                 return response
-            content = _download(response, call.max_bytes)
+            if call.sink is not None:
+                _pour(response, call.sink())
+                return httpx.Response(response.status_code, request=request)
+            content = _download(response, call.max_bytes or 0)
             return httpx.Response(response.status_code, content=content, request=request)
         finally:
             with runtime.uncancellable():
                 response.close()
+
+
+def _pour(response: httpx.Response, sink: Sink) -> None:
+    with closing(sink):
+        for piece in response.iter_bytes():
+            runtime.blocking(sink.write, piece)
+        sink.finish()
 
 
 def _download(response: httpx.Response, max_bytes: int) -> bytes:

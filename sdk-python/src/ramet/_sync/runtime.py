@@ -13,6 +13,11 @@ _T = TypeVar("_T")
 
 sleep = time.sleep
 uncancellable = contextlib.nullcontext
+iterate = iter
+
+
+def blocking(function: Callable[[_T], object], value: _T) -> None:
+    function(value)
 
 
 def notify(callback: Callable[[_T], object], value: _T) -> None:

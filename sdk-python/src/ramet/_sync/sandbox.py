@@ -3,22 +3,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import PurePath
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, overload
 
 from ramet import _arguments, _calls
 from ramet._answers import Handle, Operation
 from ramet._call import Call
 from ramet._egress import Egress
-from ramet._errors import CommandFailed, SnapshotNotFound
-from ramet._output import OutputReader
-from ramet._records import ExecResult, OutputChunk, Snapshot
+from ramet._errors import SnapshotNotFound
+from ramet._records import Snapshot
 from ramet._sandbox_records import SandboxInfo
 from ramet._secrets import Secret
 from ramet._sync import runtime
 from ramet._sync.access import SandboxAccess
+from ramet._sync.commands import SandboxCommands
 from ramet._sync.connection import Connection
+from ramet._sync.files import SandboxFiles
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _DESTROYS_AT_ONCE = 16
 
 
-class Sandbox(SandboxAccess):
+class Sandbox(SandboxAccess, SandboxCommands, SandboxFiles):
     """A microVM, from `Ramet.sandbox`, `restore`, `get`, `list` or a `fork`.
 
     Leaving `with` destroys one that `sandbox`, `fork` or `restore` returned, and never
@@ -204,78 +204,8 @@ class Sandbox(SandboxAccess):
         call = _calls.destroy(self.sandbox_id, idempotency_key)
         self._connection.complete_removal(call, "destroy")
 
-    def exec(
-        self,
-        command: str | Sequence[str],
-        *,
-        cwd: str | PurePath | None = None,
-        env: Mapping[str, str] | None = None,
-        user: str | None = None,
-        stdin: str | bytes | None = None,
-        timeout: float | None = None,
-        check: bool = False,
-        on_output: Callable[[OutputChunk], object] | None = None,
-        idempotency_key: str | None = None,
-    ) -> ExecResult:
-        """Runs a command once, whatever breaks meanwhile, and returns when it has ended.
-
-        Args:
-            command: A string for `sh -c`, or a program and its arguments with no shell.
-            cwd: Default `/workspace`, where relative paths start too.
-            env: Laid over the sandbox's variables.
-            user: A name or a number. Default root.
-            stdin: At most 1 MiB. Standard input is closed after it.
-            timeout: Seconds after which the command and all it started are killed, and the
-                exit code is 124. Default none.
-            check: Raise `CommandFailed` unless the exit code is 0.
-            on_output: Called with each chunk of output as it arrives, in order and once.
-                If it raises, `exec` does, and the command runs on.
-            idempotency_key: A call that repeats it gets the same run's result.
-        """
-        _arguments.optional(_arguments.callback, "on_output", on_output)
-        body = _calls.process(command, stdin, cwd=cwd, env=env, user=user, timeout=timeout)
-        if on_output is None:
-            result = self._connection.send(_calls.run(self.sandbox_id, body, idempotency_key))
-        else:
-            start = _calls.start(self.sandbox_id, body, idempotency_key)
-            result = self._follow(start, on_output)
-        if check and result.exit_code != 0:
-            raise CommandFailed(result)
-        return result
-
-    def write_file(
-        self, path: str | PurePath, data: str | bytes, *, idempotency_key: str | None = None
-    ) -> None:
-        """Replaces or creates a file, all at once, and creates its folders.
-
-        Args:
-            path: Absolute, or relative to `/workspace`.
-            data: A string is written as UTF-8.
-            idempotency_key: A call that repeats it does not write again.
-        """
-        self._connection.send(_calls.write_file(self.sandbox_id, path, data, idempotency_key))
-
-    def read_file(self, path: str | PurePath, *, max_bytes: int = 1024**3) -> bytes:
-        """Returns a whole file. The path is absolute, or relative to `/workspace`.
-
-        Raises:
-            FileNotFound: There is none.
-            InvalidRequest: It is larger than `max_bytes`, by default 1 GiB.
-        """
-        return self._connection.send(_calls.read_file(self.sandbox_id, path, max_bytes))
-
     def _change_state(self, verb: str, key: str | None, **options: object) -> None:
         self._connection.complete(_calls.change_state(self.sandbox_id, verb, key, **options))
-
-    def _follow(self, start: Call[str], on_output: Callable[[OutputChunk], object]) -> ExecResult:
-        process_id = self._connection.send(start)
-        reader = OutputReader()
-        while True:
-            page = self._connection.send(_calls.output(process_id, reader.offset, start))
-            for chunk in reader.read(page):
-                runtime.notify(on_output, chunk)
-            if page.exit is not None:
-                return reader.result(page.exit)
 
     def __enter__(self) -> Sandbox:
         return self

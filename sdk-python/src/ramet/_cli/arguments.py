@@ -1,0 +1,98 @@
+"""The arguments and options that several commands share."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ramet import _arguments, _sandbox_answers
+from ramet._call import checked, listing
+from ramet._cli.user_files import read_variables
+from ramet._egress import Egress
+from ramet._errors import RametError
+from ramet._sandbox_records import SandboxInfo
+from ramet._sync.client import Ramet
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+
+def connect() -> Ramet:
+    return click.get_current_context().with_resource(Ramet())
+
+
+def sandbox_infos(
+    client: Ramet, labels: dict[str, str] | None = None, state: str | None = None
+) -> list[SandboxInfo]:
+    """`Ramet.list` gives handles, each of which would take a call to describe."""
+    filters = {"label": _arguments.label_filters("labels", labels), **checked({"state": state})}
+    return client._connection.all_pages(listing("/v1/sandboxes", _sandbox_answers.info, filters))
+
+
+def complete_sandbox(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
+    with suppress(RametError), Ramet(retry_timeout=0) as client:
+        known = (name for info in sandbox_infos(client) for name in (info.name, info.sandbox_id))
+        return [name for name in known if name and name.startswith(typed)]
+    return []
+
+
+def _pairs(_: click.Context, __: click.Parameter, given: Sequence[str]) -> dict[str, str] | None:
+    if not all("=" in each for each in given):
+        raise click.BadParameter("write it as NAME=VALUE")
+    return {name: value for name, _, value in (each.partition("=") for each in given)} or None
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[_F], _F]:
+    def apply(command: _F) -> _F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+sandbox_argument = click.argument("sandbox", shell_complete=complete_sandbox)
+sandboxes_argument = click.argument(
+    "sandboxes", metavar="SANDBOX...", nargs=-1, required=True, shell_complete=complete_sandbox
+)
+label_option = click.option(
+    "-l",
+    "--label",
+    "labels",
+    multiple=True,
+    callback=_pairs,
+    metavar="KEY=VALUE",
+    help="Repeatable.",
+)
+variable_options = _together(
+    click.option(
+        "-e", "--env", multiple=True, callback=_pairs, metavar="NAME=VALUE", help="Repeatable."
+    ),
+    click.option("--env-file", type=click.Path(path_type=Path), help="Lines of NAME=VALUE."),
+)
+count_option = click.option("-n", "--count", default=1, help="How many, all from the same instant.")
+new_sandbox_options = _together(
+    click.option("--name", help="Unique among live sandboxes."),
+    variable_options,
+    label_option,
+    click.option("--idle-timeout", type=float, help="Seconds until it pauses. 0 is never."),
+    click.option("--max-lifetime", type=float, help="Seconds of running until it is destroyed."),
+    click.option("--allow", multiple=True, metavar="HOST", help="Reach only these. Repeatable."),
+    click.option("--offline", is_flag=True, help="Reach nothing."),
+)
+
+
+def with_variables(options: dict[str, Any]) -> dict[str, Any]:
+    """Turns `variable_options` into the SDK's `env`."""
+    if (path := options.pop("env_file")) is not None:
+        options["env"] = read_variables(path) | (options["env"] or {})
+    return options
+
+
+def for_new_sandbox(options: dict[str, Any]) -> dict[str, Any]:
+    """Turns `new_sandbox_options` into the SDK's."""
+    allow, offline = options.pop("allow"), options.pop("offline")
+    if allow and offline:
+        raise click.UsageError("Give --allow or --offline, not both.")
+    return with_variables(options) | {"egress": Egress(allow) if allow or offline else None}
