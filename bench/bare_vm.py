@@ -43,9 +43,13 @@ class BareVm(ABC):
     @abstractmethod
     def _dial_agent(self) -> socket.socket: ...
 
-    def run(self, argv: list[str]) -> bytes:
+    @property
+    def link(self) -> AgentLink:
         self._link = self._link or AgentLink(self._dial_agent())
-        return self._link.run(argv)
+        return self._link
+
+    def run(self, argv: list[str]) -> bytes:
+        return self.link.run(argv)
 
     def close(self) -> None:
         self._process.kill()

@@ -1,4 +1,4 @@
-"""A client of guest.proto that can run a command. It needs no library, so it runs in a guest."""
+"""A client of guest.proto that runs and transfers. It needs no library, so it runs in a guest."""
 
 import os
 import socket
@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 _FRAGMENT_BYTES = 4092
 _MORE, _LAST, _SEAL = 0xF1, 0xF2, 0xFE
-_HELLO, _START_PROCESS, _READ_OUTPUT = 2, 5, 6
-_FAILURE, _OUTPUT = 2, 5
+_HELLO, _START_PROCESS, _READ_OUTPUT, _WRITE_FILE, _READ_FILE = 2, 5, 6, 7, 8
+_FAILURE, _OUTPUT, _FILE_DATA = 2, 5, 6
+_PIECE_BYTES = 1 << 20
 _WAIT_MILLIS = 60_000
 
 
@@ -49,6 +50,22 @@ class AgentLink:
     def run(self, argv: list[str]) -> bytes:
         return self.finish(self.start(argv))
 
+    def write_file(self, path: str, data: bytes) -> None:
+        names = _field(1, os.urandom(8).hex().encode()) + _field(2, path.encode())
+        for start in range(0, len(data), _PIECE_BYTES):
+            end = start + _PIECE_BYTES
+            piece = _number(3, start) + _field(4, data[start:end]) + _number(5, end >= len(data))
+            self._call(_field(_WRITE_FILE, names + piece))
+
+    def read_file(self, path: str) -> bytes:
+        content = bytearray()
+        while True:
+            request = _field(1, path.encode()) + _number(2, len(content))
+            piece = dict(_fields(self._call(_field(_READ_FILE, request))[_FILE_DATA]))
+            content += piece.get(1, b"")
+            if 2 in piece:
+                return bytes(content)
+
     def close(self) -> None:
         self._input.close()
         self._connection.close()
@@ -58,11 +75,11 @@ class AgentLink:
         return self._receive()
 
     def _receive(self) -> dict[int, bytes]:
-        message, mark = b"", _MORE
+        message, mark = bytearray(), _MORE
         while mark == _MORE:
             mark, length = struct.unpack(">BH", self._read(3))
             message += self._read(length + 1)[:-1]
-        response = dict(_fields(message))
+        response = dict(_fields(bytes(message)))
         if _FAILURE in response:
             raise RuntimeError(f"The agent refused: {response[_FAILURE]!r}")
         return response
@@ -75,12 +92,12 @@ class AgentLink:
 
 
 def frame(message: bytes) -> bytes:
-    framed = b""
+    framed = bytearray()
     for start in range(0, len(message), _FRAGMENT_BYTES):
         part = message[start : start + _FRAGMENT_BYTES]
         mark = _LAST if start + len(part) == len(message) else _MORE
         framed += struct.pack(">BH", mark, len(part)) + part + bytes([_SEAL])
-    return framed
+    return bytes(framed)
 
 
 def _varint(value: int) -> bytes:

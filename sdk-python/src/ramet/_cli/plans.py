@@ -58,7 +58,9 @@ def read_steps(path: Path) -> list[Step]:
     steps: dict[str, Step] = {}
     for number, item in enumerate(document.items(), 1):
         is_bare = not isinstance(item.content, dict)
-        given: dict[str, Any] = {"command": item.command()} if is_bare else _read(item, _STEP, "command")
+        given: dict[str, Any] = (
+            {"command": item.command()} if is_bare else _read(item, _STEP, "command")
+        )
         key = given.setdefault("key", f"step-{number}")
         if key in steps:
             raise item.error(f"an earlier step has the key {key!r}")
