@@ -252,13 +252,13 @@ impl Agent {
 
     fn start_file_task(&mut self, ticket: Ticket, request: StartFileTask) -> Outcome<()> {
         let (id, task) = (request.process_id, request.task.unwrap_or_default());
-        let opens_stream = task::needs_stream(&task) && !self.processes.knows(&id);
+        let patience = task::stream_patience(&task).filter(|_| !self.processes.knows(&id));
         let start = task::command(id.clone(), task, &self.workspace)?;
         let link = &mut self.link;
-        let socket = opens_stream.then(|| {
+        let socket = patience.map(|patience| {
             // An earlier try may have opened one, and then failed to start.
             self.streams.close(&id, link);
-            self.streams.open_pair(&id).map(Arc::new)
+            self.streams.open_pair(&id, patience).map(Arc::new)
         });
         let wiring = Wiring::FileTask(socket.transpose()?);
         self.processes.start(ticket, start, wiring, &self.budget, link, &mut self.workers)

@@ -76,6 +76,15 @@ def test_a_symlink_in_the_way_is_replaced_and_never_followed(tmp_path, outside):
     assert (target / "folder" / "precious").read_text() == "new"
 
 
+def test_a_target_that_an_earlier_download_made_a_symlink_is_not_followed(tmp_path, outside):
+    target = tmp_path / "target"
+    unpack(target, ROOT + link("file", outside / "precious") + link("folder", outside) + END)
+    unpack(target / "file", entry(".", data=b"new") + END)
+    assert (target / "file").read_text() == "new"
+    with pytest.raises(RametError, match="is a symlink"):
+        unpack(target / "folder", ROOT + entry("precious") + END)
+
+
 @pytest.mark.parametrize(("length", "max_bytes"), [(2000, math.inf), (None, 2000)])
 def test_a_file_that_breaks_off_leaves_the_old_one(tmp_path, length, max_bytes):
     (tmp_path / "file").write_text("old")
@@ -85,6 +94,8 @@ def test_a_file_that_breaks_off_leaves_the_old_one(tmp_path, length, max_bytes):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("file", "old")]
 
 
-def test_the_guests_excuse_is_raised(tmp_path):
+def test_the_guests_excuse_is_raised_and_its_padded_file_dropped(tmp_path):
+    files = entry("whole") + entry("x", data=bytes(9))
     with pytest.raises(RametError, match="cannot read x"):
-        unpack(tmp_path, ROOT + entry("RAMET-ERROR", b"E", data=b"cannot read x"))
+        unpack(tmp_path, ROOT + files + entry("RAMET-ERROR", b"E", data=b"cannot read x"))
+    assert [path.name for path in tmp_path.iterdir()] == ["whole"]

@@ -67,6 +67,10 @@ def test_exec_passes_bytes_arguments_and_the_exit_code(ramet, sandbox):
     assert (
         ramet("exec", name, "--", "printf", "%s|", "$(id)", "--json", "a b") == "$(id)|--json|a b|"
     )
+    assert (
+        ramet("exec", name, "-ie", "A=e", "sh", "-c", 'echo "$A" "$@"', "-", "-d", "-i")
+        == "e -d -i"
+    )
     late = ramet.run("exec", name, "--timeout", 0.1, "--json", "sleep", 999)
     assert (late.returncode, json.loads(late.stdout)["timed_out"]) == (124, True)
 
@@ -84,6 +88,10 @@ def test_a_detached_command_has_logs_and_can_be_killed(ramet, sandbox):
     wait_until(lambda: ramet("logs", name) == "up", "its output")
     assert ramet("ps", name).splitlines()[1].endswith("sh -c 'echo up; sleep 9999'")
     ramet("kill", name, process, "-s", "term")
+    flood = sandbox.spawn(f"head -c {17 * MIB} /dev/zero")
+    wait_until(lambda: flood.info().exit_code == 0, "its end")
+    cut = ramet.run("logs", name, flood.process_id)
+    assert (cut.returncode, b"dropped" in cut.stderr) == (125, True)
     assert ramet("logs", name, process, "--follow", "--offset", 1) == "p"
 
 

@@ -9,6 +9,11 @@ from terminal import Cli
 
 
 @pytest.fixture
+def sandbox(client):
+    return client.sandbox(auto_resume=True)
+
+
+@pytest.fixture
 def attach(stack, sandbox):
     # The emulated host lacks the package, and collects this file.
     from websockets.sync.client import connect
@@ -59,6 +64,17 @@ def test_a_terminal_needs_the_exec_scope_for_as_long_as_it_is_open(client, sandb
     assert process.info().next_offset == 0
 
 
+def test_an_open_terminal_does_not_undo_a_pause(sandbox, attach):
+    process = sandbox.spawn(["cat"], pty=True)
+    with attach(process, sandbox.token) as socket:
+        sandbox.pause()
+        assert [json.loads(message)["code"] for message in socket] == ["sandbox_paused"]
+    assert sandbox.info().state == "paused"
+    with attach(process, sandbox.token) as socket:
+        socket.send(b"x")
+        assert socket.recv() == b"x"
+
+
 def test_an_editor_outlasts_a_pause_its_client_and_the_servers(stack, sandbox):
     ramet, name = Cli(stack), sandbox.sandbox_id
     with ramet.on_terminal("shell", name) as terminal:
@@ -72,6 +88,7 @@ def test_an_editor_outlasts_a_pause_its_client_and_the_servers(stack, sandbox):
         terminal.expect(f"ramet shell {name}")
         assert (terminal.process.wait(), terminal.is_raw()) == (0, False)
 
+    sandbox.spawn(["cat"], pty=True)
     sandbox.pause()
     with ramet.on_terminal("shell", name) as terminal:
         terminal.expect("é")

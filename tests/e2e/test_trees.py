@@ -132,6 +132,9 @@ def test_failures_in_the_middle_name_their_cause(sandbox, tmp_path):
     sh(sandbox, ["bash", "-c", f"cd /small; for _ in $(seq 17); do mkdir {name}; cd {name}; done"])
     with pytest.raises(InvalidRequest, match="too long"):
         sandbox.download("/small", tmp_path / "back")
+    with pytest.raises(InvalidRequest, match="online: it is shorter"):
+        sandbox.download("/sys/devices/system/cpu/online", tmp_path / "online")
+    assert not (tmp_path / "online").exists()
 
 
 def test_a_file_of_two_gib_streams_in_constant_memory(stack, client, tmp_path):
@@ -200,7 +203,8 @@ def changes_until(watch, last_path):
     return [*seen, "ended"]
 
 
-def test_a_watch_follows_a_tree_across_a_pause_until_it_goes(sandbox):
+def test_a_watch_follows_a_tree_across_a_pause_until_it_goes(client):
+    sandbox = client.sandbox(auto_resume=True)
     sh(sandbox, "mkdir -p w/old; touch w/old/file")
     with sandbox.watch("w", recursive=True) as watch, sandbox.watch("w/old/file") as one:
         with pytest.raises(TimedOut):
@@ -212,7 +216,9 @@ def test_a_watch_follows_a_tree_across_a_pause_until_it_goes(sandbox):
         assert (event.path, sandbox.processes()) == ("file", [])
 
         sandbox.pause()
-        sandbox.resume()
+        with pytest.raises(TimedOut):
+            next(watch.events(timeout=0))
+        assert sandbox.info().state == "paused"
         sh(sandbox, "mv w/old w/new")
         assert changes_until(watch, "new/file") == [("removed", "old"), ("created", "new")]
         sh(sandbox, "rm w/new/file; mv w elsewhere")

@@ -9,7 +9,7 @@ use std::fs::File;
 use std::net::IpAddr;
 use std::os::fd::{AsRawFd, RawFd};
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use nix::sys::socket::{setsockopt, sockopt};
 
@@ -58,9 +58,9 @@ impl Streams {
     }
 
     /// Opens a stream to whoever gets the socket that this returns.
-    pub fn open_pair(&mut self, stream_id: &str) -> Outcome<File> {
+    pub fn open_pair(&mut self, stream_id: &str, silence_limit: Duration) -> Outcome<File> {
         self.check_room()?;
-        let (stream, theirs) = Stream::pair(stream_id.into(), &self.poller)
+        let (stream, theirs) = Stream::pair(stream_id.into(), silence_limit, &self.poller)
             .map_err(|error| Failure::from_os("open a stream", error))?;
         self.open.push_back(stream);
         Ok(theirs)

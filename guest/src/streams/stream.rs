@@ -37,6 +37,7 @@ pub struct Stream {
     reader: Option<(Ticket, Instant)>,
     maybe_readable: bool,
     last_request_at: Instant,
+    silence_limit: Duration,
 }
 
 impl Stream {
@@ -50,7 +51,7 @@ impl Stream {
         Ok(Self::over(socket, id, port, Some(addresses)))
     }
 
-    pub fn pair(id: String, poller: &Poller) -> io::Result<(Self, File)> {
+    pub fn pair(id: String, silence_limit: Duration, poller: &Poller) -> io::Result<(Self, File)> {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_nonblocking(true)?;
         for end in [&ours, &theirs] {
@@ -60,7 +61,10 @@ impl Stream {
         poller.watch(&ours, Source::Stream(ours.as_raw_fd()), ANY_CHANGE)?;
         // A connection makes only the calls that all stream sockets have.
         let socket = TcpStream::from(OwnedFd::from(ours));
-        Ok((Self::over(socket, id, 0, None), OwnedFd::from(theirs).into()))
+        Ok((
+            Self { silence_limit, ..Self::over(socket, id, 0, None) },
+            OwnedFd::from(theirs).into(),
+        ))
     }
 
     fn over(socket: TcpStream, id: String, port: u16, untried: Option<&'static [IpAddr]>) -> Self {
@@ -74,6 +78,7 @@ impl Stream {
             reader: None,
             maybe_readable: false,
             last_request_at: Instant::now(),
+            silence_limit: SILENCE_LIMIT,
         }
     }
 
@@ -150,7 +155,8 @@ impl Stream {
     }
 
     pub fn expires_at(&self) -> Instant {
-        self.last_request_at + if self.untried.is_some() { CONNECT_LIMIT } else { SILENCE_LIMIT }
+        self.last_request_at
+            + if self.untried.is_some() { CONNECT_LIMIT } else { self.silence_limit }
     }
 
     pub fn expiry(&self) -> Failure {

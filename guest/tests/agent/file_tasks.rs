@@ -99,7 +99,9 @@ fn removing_a_symlink_or_a_nameless_path_spares_the_folder() {
         |path, recursive| run(&mut client, path, Task::Remove(RemovePath { recursive }));
     remove("link/", true).unwrap();
     assert_refused(remove("link", true), Code::FileNotFound, "link");
-    assert_refused(remove("folder/inner/..", true), Code::Invalid, "end in a name");
+    for nameless in ["folder/inner/..", ".", "folder/./"] {
+        assert_refused(remove(nameless, true), Code::Invalid, "end in a name");
+    }
     assert_refused(remove("folder", false), Code::Invalid, "recursive");
     assert!(agent.path("folder/inner").is_dir());
 }

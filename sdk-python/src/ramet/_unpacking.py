@@ -18,6 +18,7 @@ from ramet._errors import InvalidRequest, RametError
 
 _MAX_TEXT_BYTES = 16 * 1024
 _EXCUSE = b"E"
+_TYPE_OFFSET = 156
 _TEXTS = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, _EXCUSE)
 _OWNER_ALL = 0o700
 
@@ -27,9 +28,12 @@ _Reader = Generator[int, memoryview, None]
 
 class Unpacker:
     def __init__(self, target: Path, max_bytes: float) -> None:
-        self._root = Path(os.path.realpath(target))
+        # If the target itself is a symlink, an earlier download may have put it there.
+        has_name = target.name not in ("", "..")
+        self._root = target.parent.resolve() / target.name if has_name else target.resolve()
+        self._written: tuple[Path, Path] | None = None
         self._bytes_left = max_bytes
-        self._locked_folders: list[tuple[Path, int]] = []
+        self._locked_folders: dict[Path, int] = {}
         self._reader = self._read_archive()
         self._wanted: int | None = next(self._reader)
 
@@ -57,6 +61,8 @@ class Unpacker:
     def close(self) -> None:
         """Removes the file that was under way."""
         self._reader.close()
+        if self._written:
+            self._written[0].unlink(missing_ok=True)
 
     def _read_archive(self) -> _Reader:
         texts: dict[bytes, str] = {}
@@ -64,6 +70,10 @@ class Unpacker:
         while True:
             block = bytearray()
             yield from _take(tarfile.BLOCKSIZE, block.extend)
+            # A file that could not be read is padded, and only the entry after it says so.
+            if self._written and block[_TYPE_OFFSET] != ord(_EXCUSE):
+                Path.replace(*self._written)
+                self._written = None
             if not any(block):
                 break
             entry = tarfile.TarInfo.frombuf(
@@ -76,7 +86,7 @@ class Unpacker:
             entry.linkname = texts.pop(tarfile.GNUTYPE_LONGLINK, entry.linkname)
             yield from self._place(entry, is_first=is_first)
             is_first = False
-        for folder, mode in reversed(self._locked_folders):
+        for folder, mode in reversed(self._locked_folders.items()):
             folder.chmod(mode)
 
     def _place(self, entry: tarfile.TarInfo, *, is_first: bool) -> _Reader:
@@ -87,10 +97,7 @@ class Unpacker:
         path = self._root if is_first else self._inside(entry.name)
         was_folder = _is_real_folder(path)
         if entry.isdir() and is_first:
-            # A folder that the caller named may be /tmp, whose mode is not the guest's to set.
-            if not was_folder:
-                path.mkdir()
-                self._set_folder_mode(path, entry.mode)
+            self._make_root_folder(entry.mode)
         elif entry.isdir():
             if not was_folder:
                 path.unlink(missing_ok=True)
@@ -102,9 +109,25 @@ class Unpacker:
             path.unlink(missing_ok=True)
             path.symlink_to(entry.linkname)
         elif entry.type == tarfile.REGTYPE and entry.size >= 0:
-            yield from _write_file(path, entry)
+            yield from self._stage_file(path, entry)
         else:
             raise _malformed(f"{entry.name!r} is no file, folder or symlink")
+
+    def _make_root_folder(self, mode: int) -> None:
+        if self._root.is_symlink():
+            raise InvalidRequest(f"Cannot write {self._root}: it is a symlink. Name its target.")
+        # A folder that the caller named may be /tmp, whose mode is not the guest's to set.
+        if not _is_real_folder(self._root):
+            self._root.mkdir()
+            self._set_folder_mode(self._root, mode)
+
+    def _stage_file(self, path: Path, entry: tarfile.TarInfo) -> _Reader:
+        descriptor, name = tempfile.mkstemp(prefix=".ramet-write-", dir=path.parent)
+        self._written = (staged := Path(name)), path
+        with os.fdopen(descriptor, "wb") as file:
+            yield from _take(entry.size, file.write)
+        staged.chmod(entry.mode & 0o777)
+        os.utime(staged, (entry.mtime, entry.mtime))
 
     def _inside(self, name: str) -> Path:
         path = self._root
@@ -119,7 +142,7 @@ class Unpacker:
     def _set_folder_mode(self, folder: Path, mode: int) -> None:
         folder.chmod(mode & 0o777 | _OWNER_ALL)
         if mode & _OWNER_ALL != _OWNER_ALL:
-            self._locked_folders.append((folder, mode & 0o777))
+            self._locked_folders[folder] = mode & 0o777
 
 
 def _take(count: int, consume: Callable[[memoryview], object]) -> _Reader:
@@ -139,19 +162,6 @@ def _read_text(entry: tarfile.TarInfo, texts: dict[bytes, str]) -> _Reader:
     if entry.type == _EXCUSE:
         raise InvalidRequest(text.decode(errors="replace"))
     texts[entry.type] = os.fsdecode(bytes(text).rstrip(b"\0"))
-
-
-def _write_file(path: Path, entry: tarfile.TarInfo) -> _Reader:
-    descriptor, name = tempfile.mkstemp(prefix=".ramet-write-", dir=path.parent)
-    staged = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            yield from _take(entry.size, file.write)
-        staged.chmod(entry.mode & 0o777)
-        os.utime(staged, (entry.mtime, entry.mtime))
-        staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)
 
 
 def _is_real_folder(path: Path) -> bool:

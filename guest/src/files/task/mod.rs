@@ -12,6 +12,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::time::Duration;
 
 use prost::Message;
 
@@ -40,8 +41,14 @@ pub fn command(process_id: String, mut task: FileTask, workspace: &Path) -> Outc
     Ok(StartProcess { process_id, argv, cwd: "/".into(), ..StartProcess::default() })
 }
 
-pub fn needs_stream(task: &FileTask) -> bool {
-    matches!(task.kind, Some(Kind::Pack(_) | Kind::Unpack(_) | Kind::Watch(_)))
+/// For how long its stream may go without a request, if it has one.
+pub fn stream_patience(task: &FileTask) -> Option<Duration> {
+    match task.kind {
+        Some(Kind::Pack(_) | Kind::Unpack(_)) => Some(Duration::from_secs(2 * 60)),
+        // Its reader may first wait for a long command.
+        Some(Kind::Watch(_)) => Some(Duration::from_secs(60 * 60)),
+        _ => None,
+    }
 }
 
 /// The whole life of a task's process.

@@ -20,32 +20,40 @@ const EXCUSE: u8 = b'E';
 struct Packer {
     /// Dropping it would end the archive properly, and a part would pass for the whole.
     archive: ManuallyDrop<Builder<BufWriter<File>>>,
-    is_between_entries: bool,
 }
 
-/// A header has promised the length, so a file that shrinks cannot be sent.
-struct Exactly(io::Take<File>);
+/// A header has promised the length, so what cannot be read is made up of zeros.
+struct Padded {
+    file: File,
+    failure: Option<io::Error>,
+}
 
-impl Read for Exactly {
+impl Read for Padded {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.0.read(buffer)? {
-            0 if self.0.limit() > 0 => Err(io::Error::other("it is shorter than its size said")),
-            count => Ok(count),
+        if self.failure.is_none() {
+            self.failure = Some(match self.file.read(buffer) {
+                Ok(0) => io::Error::other("it is shorter than its size says"),
+                Ok(count) => return Ok(count),
+                Err(error) => error,
+            });
         }
+        io::repeat(0).read(buffer)
     }
 }
 
 pub fn pack(root: &Path, stream: File) -> Outcome<()> {
     let fail = failed("read", root);
     let archive = ManuallyDrop::new(Builder::new(BufWriter::with_capacity(BUFFER_BYTES, stream)));
-    let mut packer = Packer { archive, is_between_entries: true };
+    let mut packer = Packer { archive };
     let metadata = fs::metadata(root).map_err(&fail)?;
-    packer.add(root, Path::new("."), &metadata).map_err(&fail)?;
-    if metadata.is_dir() {
-        packer.add_content(root, Path::new("")).inspect_err(|failure| {
-            let _ = packer.excuse(&failure.message);
-        })?;
+    if !metadata.is_dir() {
+        open_regular(root).map_err(&fail)?;
     }
+    let mut packed = packer.add(root, Path::new("."), &metadata).map_err(&fail);
+    if packed.is_ok() && metadata.is_dir() {
+        packed = packer.add_content(root, Path::new(""));
+    }
+    packed.inspect_err(|failure| drop(packer.excuse(&failure.message)))?;
     packer.archive.finish().and_then(|()| packer.archive.get_mut().flush()).map_err(fail)
 }
 
@@ -61,8 +69,7 @@ impl Packer {
                 }
                 Ok(metadata.is_dir())
             });
-            let added = if self.is_between_entries { unless_gone(added) } else { added.map(Some) };
-            if added.map_err(failed("read", &path))? == Some(true) {
+            if unless_gone(added).map_err(failed("read", &path))? == Some(true) {
                 self.add_content(&path, &name)?;
             }
         }
@@ -78,7 +85,6 @@ impl Packer {
         header.set_uid(metadata.uid().into());
         header.set_gid(metadata.gid().into());
         header.set_mtime(metadata.mtime().max(0) as u64);
-        self.is_between_entries = false;
         if let Some(target) = target {
             header.set_entry_type(EntryType::Symlink);
             // The library would tidy a short target, such as "a//b".
@@ -88,21 +94,21 @@ impl Packer {
             }
         } else if let Some((file, metadata)) = opened {
             header.set_size(metadata.len());
-            self.archive.append_data(&mut header, name, Exactly(file.take(metadata.len())))?;
+            let mut content = Padded { file, failure: None };
+            self.archive.append_data(&mut header, name, (&mut content).take(metadata.len()))?;
+            // Whatever its kind, it must not pass for a file that had gone before its header.
+            content.failure.map_or(Ok(()), |failure| Err(io::Error::other(failure)))?;
         } else {
             self.archive.append_data(&mut header, name, io::empty())?;
         }
-        self.is_between_entries = true;
         Ok(())
     }
 
     /// The response is under way, so this is the only way for the cause to reach its reader.
     fn excuse(&mut self, message: &str) -> io::Result<()> {
-        if self.is_between_entries {
-            let mut header = header(EntryType::new(EXCUSE));
-            header.set_size(message.len() as u64);
-            self.archive.append_data(&mut header, "RAMET-ERROR", message.as_bytes())?;
-        }
+        let mut header = header(EntryType::new(EXCUSE));
+        header.set_size(message.len() as u64);
+        self.archive.append_data(&mut header, "RAMET-ERROR", message.as_bytes())?;
         self.archive.get_mut().flush()
     }
 }

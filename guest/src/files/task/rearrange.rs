@@ -2,7 +2,8 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use super::failed;
 use crate::failure::Outcome;
@@ -23,12 +24,13 @@ pub fn move_to(path: &Path, target: &Path) -> Outcome<()> {
 }
 
 pub fn remove(path: &Path, recursive: bool) -> Outcome<()> {
-    // Without a slash at its end, a symlink is not followed.
-    let path: &Path = &path.components().collect::<PathBuf>();
     let fail = failed("remove", path);
-    if !matches!(path.components().next_back(), Some(Component::Normal(_))) {
+    let last = path.as_os_str().as_bytes().rsplit(|&byte| byte == b'/').find(|it| !it.is_empty());
+    if matches!(last, None | Some(b"." | b"..")) {
         return Err(fail(io::Error::other("the path must end in a name")));
     }
+    // Without a slash at its end, a symlink is not followed.
+    let path: &Path = &path.components().collect::<PathBuf>();
     let removed = match fs::symlink_metadata(path).map_err(&fail)?.is_dir() {
         false => fs::remove_file(path),
         true if recursive => fs::remove_dir_all(path),

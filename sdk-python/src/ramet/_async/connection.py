@@ -46,10 +46,14 @@ class AsyncConnection:
             await runtime.sleep(pause)
         return outcome
 
-    async def all_pages(self, first: Call[Page[_T]]) -> list[_T]:
+    async def all_pages(self, first: Call[Page[_T]], most_pages: float = math.inf) -> list[_T]:
         page = await self.send(first)
-        items = list(page.items)
+        items, pages = list(page.items), 1
         while page.next_cursor is not None:
+            if (pages := pages + 1) > most_pages:
+                raise InvalidRequest(
+                    f"The list is too long: it goes on after {len(items):,} items."
+                )
             params = {**first.params, "cursor": page.next_cursor}
             page = await self.send(replace(first, params=params))
             items += page.items

@@ -11,6 +11,9 @@ from ramet._async.runtime import enterable
 from ramet._async.watch import AsyncWatch
 from ramet._records import FileInfo
 
+# The guest says whether there is another.
+_MOST_PAGES = 1000
+
 
 class AsyncSandboxFiles:
     _connection: AsyncConnection
@@ -74,8 +77,9 @@ class AsyncSandboxFiles:
         )
 
     async def list_files(self, path: str | PurePath = ".") -> list[FileInfo]:
-        """Returns what a folder holds, in the order of the names."""
-        return await self._connection.all_pages(_file_calls.entries(self._handle.sandbox_id, path))
+        """Returns what a folder holds, in the order of the names: at most a million entries."""
+        call = _file_calls.entries(self._handle.sandbox_id, path)
+        return await self._connection.all_pages(call, _MOST_PAGES)
 
     async def stat(self, path: str | PurePath) -> FileInfo:
         """Describes a file, a folder, or a symlink itself. Raises `FileNotFound` for none."""

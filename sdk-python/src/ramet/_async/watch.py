@@ -16,7 +16,7 @@ from ramet._retry import Deadline
 
 
 class AsyncWatch:
-    """From `AsyncSandbox.watch`. It ends by itself if it is not read for two minutes."""
+    """From `AsyncSandbox.watch`. It ends by itself if it is not read for an hour."""
 
     def __init__(self, connection: AsyncConnection, route: str, offset: int) -> None:
         self._connection, self._route, self._offset = connection, route, offset

@@ -18,6 +18,35 @@ from ramet._sync.client import Ramet
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
+class RunsAProgram(click.Command):
+    """Its options end where the program begins, so that the -i of `sed -i` stays sed's."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = (each for each in self.params if isinstance(each, click.Option))
+        with_value = {name for option in options if not option.is_flag for name in option.opts}
+        has_sandbox = is_value = False
+        for at, word in enumerate(args):
+            if is_value:
+                is_value = False
+            elif word == "--":
+                break
+            elif word.startswith("-"):
+                is_value = _awaits_value(word, with_value)
+            elif has_sandbox:
+                return super().parse_args(ctx, [*args[:at], "--", *args[at:]])
+            else:
+                has_sandbox = True
+        return super().parse_args(ctx, args)
+
+
+def _awaits_value(option: str, with_value: set[str]) -> bool:
+    if option.startswith("--"):
+        return option in with_value
+    # In -ie the value follows, and in -eA=e it is there.
+    taking = [at for at, letter in enumerate(option) if f"-{letter}" in with_value]
+    return taking[:1] == [len(option) - 1]
+
+
 def connect() -> Ramet:
     return click.get_current_context().with_resource(Ramet())
 

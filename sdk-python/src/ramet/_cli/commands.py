@@ -29,7 +29,30 @@ def relay(chunk: OutputChunk) -> None:
     stream.flush()
 
 
-@click.command("exec")
+def report_loss() -> None:
+    """A file or a pipe that lacks some bytes must not pass for whole."""
+    loss = "Some output was dropped: a sandbox keeps the first and the last 8 MiB that are unread."
+    if not sys.stdout.isatty():
+        raise RametError(f"{loss} Write it to a file there, and use `ramet cp`.", code="truncated")
+    note(loss)
+
+
+class _Relay:
+    def __init__(self, offset: int) -> None:
+        self.offset = offset
+        self._has_gap = False
+
+    def pass_on(self, chunk: OutputChunk) -> None:
+        self._has_gap |= chunk.next_offset - len(chunk.data) > self.offset
+        self.offset = chunk.next_offset
+        relay(chunk)
+
+    def conclude(self, end: int = 0) -> None:
+        if self._has_gap or end > self.offset:
+            report_loss()
+
+
+@click.command("exec", cls=arguments.RunsAProgram)
 @sandbox_argument
 @click.argument("command", nargs=-1, required=True)
 @click.option("-i", "--stdin", "has_input", is_flag=True, help="Pass standard input on.")
@@ -42,7 +65,7 @@ def relay(chunk: OutputChunk) -> None:
 def execute(
     sandbox: str, command: Sequence[str], has_input: bool, detach: bool, **options: Any
 ) -> None:
-    """Run a program, with no shell, and exit with its code: ramet exec work -- ls -l"""
+    """Run a program, with no shell, and exit with its code: ramet exec work ls -l"""
     if has_input and detach:
         raise click.UsageError("Give --stdin or --detach, not both.")
     found = connect().get(sandbox)
@@ -87,8 +110,10 @@ def logs(sandbox: str, process_id: str | None, follow: bool, offset: int) -> Non
     if not candidates:
         raise RametError(f"Nothing runs in {sandbox}. Give a process's id.", code="not_found")
     process = candidates[-1]
+    output = _Relay(offset)
     for chunk in process.output(offset) if follow else so_far(process, offset):
-        relay(chunk)
+        output.pass_on(chunk)
+    output.conclude()
 
 
 @click.command()
@@ -110,28 +135,25 @@ def so_far(process: Process, offset: int) -> Iterator[OutputChunk]:
 
 def _follow(process: Process) -> int:
     """The first Ctrl-C is passed on, and the second kills."""
-    offset = 0
+    output = _Relay(0)
     for signal_name in ("INT", "KILL"):
         try:
-            for chunk in () if wants_json() else process.output(offset):
-                if chunk.next_offset - len(chunk.data) > offset:
-                    note("ramet: output came faster than it was read, and some was dropped")
-                offset = chunk.next_offset
-                relay(chunk)
-            return _conclude(process, offset)
+            if wants_json():
+                show(result := process.wait())
+                return result.exit_code
+            for chunk in process.output(output.offset):
+                output.pass_on(chunk)
+            return _conclude(process, output)
         except KeyboardInterrupt:
             process.kill(signal_name)
     return _INTERRUPTED
 
 
-def _conclude(process: Process, offset: int) -> int:
-    if wants_json():
-        show(result := process.wait())
-        return result.exit_code
-    ended = process._connection.send(_process_calls.output(process._path, offset)).exit
-    while ended is None:
-        offset = process.info().next_offset
-        ended = process._connection.send(_process_calls.output(process._path, offset)).exit
+def _conclude(process: Process, output: _Relay) -> int:
+    page = process._connection.send(_process_calls.output(process._path, output.offset))
+    output.conclude(page.next_offset)
+    if (ended := page.exit) is None:
+        raise RametError("The process had ended, and runs again: its sandbox was rolled back.")
     if ended.timed_out or ended.out_of_memory:
         note(f"ramet: it ran out of {'time' if ended.timed_out else 'memory'}")
     return ended.exit_code

@@ -39,7 +39,7 @@ def cp(source: str, target: str, exclude: Sequence[str]) -> None:
         elif remote_source and not remote_target and not exclude:
             written = target
             if target.endswith(("/", os.sep)) or Path(target).is_dir():
-                written = str(Path(target, _name(remote_source[1])))
+                written = str(Path(target).resolve() / _name(remote_source[1]))
             connect().get(remote_source[0]).download(remote_source[1], written)
         else:
             raise click.UsageError(

@@ -10,6 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, ConfigDict
 
+from ramet import _file_calls
 from ramet._cli.arguments import sandbox_infos
 from ramet._errors import RametError
 from ramet._evaluation_records import Candidate
@@ -89,9 +90,10 @@ class Tools:
 
     def list_files(self, sandbox: str, path: str = ".") -> dict[str, Any]:
         """Lists the first 1,000 entries of a folder."""
-        found = self._client.get(sandbox).list_files(path)
-        shown = [{"name": it.name, "type": it.type, "size": it.size} for it in found[:_MAX_ENTRIES]]
-        return {"entries": shown, "count": len(found)}
+        first_page = _file_calls.entries(self._client.get(sandbox).sandbox_id, path)
+        page = self._client._connection.send(first_page)
+        shown = [{"name": it.name, "type": it.type, "size": it.size} for it in page.items]
+        return {"entries": shown, "has_more": page.next_cursor is not None}
 
     def fork(self, sandbox: str, count: int = 1) -> dict[str, Any]:
         """Copies a sandbox as it is, with its memory, running processes and disk."""

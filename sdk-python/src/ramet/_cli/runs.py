@@ -35,6 +35,8 @@ def run(plan: Path, source: str | None, template: str | None, run_id: str | None
             result = started.step(step.key, step.command, step.files, **options)
         for chunk in () if wants_json() else recorded_chunks(result):
             relay(chunk)
+        if result.truncated:
+            note(f"Some of the output of {step.key} was dropped.")
         if exit_code := result.exit_code:
             note(f"{step.key} exited with {exit_code}.")
             break

@@ -16,7 +16,8 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection
 from websockets.sync.client import connect as open_socket
 
-from ramet._cli.arguments import connect, sandbox_argument
+from ramet import _process_calls
+from ramet._cli.arguments import RunsAProgram, connect, sandbox_argument
 from ramet._cli.commands import so_far
 from ramet._cli.printing import note, working
 from ramet._errors import ERRORS_BY_CODE, InvalidRequest, RametError, Unavailable
@@ -26,7 +27,9 @@ from ramet._sync.process import Process
 from ramet._sync.sandbox import Sandbox
 from ramet._transport import proxy_for
 
-_LOGIN = ["sh", "-c", "command -v bash >/dev/null && exec bash -l; exec sh -l"]
+_START = '[ $# = 0 ] || exec "$@"; command -v bash >/dev/null && exec bash -l; exec sh -l'
+# Its name for itself tells these terminals from those of programs, which nobody should type into.
+_MARK = "ramet-shell"
 _DETACH_KEY = b"\x1d"
 _REPLAYED_BYTES = 32 * 1024
 _TICK_SECONDS = 0.1
@@ -42,7 +45,7 @@ _PLAIN_MODES = (
 )
 
 
-@click.command()
+@click.command(cls=RunsAProgram)
 @sandbox_argument
 @click.argument("command", nargs=-1)
 @click.option("--new", is_flag=True, help="Start another, even if a terminal is open.")
@@ -50,7 +53,7 @@ _PLAIN_MODES = (
 def shell(sandbox: str, command: Sequence[str], new: bool, user: str | None) -> None:
     """Open a terminal, or go back to the last one. Ctrl-] leaves it running.
 
-    It wakes a paused sandbox. With a COMMAND after --, it runs that in a new terminal.
+    It wakes a paused sandbox. With a COMMAND, it runs that in a new terminal.
     """
     if sys.platform == "win32" or not (os.isatty(0) and os.isatty(1)):
         raise InvalidRequest("This needs a POSIX terminal. For scripts there is `ramet exec`.")
@@ -63,7 +66,9 @@ def shell(sandbox: str, command: Sequence[str], new: bool, user: str | None) -> 
     is_back = process is not None
     if process is None:
         columns, rows = _size()
-        process = found.spawn(command or _LOGIN, pty=True, user=user, columns=columns, rows=rows)
+        process = found.spawn(
+            ["sh", "-c", _START, _MARK, *command], pty=True, user=user, columns=columns, rows=rows
+        )
     with _raw_mode():
         attachment = _Attachment(client._server, process)
         if is_back:
@@ -87,6 +92,9 @@ class _Attachment:
         recent = b"".join(chunk.data for chunk in chunks)
         _print(_QUERIES.sub(b"", recent[recent.find(b"\n") + 1 :] if self._offset else recent))
         self._offset = chunks[-1].next_offset if chunks else self._offset
+        self._ask_for_redraw()
+
+    def _ask_for_redraw(self) -> None:
         # Only a change of size makes a full-screen program draw itself again.
         columns, rows = _size()
         self._process.resize(columns, rows + 1)
@@ -100,15 +108,23 @@ class _Attachment:
                     patience = None
                     return self._converse(socket)
             except (WebSocketException, OSError, Unavailable) as failure:
-                if self._has_left:
-                    break
                 patience = patience or self._server.deadline()
-                # It waits out a restart, and raises a lasting refusal with its cause.
-                self._process.info()
                 if patience.seconds_left() <= 0:
                     raise Unavailable(f"Cannot open a WebSocket to the server: {failure}") from None
-                time.sleep(_RECONNECT_SECONDS)
+            if not self._has_left:
+                self._await_server()
         return None
+
+    def _await_server(self) -> None:
+        try:
+            with _detach_key_interrupts():
+                _print(b"\r\x1b[K[reconnecting; Ctrl-] leaves]")
+                time.sleep(_RECONNECT_SECONDS)
+                # It waits out a restart, and raises a lasting refusal with its cause.
+                self._ask_for_redraw()
+                _print(b"\r\x1b[K")
+        except KeyboardInterrupt:
+            self._has_left = True
 
     def _open(self) -> ClientConnection:
         url = f"{self._server.url}{self._process._path}/terminal?offset={self._offset}"
@@ -159,8 +175,26 @@ class _Attachment:
                         return
 
 
+@contextmanager
+def _detach_key_interrupts() -> Iterator[None]:
+    """For while nothing reads the keys. The others wait for the next connection."""
+    import termios
+
+    raw = termios.tcgetattr(0)
+    flags, keys = raw[3] | termios.ISIG | termios.NOFLSH, list(raw[6])
+    keys[termios.VQUIT] = keys[termios.VSUSP] = bytes([os.fpathconf(0, "PC_VDISABLE")])
+    keys[termios.VINTR] = _DETACH_KEY
+    termios.tcsetattr(0, termios.TCSANOW, [*raw[:3], flags, *raw[4:6], keys])
+    try:
+        yield
+    finally:
+        termios.tcsetattr(0, termios.TCSANOW, raw)
+
+
 def _last_terminal(sandbox: Sandbox) -> Process | None:
-    return next((each for each in reversed(sandbox.processes()) if each.info().pty), None)
+    running = sandbox._connection.send(_process_calls.running(sandbox.sandbox_id))
+    ours = [it for it in running if it.pty and (it.command or [])[3:4] == [_MARK]]
+    return sandbox._process(ours[-1].process_id) if ours else None
 
 
 def _size() -> tuple[int, int]:

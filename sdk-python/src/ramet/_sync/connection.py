@@ -47,10 +47,14 @@ class Connection:
             runtime.sleep(pause)
         return outcome
 
-    def all_pages(self, first: Call[Page[_T]]) -> list[_T]:
+    def all_pages(self, first: Call[Page[_T]], most_pages: float = math.inf) -> list[_T]:
         page = self.send(first)
-        items = list(page.items)
+        items, pages = list(page.items), 1
         while page.next_cursor is not None:
+            if (pages := pages + 1) > most_pages:
+                raise InvalidRequest(
+                    f"The list is too long: it goes on after {len(items):,} items."
+                )
             params = {**first.params, "cursor": page.next_cursor}
             page = self.send(replace(first, params=params))
             items += page.items

@@ -11,6 +11,9 @@ from ramet._records import FileInfo
 from ramet._sync.connection import Connection
 from ramet._sync.watch import Watch
 
+# The guest says whether there is another.
+_MOST_PAGES = 1000
+
 
 class SandboxFiles:
     _connection: Connection
@@ -72,8 +75,9 @@ class SandboxFiles:
         )
 
     def list_files(self, path: str | PurePath = ".") -> list[FileInfo]:
-        """Returns what a folder holds, in the order of the names."""
-        return self._connection.all_pages(_file_calls.entries(self._handle.sandbox_id, path))
+        """Returns what a folder holds, in the order of the names: at most a million entries."""
+        call = _file_calls.entries(self._handle.sandbox_id, path)
+        return self._connection.all_pages(call, _MOST_PAGES)
 
     def stat(self, path: str | PurePath) -> FileInfo:
         """Describes a file, a folder, or a symlink itself. Raises `FileNotFound` for none."""

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 
 from ramet import _arguments, _process_calls
-from ramet._errors import TimedOut
+from ramet._errors import RametError, TimedOut
 from ramet._output import OutputReader
 from ramet._records import ExecResult, OutputChunk, ProcessInfo
 from ramet._retry import Deadline
@@ -79,7 +79,14 @@ class Process:
         for start in range(0, max(1, len(whole)), _PIECE_BYTES):
             own_key = hashlib.sha256(f"{start} {key}".encode()).hexdigest() if start else key
             piece = whole[start : start + _PIECE_BYTES]
-            self._connection.send(_process_calls.write_stdin(self._path, piece, own_key))
+            try:
+                self._connection.send(_process_calls.write_stdin(self._path, piece, own_key))
+            except RametError as error:
+                if start:
+                    progress = f"The first {start:,} bytes were written. To go on, repeat the call"
+                    cause = str(error).replace(own_key, key)
+                    error.args = (f"{progress} with idempotency_key={key!r}. Of the rest: {cause}",)
+                raise
 
     def close_stdin(self, *, idempotency_key: str | None = None) -> None:
         """Ends its input after what was written. On a terminal this types Ctrl-D."""

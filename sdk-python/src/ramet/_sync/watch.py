@@ -17,7 +17,7 @@ from ramet._sync.connection import Connection
 
 
 class Watch:
-    """From `Sandbox.watch`. It ends by itself if it is not read for two minutes."""
+    """From `Sandbox.watch`. It ends by itself if it is not read for an hour."""
 
     def __init__(self, connection: Connection, route: str, offset: int) -> None:
         self._connection, self._route, self._offset = connection, route, offset

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** One file task, which is a process in the guest and may have a stream. */
 record FileTaskRun(GuestLink link, String id) {
     private static final int WAIT_MILLIS = 20_000;
+    private static final int MAX_RESULT_BYTES = 512 * 1024;
 
     static FileTask.Builder on(@Nullable String path) {
         return FileTask.newBuilder().setPath(Limits.requiredText("path", path, Command.MAX_PATH_BYTES));
@@ -91,6 +92,7 @@ record FileTaskRun(GuestLink link, String id) {
             if (output.hasExit()) {
                 return output;
             }
+            link.require(output.getNextOffset() < MAX_RESULT_BYTES, "too long a result");
             GuestLink.pause();
         }
     }

@@ -23,13 +23,19 @@ public final class GuestWatches {
     private static final Pattern WATCH_ID = Pattern.compile("wa[a-z2-7]{20}");
     private static final Duration MAX_WAIT = Duration.ofSeconds(60);
 
+    private static final int PAUSED_NAPS = 10;
+
     private final GuestLink link;
+
+    /** If reading a watch woke its sandbox, no pause would last. */
+    private final GuestLink passiveLink;
 
     public record Started(String watchId, long nextOffset) {}
 
     public record Events(List<FileEvent> events, long nextOffset, boolean ended) {}
 
-    GuestWatches(GuestLink link) {
+    GuestWatches(GuestLink link, GuestLink passiveLink) {
+        this.passiveLink = passiveLink;
         this.link = link;
     }
 
@@ -38,10 +44,11 @@ public final class GuestWatches {
         String watchId = Ids.derive("wa", link.sandboxId(), idempotencyKey);
         FileTaskRun run = new FileTaskRun(link, watchId)
                 .start(FileTaskRun.on(path).setWatch(WatchPath.newBuilder().setRecursive(recursive)));
-        Events first;
-        do {
-            first = read(run, 0, MAX_WAIT, 1);
-        } while (first.events().isEmpty() && !first.ended());
+        Events first = read(run, 0, MAX_WAIT, 1);
+        if (first.events().isEmpty() && !first.ended()) {
+            throw new ProblemException(
+                    ProblemCode.UNAVAILABLE, "The watch is not ready yet. Try again with the same idempotency key.");
+        }
         return new Started(watchId, first.nextOffset());
     }
 
@@ -49,7 +56,19 @@ public final class GuestWatches {
         if (offset < 0) {
             throw ProblemException.invalid("offset", "must not be negative");
         }
-        return read(runOf(watchId), offset, Limits.seconds("wait", waitSeconds, MAX_WAIT), Integer.MAX_VALUE);
+        Duration wait = Limits.seconds("wait", waitSeconds, MAX_WAIT);
+        try {
+            return read(runOf(watchId), offset, wait, Integer.MAX_VALUE);
+        } catch (ProblemException refusal) {
+            if (refusal.code() != ProblemCode.SANDBOX_PAUSED) {
+                throw refusal;
+            }
+            // Nothing changes in a paused sandbox, and its reader should not ask again at once.
+            for (int nap = 0; nap < PAUSED_NAPS && !wait.isZero(); nap++) {
+                GuestLink.pause();
+            }
+            return new Events(List.of(), offset, false);
+        }
     }
 
     public void stop(String watchId) {
@@ -60,7 +79,7 @@ public final class GuestWatches {
         if (!WATCH_ID.matcher(watchId).matches()) {
             throw unknown(watchId);
         }
-        return new FileTaskRun(link, watchId);
+        return new FileTaskRun(passiveLink, watchId);
     }
 
     private static Events read(FileTaskRun run, long offset, Duration wait, int mostEvents) {
@@ -79,7 +98,11 @@ public final class GuestWatches {
             }
             return new Events(List.of(), offset, true);
         }
-        return parse(piece.getData(), offset, mostEvents);
+        Events parsed = parse(piece.getData(), offset, mostEvents);
+        if (parsed.events().isEmpty() && !piece.getData().isEmpty()) {
+            GuestLink.pause();
+        }
+        return parsed;
     }
 
     private static Events parse(ByteString data, long offset, int mostEvents) {
@@ -100,7 +123,7 @@ public final class GuestWatches {
     private static ProblemException unknown(String watchId) {
         return new ProblemException(
                 ProblemCode.NOT_FOUND,
-                "There is no watch %s. One ends when it is not read for two minutes, and a fork has none."
+                "There is no watch %s. One ends when it is not read for an hour, and a fork has none."
                         .formatted(ProblemException.quote(watchId)));
     }
 }

@@ -25,6 +25,11 @@ public final class Guests {
         return new GuestProcesses(link(sandbox, Sandbox::wakesOnCall), waiters);
     }
 
+    /** For a connection that stays open. If that woke its sandbox, no pause would last. */
+    public GuestProcesses processesWhileAwake(Sandbox sandbox) {
+        return new GuestProcesses(link(sandbox, _ -> false), waiters);
+    }
+
     public GuestFiles filesOf(Sandbox sandbox) {
         return new GuestFiles(link(sandbox, Sandbox::wakesOnCall));
     }
@@ -38,7 +43,7 @@ public final class Guests {
     }
 
     public GuestWatches watchesOf(Sandbox sandbox) {
-        return new GuestWatches(link(sandbox, Sandbox::wakesOnCall));
+        return new GuestWatches(link(sandbox, Sandbox::wakesOnCall), link(sandbox, _ -> false));
     }
 
     GuestLink link(Sandbox sandbox, Predicate<Sandbox> wakes) {

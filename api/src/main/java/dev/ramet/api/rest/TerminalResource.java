@@ -52,8 +52,9 @@ public final class TerminalResource {
             @PathParam("process_id") String processId,
             @QueryParam("offset") @DefaultValue("0") long offset)
             throws IOException, DeploymentException {
-        GuestProcesses processes = guests.processesOf(access.resolve(callerOf(request), id));
-        long end = processes.describe(processId).getLogEnd();
+        long end = guests.processesOf(access.resolve(callerOf(request), id))
+                .describe(processId)
+                .getLogEnd();
         if (offset < 0 || offset > end) {
             throw ProblemException.invalid("offset", "must be from 0 to %d, where the output ends".formatted(end));
         }
@@ -61,6 +62,8 @@ public final class TerminalResource {
                 || !"13".equals(request.getHeaderString("Sec-WebSocket-Version"))) {
             throw ProblemException.invalid("request", "must open a WebSocket of version 13");
         }
+        // Read again, since that call may have woken it.
+        GuestProcesses processes = guests.processesWhileAwake(access.resolve(callerOf(request), id));
         TerminalSocket socket = new TerminalSocket(processes, processId, offset, Authentication.recheckOf(request));
         ServerContainer container =
                 (ServerContainer) servlet.getServletContext().getAttribute(ServerContainer.class.getName());

@@ -49,6 +49,7 @@ public final class ChunkedImage {
         return manifest.scope().equals(scope) || manifest.scope().equals(ChunkRef.SYSTEM_SCOPE);
     }
 
+    /** Several threads fill a large target, so that must not be of a confined arena. */
     public void read(long offset, ByteBuffer target) throws IOException {
         int threads = Math.min(target.remaining() / BYTES_PER_THREAD, CORES);
         List<Task> slots = new ArrayList<>();
