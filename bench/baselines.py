@@ -23,7 +23,9 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def _boot(hardware: Hardware, recipe: Path, disk_mib: int, scratch: Path, template: Path | None) -> BareVm:
+def _boot(
+    hardware: Hardware, recipe: Path, disk_mib: int, scratch: Path, template: Path | None
+) -> BareVm:
     """Boots and warms a guest as hostd does for a template."""
     vm = hardware.boot(_new_folder(scratch), recipe / "root.ext4", disk_mib, template)
     try:

@@ -1,6 +1,6 @@
 """A fork's time and its parent's pause against the baselines, and where the time goes.
 
-The baselines are the floor, the VMM's own snapshot, and servers without pools and without a network.
+The baselines are the floor, a stock snapshot, and servers without pools and without a network.
 docs/performance.md explains the method.
 """
 

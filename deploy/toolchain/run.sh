@@ -81,7 +81,6 @@ run_benchmark() {
 
 dev_bench() {
     local scripts script status=0
-    local -x RAMET_VMM=${RAMET_VMM:-qemu}
     # The folder also holds modules that the benchmarks share.
     mapfile -t scripts < <(grep -l '^if __name__ == "__main__"' bench/*.py)
     if (($# > 0)); then
