@@ -19,7 +19,7 @@ def ramet(stack):
     return Cli(stack)
 
 
-def test_a_sandbox_from_create_to_rm(ramet, tmp_path):
+def test_a_sandbox_from_create_to_rm(ramet, client, tmp_path):
     (tmp_path / "env").write_bytes("\ufeff# mine\r\nA='é b'\r\nB=file\r\n".encode())
     label = "note=[red]\x1b[2J"
     work = ramet(
@@ -48,7 +48,7 @@ def test_a_sandbox_from_create_to_rm(ramet, tmp_path):
     assert saved in ramet("snapshots", "ls")
     assert "python" in ramet("template", "ls")
     assert json.loads(ramet("usage", "--json"))["total"]["vcpu_seconds"] > 0
-    assert ramet("expose", "work", 8000, "--public").startswith("http://8000-")
+    assert ramet("expose", "work", 8000) == client.get("work").previews()[0].url
 
     ramet("resume", second)
     ramet("snapshots", "rm", saved)

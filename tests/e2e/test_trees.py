@@ -12,7 +12,7 @@ import pytest
 
 from guest import MIB, sh
 from ramet import Conflict, FileNotFound, InvalidRequest, NotFound, SandboxFull, TimedOut
-from stack import wait_until
+from stack import TIME_SCALE, wait_until
 
 NAMES = [
     "plain",
@@ -137,8 +137,8 @@ def test_failures_in_the_middle_name_their_cause(sandbox, tmp_path):
     assert not (tmp_path / "online").exists()
 
 
-def test_a_file_of_two_gib_streams_in_constant_memory(stack, client, tmp_path):
-    sandbox = client.sandbox()
+@pytest.mark.timeout(1500 * TIME_SCALE)
+def test_a_file_of_two_gib_streams_in_constant_memory(sandbox, tmp_path):
     size, marks = 2048 * MIB + 5, range(0, 2048 * MIB, 100 * MIB + 1)
     with (tmp_path / "large").open("wb") as file:
         for at in marks:

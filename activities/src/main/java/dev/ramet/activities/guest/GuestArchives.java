@@ -20,6 +20,9 @@ public final class GuestArchives {
     private static final Duration READ_WAIT = Duration.ofSeconds(20);
     private static final int MAX_TRIES_PER_KEY = 100;
 
+    /** More than a response holds back, even when it is flushed. */
+    private static final int START_BYTES = 16 * 1024;
+
     private final GuestLink link;
 
     GuestArchives(GuestLink link) {
@@ -67,12 +70,20 @@ public final class GuestArchives {
         }
     }
 
-    /** Reads the first piece at once, so that a missing path is refused before any of a response is sent. */
+    /** Reads the start at once, so that a missing path or an early failure is refused before any of a response is sent. */
     public GuestFiles.Download pack(@Nullable String path) {
         FileTask.Builder task = FileTaskRun.on(path).setPack(true);
         FileTaskRun run = new FileTaskRun(link, Ids.derive("ft", Ids.newSecret())).start(task);
         GuestStream stream = run.stream();
-        ByteString first = nextPiece(run, stream);
+        ByteString start = ByteString.EMPTY;
+        while (start.size() < START_BYTES) {
+            ByteString piece = nextPiece(run, stream);
+            if (piece.isEmpty()) {
+                return start::writeTo;
+            }
+            start = start.concat(piece);
+        }
+        ByteString first = start;
         return sink -> {
             try {
                 for (ByteString piece = first; !piece.isEmpty(); piece = nextPiece(run, stream)) {
