@@ -92,3 +92,42 @@ def test_readme(stack):
     assert printed.startswith("plus diff --git")
     assert "+def add(a, b): return a + b\n" in printed
     assert printed.endswith("42\n\n")
+
+
+def test_branch_per_fork(stack, client):
+    printed = run_python(stack, ROOT / "examples" / "branch_per_fork.py")
+    assert printed.split()[:6] == ["add", "passed", "use-expr", "passed", "multiply", "failed"]
+    assert re.search(r"Merge branch 'add'.*\n.*\n\| \* Fix the adder: add\n", printed)
+    assert printed.endswith("40 + 2 = 42\n")
+    assert (client.list(), client.snapshots()) == ([], [])
+
+
+def test_eval_rollouts(stack, client):
+    printed = run_python(stack, ROOT / "examples" / "eval_rollouts.py")
+    positions, lucks = zip(*re.findall(r"at (\d+), luck (\d+)", printed), strict=True)
+    assert (positions, len(set(lucks))) == (("10", "12", "12", "5", "19"), 5)
+    assert client.list() == []
+
+
+def test_untrusted_code(stack, client):
+    printed = run_python(stack, ROOT / "examples" / "untrusted_code.py")
+    *lines, leaky, last = (" ".join(line.split()) for line in printed.splitlines())
+    assert lines == [
+        "honest exit 0, '42'",
+        "vandal exit 0, 'gone'",
+        "endless out of time",
+        "greedy out of memory",
+    ]
+    assert re.fullmatch(r"leaky exit 6, .*, denied example\.test", leaky)
+    assert last == "The original still has [b'3', b'42', b'7']"
+    assert client.list() == []
+
+
+def test_half_filled_form(stack, client):
+    printed = run_python(stack, ROOT / "examples" / "half_filled_form.py")
+    sessions, forms = zip(
+        *re.findall(r"session=(\w+) \{'item': 'fern'(.*)\}", printed), strict=True
+    )
+    assert len(set(sessions)) == 1
+    assert forms == ("", ", 'shipping': 'post'", ", 'shipping': 'courier'", ", 'gift': 'yes'")
+    assert client.list() == []
