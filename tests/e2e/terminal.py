@@ -16,6 +16,8 @@ from typing import Any
 from stack import Stack, wait_until
 
 PROGRAM = str(Path(sys.executable).with_name("ramet"))
+# A shell's background job ignores SIGINT, and so would what it starts.
+INTERRUPTIBLE = ["env", "--default-signal=INT", PROGRAM]
 
 
 class Terminal:
@@ -67,7 +69,7 @@ class Cli:
     @contextmanager
     def on_terminal(self, *arguments: object) -> Iterator[Terminal]:
         ours, theirs = pty.openpty()
-        command = ["setsid", "--ctty", PROGRAM, *map(str, arguments)]
+        command = ["setsid", "--ctty", *INTERRUPTIBLE, *map(str, arguments)]
         streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
         fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", 30, 100, 0, 0))
         process = subprocess.Popen(command, env=self.environment, **streams)

@@ -9,7 +9,7 @@ import pytest
 
 from guest import MIB, sh
 from stack import wait_until
-from terminal import PROGRAM, Cli
+from terminal import INTERRUPTIBLE, Cli
 
 PATCH = "--- a/answer\n+++ b/answer\n@@ -1 +1 @@\n-0\n+{}\n"
 
@@ -75,11 +75,14 @@ def test_exec_passes_bytes_arguments_and_the_exit_code(ramet, sandbox):
     assert (late.returncode, json.loads(late.stdout)["timed_out"]) == (124, True)
 
     script = "trap 'echo stopped; exit 3' INT; echo ready; while :; do sleep 1; done"
-    command = [PROGRAM, "exec", name, "--", "sh", "-c", script]
+    command = [*INTERRUPTIBLE, "exec", name, "--", "sh", "-c", script]
     with subprocess.Popen(command, env=ramet.environment, stdout=subprocess.PIPE) as running:
-        assert running.stdout.readline() == b"ready\n"
-        running.send_signal(signal.SIGINT)
-        assert (running.stdout.read(), running.wait()) == (b"stopped\n", 3)
+        try:
+            assert running.stdout.readline() == b"ready\n"
+            running.send_signal(signal.SIGINT)
+            assert (running.stdout.read(), running.wait()) == (b"stopped\n", 3)
+        finally:
+            running.kill()
 
 
 def test_a_detached_command_has_logs_and_can_be_killed(ramet, sandbox):
