@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The part of an image build that needs root.
 #   debian.sh kernel                         writes a tar of the kernel package's files to standard output
+#   debian.sh extract PACKAGE,...            the same for any packages, with those that they depend on
 #   debian.sh root IMAGE LISTING RECIPE...   writes a root file system to IMAGE and its package versions to LISTING
 set -euo pipefail
 shopt -s inherit_errexit
@@ -112,6 +113,10 @@ kernel)
     bootstrap --variant=extract --include=linux-image-cloud-amd64
     tar -c -C "$root" boot -C "$root/usr/lib" modules
     ;;
+extract)
+    bootstrap --variant=extract --include="$2"
+    tar -c -C "$root" --exclude=./dev .
+    ;;
 root) build_root "${@:2}" ;;
-*) fail "usage: debian.sh kernel | root IMAGE LISTING RECIPE..." ;;
+*) fail "usage: debian.sh kernel | extract PACKAGES | root IMAGE LISTING RECIPE..." ;;
 esac

@@ -8,7 +8,7 @@ test_lint() {
     say "shellcheck"
     # dev's files are checked as the one program that they are.
     shellcheck --external-sources --check-sourced dev .ci/run deploy/src/distribution/{bin,libexec}/* \
-        deploy/images/*.sh deploy/templates/*/*.sh tests/lab/*.sh tests/lab/root/*.sh
+        deploy/images/*.sh deploy/templates/*/*.sh tests/e2e/*.sh tests/lab/*.sh tests/lab/root/*.sh
     say "ruff"
     "$python" -m ruff check .
     "$python" -m ruff format --check .
@@ -55,10 +55,11 @@ test_module() {
 }
 
 test_e2e() {
-    local -x RAMET_VMM=${RAMET_VMM:-qemu}
+    local -x RAMET_VMM=${RAMET_VMM:-qemu} RAMET_TEST_PROGRAMS
     [[ $RAMET_VMM != firecracker ]] || need_nbd_client
     need_browser
     prepare_virtual_machines
+    RAMET_TEST_PROGRAMS=$(bash tests/e2e/programs.sh)
     say "End-to-end tests on real virtual machines, with RAMET_VMM=$RAMET_VMM"
     python_as_root "Running virtual machines" -m pytest -p no:cacheprovider tests/e2e "$@"
 }

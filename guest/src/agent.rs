@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use nix::sys::epoll::EpollFlags;
 use prost::Message;
 
-use crate::console;
 use crate::failure::{Context, Outcome, contain};
 use crate::files::{Reads, Uploads, Written, task};
 use crate::identity::{Machine, trust};
@@ -20,10 +19,11 @@ use crate::poller::{Poller, Source};
 use crate::process::{Cgroups, Launched, Processes, Wiring, check_environment};
 use crate::protocol::failure::Code;
 use crate::protocol::{
-    AssumeIdentity, Failure, FileData, SetEnvironment, StartFileTask, request, response,
+    AssumeIdentity, Failure, FileData, Profile, SetEnvironment, StartFileTask, request, response,
 };
 use crate::streams::Streams;
 use crate::workers::Workers;
+use crate::{console, profile};
 
 /// A workload can keep a socket locked, and so a reset waiting, for as long as it likes.
 const RESET_PATIENCE: Duration = Duration::from_secs(10);
@@ -70,7 +70,8 @@ impl Agent {
             .watch(workers.bell(), Source::Workers, EpollFlags::EPOLLIN | EpollFlags::EPOLLET)
             .context("watch the worker threads")?;
         let workspace = Arc::from(setup.workspace);
-        Ok(Self {
+        let profile = setup.machine.as_ref().and_then(|_| profile::load());
+        let mut agent = Self {
             link: Link::new(setup.endpoint, Rc::clone(&poller)).context("watch the link")?,
             processes: Processes::new(Arc::clone(&workspace), setup.cgroups, Rc::clone(&poller))
                 .context("prepare for processes")?,
@@ -83,7 +84,9 @@ impl Agent {
             is_reset_due: false,
             workers,
             poller,
-        })
+        };
+        profile.into_iter().for_each(|profile| agent.adopt_profile(profile));
+        Ok(agent)
     }
 
     pub fn run(mut self) -> ! {
@@ -210,7 +213,8 @@ impl Agent {
                 self.processes.start(ticket, start, Wiring::Batch, &self.budget, link, workers)
             }
             request::Kind::SpawnProcess(spawn) => {
-                let wiring = spawn.terminal.map_or(Wiring::Open, Wiring::Terminal);
+                let pipes = if spawn.is_service { Wiring::Service } else { Wiring::Open };
+                let wiring = spawn.terminal.map_or(pipes, Wiring::Terminal);
                 let start = spawn.process.unwrap_or_default();
                 self.processes.start(ticket, start, wiring, &self.budget, link, workers)
             }
@@ -237,6 +241,11 @@ impl Agent {
             }
             request::Kind::ReadFile(read) => self.reads.enqueue(ticket, read, workers),
             request::Kind::SetEnvironment(setting) => self.set_environment(ticket, setting),
+            request::Kind::SetProfile(profile) => {
+                let outcome = profile::check(&profile).map(|()| self.adopt_profile(profile));
+                self.link.acknowledge(ticket, outcome);
+                Ok(())
+            }
             request::Kind::OpenStream(open) => self.streams.open(ticket, open, link),
             request::Kind::WriteStream(piece) => {
                 self.streams.write(ticket, piece, &self.budget, link)
@@ -250,8 +259,16 @@ impl Agent {
         }
     }
 
+    fn adopt_profile(&mut self, profile: Profile) {
+        self.workspace = Path::new(&profile.workdir).into();
+        self.uploads.move_to(Arc::clone(&self.workspace), &profile.user);
+        self.reads.move_to(Arc::clone(&self.workspace));
+        self.processes.adopt_profile(Arc::clone(&self.workspace), profile);
+    }
+
     fn start_file_task(&mut self, ticket: Ticket, request: StartFileTask) -> Outcome<()> {
-        let (id, task) = (request.process_id, request.task.unwrap_or_default());
+        let (id, mut task) = (request.process_id, request.task.unwrap_or_default());
+        task.owner = self.processes.default_user().into();
         let patience = task::stream_patience(&task).filter(|_| !self.processes.knows(&id));
         let start = task::command(id.clone(), task, &self.workspace)?;
         let link = &mut self.link;

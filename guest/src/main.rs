@@ -15,6 +15,7 @@ mod memory;
 mod network;
 mod poller;
 mod process;
+mod profile;
 mod recent;
 mod streams;
 mod workers;

@@ -6,7 +6,7 @@ import pytest
 
 from ramet import Candidate, InvalidRequest, Step
 from ramet._cli.plans import read_evaluation, read_steps
-from ramet._cli.user_files import read_patch, read_variables
+from ramet._user_files import read_patch, read_variables
 
 PLAN = """\
 # Two tries

@@ -201,7 +201,14 @@ class Stack:
 
 
 def remove_everything(client: Ramet) -> None:
-    """Ends and deletes every evaluation, run, sandbox and snapshot."""
+    """Ends and deletes every build, evaluation, run, sandbox, snapshot and template."""
+    for build in client.template_builds():
+        if build.state == "running":
+            client.template_build(build.build_id).cancel()
+    for template in client.templates():
+        if not template.built_in:
+            client.delete_template(template.name)
+    client.clear_build_cache()
     for evaluation in client.evaluations():
         evaluation.cancel()
         evaluation.delete()

@@ -1,5 +1,6 @@
 //! Reading and atomically replacing regular files, and tasks on whole trees.
 
+mod ownership;
 mod reads;
 mod staging;
 pub mod task;

@@ -34,6 +34,10 @@ impl Reads {
         Self { workspace, waiting: VecDeque::new(), under_way: 0 }
     }
 
+    pub fn move_to(&mut self, workspace: Arc<Path>) {
+        self.workspace = workspace;
+    }
+
     pub fn enqueue(
         &mut self,
         ticket: Ticket,

@@ -36,6 +36,12 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     staged.commit(content.len() as u64)
 }
 
+pub fn fill(file: &File, source: &mut impl Read) -> io::Result<u64> {
+    let mut sink = BufWriter::with_capacity(BUFFER_BYTES, file);
+    let length = io::copy(source, &mut sink)?;
+    sink.flush().map(|()| length)
+}
+
 impl Staged {
     /// Where the file system allows, the file has no name, so no workload sees it and a fork or a
     /// crash leaves nothing lying around.
@@ -67,9 +73,7 @@ impl Staged {
     }
 
     pub fn fill_from(&mut self, source: &mut impl Read) -> io::Result<()> {
-        let mut sink = BufWriter::with_capacity(BUFFER_BYTES, &self.file);
-        self.length = io::copy(source, &mut sink)?;
-        sink.flush()
+        fill(&self.file, source).map(|length| self.length = length)
     }
 
     /// Makes the first `length` bytes the target's content.

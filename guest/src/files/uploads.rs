@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::check_path;
+use super::ownership::CreatingAs;
 use super::staging::Staged;
 use crate::agent::Completion;
 use crate::failure::{Outcome, check_id, excerpt};
@@ -23,6 +24,8 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(15 * 60);
 
 pub struct Uploads {
     workspace: Arc<Path>,
+    /// Of new files.
+    owner: Arc<str>,
     unfinished: BTreeMap<String, Upload>,
     /// The fingerprint of each last piece.
     finished: Recent<u64>,
@@ -53,7 +56,12 @@ enum Progress {
 
 impl Uploads {
     pub fn new(workspace: Arc<Path>) -> Self {
-        Self { workspace, unfinished: BTreeMap::new(), finished: Recent::default(), era: 0 }
+        let owner = Arc::default();
+        Self { workspace, owner, unfinished: BTreeMap::new(), finished: Recent::default(), era: 0 }
+    }
+
+    pub fn move_to(&mut self, workspace: Arc<Path>, owner: &str) {
+        (self.workspace, self.owner) = (workspace, owner.into());
     }
 
     pub fn write(
@@ -163,8 +171,9 @@ impl Uploads {
                 upload.busy = true;
                 let (staged, era) = (upload.staged.take(), self.era);
                 let path = self.workspace.join(&piece.path);
+                let owner = Arc::clone(&self.owner);
                 return workers.submit(
-                    move || store(staged, &path, piece, reservation),
+                    move || store(staged, &path, &owner, piece, reservation),
                     move |outcome| Completion::Written(Written { upload_id, era, ticket, outcome }),
                 );
             }
@@ -180,11 +189,16 @@ impl Uploads {
 fn store(
     staged: Option<Staged>,
     path: &Path,
+    owner: &str,
     piece: WriteFile,
     _: Reservation,
 ) -> Outcome<Progress> {
     let fail = |error| Failure::from_os(format_args!("write {}", path.display()), error);
-    let mut staged = staged.map_or_else(|| Staged::create(path), Ok).map_err(fail)?;
+    let create = || {
+        let _creating = CreatingAs::user(owner);
+        Staged::create(path)
+    };
+    let mut staged = staged.map_or_else(create, Ok).map_err(fail)?;
     staged.write_at(piece.offset, &piece.data).map_err(fail)?;
     if !piece.last {
         return Ok(Progress::Partial(staged));

@@ -17,8 +17,9 @@ pub struct Account {
 }
 
 pub fn look_up(user: &str) -> Outcome<Account> {
+    let missing = if user.contains(':') { "user or group" } else { "user in /etc/passwd" };
     find(user, &read_table("/etc/passwd")?, &read_table("/etc/group")?).ok_or_else(|| {
-        Failure::invalid(format!("cannot run as {}: no such user in /etc/passwd", excerpt(user)))
+        Failure::invalid(format!("cannot run as {}: no such {missing}", excerpt(user)))
     })
 }
 
@@ -32,6 +33,11 @@ fn read_table(path: &str) -> Outcome<String> {
 
 /// A name wins over a number. A number needs no entry, and then is its own group.
 fn find(user: &str, passwd: &str, group: &str) -> Option<Account> {
+    if let Some((user, name)) = user.split_once(':') {
+        let named = group.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+        let gid = parse_id(named.map_or(Some(name), |fields| fields.split(':').nth(1))?)?;
+        return Some(Account { gid, groups: vec![gid], ..find(user, passwd, "")? });
+    }
     let accounts = || passwd.lines().filter_map(parse_account);
     let mut account = accounts().find(|account| account.name == user).or_else(|| {
         let uid = parse_id(user)?;
@@ -81,6 +87,14 @@ mod tests {
     }
 
     #[test]
+    fn a_group_replaces_the_users_own() {
+        for (given, gid) in [("ann:sudo", 27), ("1000:77", 77)] {
+            let account = find(given, PASSWD, GROUP).unwrap();
+            assert_eq!((account.uid, account.gid, account.groups), (1000, gid, vec![gid]));
+        }
+    }
+
+    #[test]
     fn a_number_needs_no_entry() {
         let account = find("4242", PASSWD, GROUP).unwrap();
         assert_eq!((account.uid, account.gid, account.home.as_str()), (4242, 4242, "/"));
@@ -88,7 +102,7 @@ mod tests {
 
     #[test]
     fn refuses_what_names_nobody() {
-        for user in ["bob", "broken", "-1", "4294967295", "4294967296"] {
+        for user in ["bob", "ann:", "ann:sud", "ann:bad", "broken", "-1", "4294967295", "4294967296"] {
             assert_eq!(find(user, PASSWD, GROUP), None, "{user}");
         }
     }

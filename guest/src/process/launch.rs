@@ -19,7 +19,7 @@ use super::wiring::Wiring;
 use crate::failure::{Outcome, cause, check_id, excerpt};
 use crate::memory::{MIB, Reservation};
 use crate::protocol::output_chunk::Stream;
-use crate::protocol::{Failure, StartProcess};
+use crate::protocol::{Failure, Profile, StartProcess};
 
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const MAX_STDIN_BYTES: usize = MIB;
@@ -30,6 +30,7 @@ pub type Environment = BTreeMap<String, String>;
 #[derive(Clone)]
 pub struct Defaults {
     pub workspace: Arc<Path>,
+    pub profile: Arc<Profile>,
     pub environment: Arc<Environment>,
     pub null_device: Arc<File>,
 }
@@ -74,7 +75,7 @@ pub fn check_environment(environment: &Environment) -> Outcome<()> {
 
 impl Launch {
     pub fn run(self) -> Outcome<Streams> {
-        let user = &self.request.user;
+        let user = self.user();
         let account = (!user.is_empty()).then(|| account::look_up(user)).transpose()?;
         let account = account.as_ref();
         let has_input = !self.request.stdin.is_empty();
@@ -85,7 +86,7 @@ impl Launch {
             // Nothing else was written and the line is short, so this neither blocks nor fails.
             let _ = (&*theirs[2]).write_all(excuse(&self.request.argv[0], errno).as_bytes());
         }
-        let is_ending = matches!(self.wiring, Wiring::Batch);
+        let is_ending = matches!(self.wiring, Wiring::Batch | Wiring::Service);
         let input = ours
             .input
             .map(|file| Input::new(file, self.request.stdin, self.reservation, is_ending));
@@ -118,12 +119,18 @@ impl Launch {
                 return Err(Failure::exhausted("cannot start a process: the guest has too many"));
             }
             Step::Create | Step::Detach => "start a process".to_owned(),
-            Step::BecomeUser => format!("run as {}", excerpt(&request.user)),
+            Step::BecomeUser => format!("run as {}", excerpt(self.user())),
             Step::EnterDirectory => {
                 format!("enter the working directory {}", excerpt(&directory.to_string_lossy()))
             }
         };
         Err(Failure::from_os(action, errno))
+    }
+
+    /// Empty for root.
+    fn user(&self) -> &str {
+        let is_chosen = !self.request.user.is_empty() || matches!(self.wiring, Wiring::FileTask(_));
+        if is_chosen { &self.request.user } else { &self.defaults.profile.user }
     }
 
     fn has_terminal(&self) -> bool {
@@ -134,7 +141,8 @@ impl Launch {
         let (user, home) =
             account.map_or(("root", "/root"), |account| (&account.name, &account.home));
         let basics = [("PATH", DEFAULT_PATH), ("HOME", home), ("USER", user), ("LANG", "C.UTF-8")];
-        let given = self.defaults.environment.iter().chain(&self.request.env);
+        let Defaults { profile, environment: shared, .. } = &self.defaults;
+        let given = profile.env.iter().chain(shared.iter()).chain(&self.request.env);
         let mut environment = BTreeMap::new();
         environment.extend(basics);
         environment.extend(self.has_terminal().then_some(("TERM", "xterm-256color")));

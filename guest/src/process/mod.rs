@@ -1,6 +1,6 @@
 //! The table of processes: starts each once, logs its output, times it out and reaps it.
 
-mod account;
+pub mod account;
 mod cgroups;
 mod control;
 mod finished;
@@ -41,7 +41,7 @@ use crate::link::{Link, Ticket};
 use crate::memory::Budget;
 use crate::poller::{Poller, Source};
 use crate::protocol::failure::Code;
-use crate::protocol::{Failure, StartProcess};
+use crate::protocol::{Failure, Profile, StartProcess};
 use crate::recent::Recent;
 use crate::workers::Workers;
 use cgroups::Cgroup;
@@ -94,7 +94,7 @@ impl Processes {
         poller.watch(&child_signals, Source::Children, EpollFlags::EPOLLIN)?;
         let null_device = Arc::new(File::open("/dev/null")?);
         Ok(Self {
-            defaults: Defaults { workspace, environment: Arc::default(), null_device },
+            defaults: Defaults { workspace, profile: Arc::default(), environment: Arc::default(), null_device },
             cgroups,
             child_signals,
             inputs: Inputs::new(Rc::clone(&poller)),
@@ -108,6 +108,14 @@ impl Processes {
             sweep_due: false,
             peak_log_bytes: 0,
         })
+    }
+
+    pub fn adopt_profile(&mut self, workspace: Arc<Path>, profile: Profile) {
+        (self.defaults.workspace, self.defaults.profile) = (workspace, Arc::new(profile));
+    }
+
+    pub fn default_user(&self) -> &str {
+        &self.defaults.profile.user
     }
 
     pub fn replace_environment(&mut self, environment: Environment) {
@@ -149,6 +157,7 @@ impl Processes {
         let cgroup = cgroup.map_err(|error| Failure::from_os("create a cgroup", error))?;
         let role = match wiring {
             Wiring::Batch | Wiring::Open => Role::Command,
+            Wiring::Service => Role::Service,
             Wiring::Terminal(_) => Role::Terminal,
             Wiring::FileTask(_) => Role::FileTask,
         };
@@ -263,7 +272,7 @@ impl Processes {
         self.pipes.collect_rest(&process_id, &mut process.log);
         match process.role {
             Role::Terminal => self.inputs.discard(&process_id),
-            Role::Command | Role::FileTask => self.inputs.end(&process_id),
+            Role::Command | Role::Service | Role::FileTask => self.inputs.end(&process_id),
         }
         self.finished.insert(process_id, process.digest, exit, process.log);
         self.retire(process.cgroup);

@@ -20,6 +20,7 @@ const TIMEOUT_EXIT_CODE: i32 = 124;
 #[derive(Clone, Copy, Hash, PartialEq)]
 pub enum Role {
     Command,
+    Service,
     /// It waits for a person, and so is no sign that the sandbox is in use.
     Terminal,
     FileTask,

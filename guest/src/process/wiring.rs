@@ -16,6 +16,8 @@ use crate::protocol::{Failure, TerminalSize};
 pub enum Wiring {
     /// Pipes, with an input that ends after the request's own.
     Batch,
+    /// The same, for a process that does not keep its sandbox awake.
+    Service,
     /// Pipes, with an input that stays open.
     Open,
     Terminal(TerminalSize),
@@ -40,7 +42,7 @@ impl Wiring {
         let null = || Arc::clone(null_device);
         // Some programs read any pipe on standard input in place of their arguments.
         let has_input_pipe = match self {
-            Self::Batch => has_input,
+            Self::Batch | Self::Service => has_input,
             Self::Open => true,
             Self::Terminal(size) => return connect_terminal(*size, account),
             Self::FileTask(socket) => {

@@ -11,7 +11,7 @@ use crate::protocol::*;
 
 fn start(client: &mut Client, path: &str, task: Task) -> String {
     let process_id = fastrand::u128(..).to_string();
-    let task = Some(FileTask { path: path.into(), kind: Some(task) });
+    let task = Some(FileTask { path: path.into(), kind: Some(task), ..Default::default() });
     client
         .done(Kind::StartFileTask(StartFileTask { process_id: process_id.clone(), task }))
         .unwrap();

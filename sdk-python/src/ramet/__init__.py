@@ -11,9 +11,11 @@ from ramet._async.evaluation import AsyncEvaluation
 from ramet._async.process import AsyncProcess
 from ramet._async.run import AsyncRun
 from ramet._async.sandbox import AsyncSandbox, AsyncSandboxList
+from ramet._async.templates import AsyncTemplateBuild
 from ramet._async.watch import AsyncWatch
 from ramet._egress import Egress
 from ramet._errors import (
+    BuildFailed,
     CapacityExceeded,
     CommandFailed,
     Conflict,
@@ -57,7 +59,9 @@ from ramet._sync.evaluation import Evaluation
 from ramet._sync.process import Process
 from ramet._sync.run import Run
 from ramet._sync.sandbox import Sandbox, SandboxList
+from ramet._sync.templates import TemplateBuild
 from ramet._sync.watch import Watch
+from ramet._template_records import TemplateBuildInfo
 from ramet._tenant_records import AuditEvent, Quota, Resources, Usage, UsageFigures
 
 __all__ = [
@@ -67,8 +71,10 @@ __all__ = [
     "AsyncRun",
     "AsyncSandbox",
     "AsyncSandboxList",
+    "AsyncTemplateBuild",
     "AsyncWatch",
     "AuditEvent",
+    "BuildFailed",
     "Candidate",
     "CandidateResult",
     "CapacityExceeded",
@@ -114,6 +120,8 @@ __all__ = [
     "Step",
     "StepRecord",
     "Template",
+    "TemplateBuild",
+    "TemplateBuildInfo",
     "TimedOut",
     "Unauthorized",
     "Unavailable",

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import httpx
 
 from ramet._errors import ERRORS_BY_CODE, RametError, RateLimited, Unavailable
-from ramet._records import ExecResult, Snapshot, Stream, Template
+from ramet._records import ExecResult, Snapshot, Stream
 from ramet._secrets import without
 
 _T = TypeVar("_T")
@@ -142,13 +142,6 @@ def snapshot(body: Json) -> Snapshot:
         added_bytes=body["added_bytes"],
         created_at=timestamp(body["created_at"]),
     )
-
-
-def templates(response: httpx.Response) -> list[Template]:
-    return [
-        Template(name=item["name"], min_disk_mib=item["min_disk_mib"])
-        for item in response.json()["templates"]
-    ]
 
 
 def exec_result(response: httpx.Response) -> ExecResult:

@@ -80,6 +80,12 @@ _CHECKS: dict[str, Callable[[str, object], object]] = {
     "scopes": scopes,
     "since": instant,
     "group_by": text,
+    "build_args": text_map,
+    "target": text,
+    "start": command,
+    "ready": command,
+    "ready_timeout": seconds,
+    "no_cache": boolean,
 }
 
 

@@ -15,7 +15,7 @@ from ramet._arguments import (
     snapshot_id,
 )
 from ramet._call import Call, checked, from_json, listing, sandbox_path, waiting
-from ramet._records import Snapshot, Template
+from ramet._records import Snapshot
 from ramet._sandbox_records import Denial, Preview, SandboxInfo, SandboxToken
 
 
@@ -106,10 +106,6 @@ def previews(sandbox_id: str) -> Call[list[Preview]]:
 def issue_token(sandbox_id: str, key: object, **options: object) -> Call[SandboxToken]:
     path, parse = f"{sandbox_path(sandbox_id)}/tokens", from_json(_sandbox_answers.token)
     return Call("POST", path, parse, json=checked(options), idempotency_key=idempotency_key(key))
-
-
-def templates() -> Call[list[Template]]:
-    return Call("GET", "/v1/templates", _answers.templates)
 
 
 def _preview(sandbox_id: str, port: object) -> str:

@@ -76,6 +76,12 @@ class SnapshotUnusable(RametError):
     code = "snapshot_unusable"
 
 
+class BuildFailed(RametError):
+    """A template's build has failed. The message has the Dockerfile's line and the cause."""
+
+    code = "build_failed"
+
+
 class Conflict(RametError):
     """The name is taken, the key was used for another request, or the state does not allow it."""
 
@@ -180,6 +186,7 @@ ERRORS_BY_CODE: dict[str, type[RametError]] = {
         FileNotFound,
         SnapshotNotFound,
         SnapshotUnusable,
+        BuildFailed,
         Conflict,
         SandboxPaused,
         SandboxFailed,

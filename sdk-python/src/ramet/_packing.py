@@ -3,11 +3,13 @@
 import os
 import stat
 import tarfile
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ramet._errors import InvalidRequest
+
+Entry = tuple[Path, str, os.stat_result]
 
 _PIECE_BYTES = 1024 * 1024
 _TYPES = {
@@ -28,9 +30,13 @@ def check_readable(root: Path) -> None:
 
 def pack(root: Path, exclude: Sequence[str]) -> Generator[bytes, None, None]:
     """The root is the entry ".". Sockets, FIFOs and devices within it are left out."""
+    return archive(walk(root, lambda name: not any(_matches(name, each) for each in exclude)))
+
+
+def archive(entries: Iterable[Entry]) -> Generator[bytes, None, None]:
     gathered = bytearray()
     try:
-        for path, name, status in _walk(root, exclude):
+        for path, name, status in entries:
             for piece in _entry(path, name, status):
                 gathered += piece
                 if len(gathered) >= _PIECE_BYTES:
@@ -41,14 +47,21 @@ def pack(root: Path, exclude: Sequence[str]) -> Generator[bytes, None, None]:
     yield bytes(gathered) + bytes(2 * tarfile.BLOCKSIZE)
 
 
-def _walk(root: Path, exclude: Sequence[str]) -> Iterator[tuple[Path, str, os.stat_result]]:
+def walk(root: Path, is_wanted: Callable[[str], bool]) -> Iterator[Entry]:
+    try:
+        yield from _walk(root, is_wanted)
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def _walk(root: Path, is_wanted: Callable[[str], bool]) -> Iterator[Entry]:
     yield root, ".", root.stat()
     folders = [(root, "")] if root.is_dir() else []
     while folders:
         folder, prefix = folders.pop()
         for path in sorted(folder.iterdir()):
             name = prefix + path.name
-            if any(_matches(name, pattern) for pattern in exclude):
+            if not is_wanted(name):
                 continue
             status = path.lstat()
             if stat.S_IFMT(status.st_mode) in _TYPES:

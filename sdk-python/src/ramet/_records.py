@@ -1,15 +1,26 @@
 """The values that calls return."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 Stream = Literal["stdout", "stderr"]
 
 
+class _Attachable:
+    """Holds the way to its client apart from a record's fields, and out of its pickle."""
+
+    __slots__ = ("_namer",)
+    _namer: Callable[[object, str, str | None], Any]
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self)
+
+
 @dataclass(frozen=True, kw_only=True)
-class Snapshot:
+class Snapshot(_Attachable):
     """A sandbox's memory, processes and disk, stored until it is deleted."""
 
     snapshot_id: str
@@ -24,6 +35,14 @@ class Snapshot:
     """What the store grew by, after deduplication and compression."""
     created_at: datetime
 
+    def as_template(self, name: str, *, idempotency_key: str | None = None) -> Any:
+        """Returns what its client's `name_template` does: a `Template`, or an awaitable of one."""
+        if not hasattr(self, "_namer"):
+            from ramet._errors import InvalidRequest
+
+            raise InvalidRequest("This is a copy, without a client. Use `client.name_template`.")
+        return self._namer(self, name, idempotency_key)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Template:
@@ -32,6 +51,14 @@ class Template:
     name: str
     min_disk_mib: int
     """The smallest disk that holds the template's files."""
+    built_in: bool = True
+    """A built-in one starts at any size, and has none of the rest."""
+    vcpus: int | None = None
+    memory_mib: int | None = None
+    disk_mib: int | None = None
+    build_id: str | None = None
+    """None if a snapshot was given the name."""
+    created_at: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

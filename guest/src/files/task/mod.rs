@@ -2,6 +2,7 @@
 //! the agent's memory or threads, and a repeat is recognised as that of any process is.
 
 mod entries;
+mod image;
 mod pack;
 mod rearrange;
 mod unpack;
@@ -17,10 +18,11 @@ use std::time::Duration;
 use prost::Message;
 
 use super::check_path;
+use super::ownership::CreatingAs;
 use crate::failure::Outcome;
 use crate::protocol::failure::Code;
 use crate::protocol::file_task::Kind;
-use crate::protocol::{Failure, FileTask, FileTaskResult, StartProcess};
+use crate::protocol::{BuildStep, Failure, FileTask, FileTaskResult, StartProcess, build_step};
 
 pub const OPTION: &str = "--file-task";
 
@@ -44,7 +46,11 @@ pub fn command(process_id: String, mut task: FileTask, workspace: &Path) -> Outc
 /// For how long its stream may go without a request, if it has one.
 pub fn stream_patience(task: &FileTask) -> Option<Duration> {
     match task.kind {
-        Some(Kind::Pack(_) | Kind::Unpack(_)) => Some(Duration::from_secs(2 * 60)),
+        Some(
+            Kind::Pack(_)
+            | Kind::Unpack(_)
+            | Kind::Build(BuildStep { kind: Some(build_step::Kind::Layer(_)) }),
+        ) => Some(Duration::from_secs(2 * 60)),
         // Its reader may first wait for a long command.
         Some(Kind::Watch(_)) => Some(Duration::from_secs(60 * 60)),
         _ => None,
@@ -64,6 +70,8 @@ pub fn run(hex: &str) -> io::Result<()> {
 
 fn perform(task: FileTask, stream: File) -> Outcome<FileTaskResult> {
     let path = Path::new(&task.path);
+    let creates = matches!(task.kind, Some(Kind::Unpack(_) | Kind::MoveTo(_)));
+    let _creating = creates.then(|| CreatingAs::user(&task.owner));
     match task
         .kind
         .ok_or_else(|| Failure::new(Code::Unsupported, "the agent predates this task"))?
@@ -75,6 +83,7 @@ fn perform(task: FileTask, stream: File) -> Outcome<FileTaskResult> {
         Kind::Pack(_) => pack::pack(path, stream)?,
         Kind::Unpack(_) => unpack::unpack(path, stream)?,
         Kind::Watch(how) => watch::watch(path, how.recursive, stream)?,
+        Kind::Build(step) => image::perform(path, step, stream)?,
     }
     Ok(FileTaskResult::default())
 }

@@ -17,7 +17,7 @@ use crate::protocol::Failure;
 const BUFFER_BYTES: usize = 256 * KIB;
 
 /// The library takes an archive that breaks off between two entries for a whole one.
-struct Unbroken(BufReader<File>);
+pub struct Unbroken(BufReader<File>);
 
 impl Read for Unbroken {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -29,19 +29,28 @@ impl Read for Unbroken {
 }
 
 pub fn unpack(root: &Path, stream: File) -> Outcome<()> {
+    each_entry(root, stream, within, |path, entry| place(root, path, entry))
+}
+
+pub fn each_entry(
+    root: &Path,
+    stream: File,
+    locate: fn(&Path, &Path) -> io::Result<PathBuf>,
+    mut place: impl FnMut(&Path, &mut Entry<Unbroken>) -> io::Result<()>,
+) -> Outcome<()> {
     let fail = |error| Failure::from_os(format_args!("unpack into {}", root.display()), error);
     let mut archive = Archive::new(Unbroken(BufReader::with_capacity(BUFFER_BYTES, stream)));
     for entry in archive.entries().map_err(fail)? {
         let mut entry = entry.map_err(fail)?;
-        let path = entry.path().and_then(|name| within(root, &name)).map_err(fail)?;
-        place(root, &path, &mut entry)
+        let path = entry.path().and_then(|name| locate(root, &name)).map_err(fail)?;
+        place(&path, &mut entry)
             .map_err(|error| Failure::from_os(format_args!("write {}", path.display()), error))?;
     }
     // The sender still has padding to write.
     io::copy(&mut archive.into_inner().0, &mut io::sink()).map(drop).map_err(fail)
 }
 
-fn within(root: &Path, name: &Path) -> io::Result<PathBuf> {
+pub fn within(root: &Path, name: &Path) -> io::Result<PathBuf> {
     let mut path = root.to_path_buf();
     for component in name.components() {
         match component {

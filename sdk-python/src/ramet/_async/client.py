@@ -13,10 +13,11 @@ from ramet._async.connection import AsyncConnection
 from ramet._async.durable import AsyncDurableWork
 from ramet._async.runtime import enterable
 from ramet._async.sandbox import AsyncSandbox, AsyncSandboxList, start_sandboxes
+from ramet._async.templates import AsyncTemplates, attached
 from ramet._async.tenant import AsyncTenant
 from ramet._egress import Egress
 from ramet._exchange import Server
-from ramet._records import Snapshot, Template
+from ramet._records import Snapshot
 from ramet._secrets import Secret
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from ramet._options import RestoreOptions
 
 
-class AsyncRamet(AsyncDurableWork, AsyncTenant):
+class AsyncRamet(AsyncDurableWork, AsyncTemplates, AsyncTenant):
     """A client of one Ramet server, which any number of tasks may share.
 
     Args:
@@ -71,10 +72,10 @@ class AsyncRamet(AsyncDurableWork, AsyncTenant):
     ) -> AsyncSandbox:
         """Starts a sandbox and returns once it runs. Leaving `async with` destroys it.
 
-        The first use of a template at each size builds it, which can take minutes.
+        The first use of a built-in template at each size builds it, which can take minutes.
 
         Args:
-            template: One of `templates()`.
+            template: One of `templates()`. One of your own has the sizes that it was made with.
             vcpus: Default 1.
             memory_mib: Default 512.
             disk_mib: Default 4096.
@@ -215,13 +216,15 @@ class AsyncRamet(AsyncDurableWork, AsyncTenant):
 
     async def get_snapshot(self, snapshot_id: str | Snapshot) -> Snapshot:
         """Finds a snapshot by its id, or raises `SnapshotNotFound`."""
-        return await self._connection.send(_calls.get_snapshot(snapshot_id))
+        found = await self._connection.send(_calls.get_snapshot(snapshot_id))
+        return attached(self._connection, found)
 
     async def snapshots(
         self, *, sandbox_id: str | None = None, name: str | None = None
     ) -> builtins.list[Snapshot]:
         """Returns every snapshot, or those of one sandbox or with one name."""
-        return await self._connection.all_pages(_calls.snapshots(sandbox_id=sandbox_id, name=name))
+        found = await self._connection.all_pages(_calls.snapshots(sandbox_id=sandbox_id, name=name))
+        return [attached(self._connection, each) for each in found]
 
     async def delete_snapshot(
         self, snapshot_id: str | Snapshot, *, idempotency_key: str | None = None
@@ -229,10 +232,6 @@ class AsyncRamet(AsyncDurableWork, AsyncTenant):
         """Deletes a snapshot, and nothing that was made from it. Twice is fine."""
         call = _calls.delete_snapshot(snapshot_id, idempotency_key)
         await self._connection.complete_removal(call, "deletion")
-
-    async def templates(self) -> builtins.list[Template]:
-        """Returns the templates that a sandbox can start from."""
-        return await self._connection.send(_calls.templates())
 
     async def close(self) -> None:
         """Closes the connections, as leaving `async with` does. Sandboxes run on."""

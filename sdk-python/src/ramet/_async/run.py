@@ -10,6 +10,7 @@ from ramet._artifacts import FileReader
 from ramet._async import runtime, transfers
 from ramet._async.connection import AsyncConnection
 from ramet._async.sandbox import AsyncSandbox
+from ramet._async.templates import attached
 from ramet._errors import CommandFailed, Conflict, SandboxNotFound, SnapshotNotFound
 from ramet._records import ExecResult, OutputChunk, Snapshot
 from ramet._run_calls import StepDraft
@@ -124,7 +125,8 @@ class AsyncRun:
             raise info.error or Conflict(f"The run {self._id} was {info.state}.")
         if info.snapshot_id is None:
             raise SnapshotNotFound(f"The last snapshot of the run {self._id} has been deleted.")
-        return await self._connection.send(_calls.get_snapshot(info.snapshot_id))
+        last = await self._connection.send(_calls.get_snapshot(info.snapshot_id))
+        return attached(self._connection, last)
 
     async def cancel(self, *, idempotency_key: str | None = None) -> None:
         """Stops it, and returns once its sandbox and checkpoints are gone. The records stay."""

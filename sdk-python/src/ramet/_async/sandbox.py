@@ -13,6 +13,7 @@ from ramet._async.commands import AsyncSandboxCommands
 from ramet._async.connection import AsyncConnection
 from ramet._async.files import AsyncSandboxFiles
 from ramet._async.runtime import enterable
+from ramet._async.templates import attached
 from ramet._call import Call
 from ramet._egress import Egress
 from ramet._errors import SnapshotNotFound
@@ -133,7 +134,7 @@ class AsyncSandbox(AsyncSandboxAccess, AsyncSandboxCommands, AsyncSandboxFiles):
         made = (await self._connection.complete(call)).snapshot
         if made is None:
             raise SnapshotNotFound("The snapshot was taken, and has since been deleted.")
-        return made
+        return attached(self._connection, made)
 
     async def rollback(
         self,

@@ -6,9 +6,20 @@ import sys
 import click
 from click.shell_completion import get_completion_class
 
-from ramet._cli import admin, best_of, commands, copying, runs, sandboxes, shell, snapshots, usage
+from ramet._cli import (
+    admin,
+    best_of,
+    commands,
+    copying,
+    runs,
+    sandboxes,
+    shell,
+    snapshots,
+    templates,
+    usage,
+)
 from ramet._cli.printing import printable
-from ramet._errors import InvalidRequest, RametError
+from ramet._errors import BuildFailed, InvalidRequest, RametError
 
 # As for docker and env: no ordinary program exits with it.
 _OWN_FAILURE = 125
@@ -44,7 +55,18 @@ def mcp() -> None:
     serve()
 
 
-for _module in (sandboxes, commands, shell, copying, snapshots, best_of, runs, usage, admin):
+for _module in (
+    sandboxes,
+    commands,
+    shell,
+    copying,
+    snapshots,
+    templates,
+    best_of,
+    runs,
+    usage,
+    admin,
+):
     for _command in _module.COMMANDS:
         ramet.add_command(_command)
 
@@ -58,5 +80,7 @@ def main() -> None:
             problem = {"code": error.code, "detail": str(error), "request_id": error.request_id}
             click.echo(json.dumps({"error": problem}), err=True)
         else:
-            click.echo(f"error: {printable(str(error))}", err=True)
+            # A build's failure quotes the end of its output.
+            lines = str(error).split("\n") if isinstance(error, BuildFailed) else [str(error)]
+            click.echo("error: " + "\n  ".join(map(printable, lines)), err=True)
         sys.exit(_OWN_FAILURE)

@@ -9,11 +9,11 @@ import click
 
 from ramet import _arguments, _sandbox_answers
 from ramet._call import checked, listing
-from ramet._cli.user_files import read_variables
 from ramet._egress import Egress
 from ramet._errors import RametError
 from ramet._sandbox_records import SandboxInfo
 from ramet._sync.client import Ramet
+from ramet._user_files import read_variables
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -81,6 +81,12 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[_F], _F]:
     return apply
 
 
+def pairs_option(*names: str) -> Callable[[_F], _F]:
+    return click.option(
+        *names, multiple=True, callback=_pairs, metavar="NAME=VALUE", help="Repeatable."
+    )
+
+
 sandbox_argument = click.argument("sandbox", shell_complete=complete_sandbox)
 sandboxes_argument = click.argument(
     "sandboxes", metavar="SANDBOX...", nargs=-1, required=True, shell_complete=complete_sandbox
@@ -95,20 +101,26 @@ label_option = click.option(
     help="Repeatable.",
 )
 variable_options = _together(
-    click.option(
-        "-e", "--env", multiple=True, callback=_pairs, metavar="NAME=VALUE", help="Repeatable."
-    ),
+    pairs_option("-e", "--env"),
     click.option("--env-file", type=click.Path(path_type=Path), help="Lines of NAME=VALUE."),
 )
 count_option = click.option("-n", "--count", default=1, help="How many, all from the same instant.")
+size_options = _together(
+    click.option("--vcpus", type=int, help="Default 1."),
+    click.option("--memory-mib", type=int, help="Default 512."),
+    click.option("--disk-mib", type=int, help="Default 4096."),
+)
+egress_options = _together(
+    click.option("--allow", multiple=True, metavar="HOST", help="Reach only these. Repeatable."),
+    click.option("--offline", is_flag=True, help="Reach nothing."),
+)
 new_sandbox_options = _together(
     click.option("--name", help="Unique among live sandboxes."),
     variable_options,
     label_option,
     click.option("--idle-timeout", type=float, help="Seconds until it pauses. 0 is never."),
     click.option("--max-lifetime", type=float, help="Seconds of running until it is destroyed."),
-    click.option("--allow", multiple=True, metavar="HOST", help="Reach only these. Repeatable."),
-    click.option("--offline", is_flag=True, help="Reach nothing."),
+    egress_options,
 )
 
 
@@ -121,7 +133,12 @@ def with_variables(options: dict[str, Any]) -> dict[str, Any]:
 
 def for_new_sandbox(options: dict[str, Any]) -> dict[str, Any]:
     """Turns `new_sandbox_options` into the SDK's."""
+    return with_variables(with_egress(options))
+
+
+def with_egress(options: dict[str, Any]) -> dict[str, Any]:
+    """Turns `egress_options` into the SDK's `egress`."""
     allow, offline = options.pop("allow"), options.pop("offline")
     if allow and offline:
         raise click.UsageError("Give --allow or --offline, not both.")
-    return with_variables(options) | {"egress": Egress(allow) if allow or offline else None}
+    return options | {"egress": Egress(allow) if allow or offline else None}

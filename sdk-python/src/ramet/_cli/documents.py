@@ -14,8 +14,8 @@ from typing import Any
 
 import yaml
 
-from ramet._cli.user_files import read_text
 from ramet._errors import InvalidRequest
+from ramet._user_files import read_text
 
 MAX_DEPTH = 16
 MAX_VALUES = 200_000

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ramet._cli.documents import Value, read_document
-from ramet._cli.user_files import read_patch
 from ramet._errors import InvalidRequest
 from ramet._evaluation_records import Candidate
 from ramet._run_records import Step
+from ramet._user_files import read_patch
 
 _PATCH = "/tmp/ramet-candidate.patch"
 _Readers = Mapping[str, Callable[[Value], Any]]

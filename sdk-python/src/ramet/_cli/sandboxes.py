@@ -24,9 +24,7 @@ def show_new(made: Sequence[Sandbox]) -> None:
 
 @click.command()
 @click.argument("template", default="base")
-@click.option("--vcpus", type=int, help="Default 1.")
-@click.option("--memory-mib", type=int, help="Default 512.")
-@click.option("--disk-mib", type=int, help="Default 4096.")
+@arguments.size_options
 @arguments.new_sandbox_options
 @json_option
 def create(template: str, **options: Any) -> None:
@@ -125,19 +123,6 @@ def expose(sandbox: str, port: int, public: bool, wake: bool, revoke: bool) -> N
         show(preview, preview.url)
 
 
-@click.group()
-def template() -> None:
-    """What sandboxes start from."""
-
-
-@template.command("ls")
-@json_option
-def list_templates() -> None:
-    """List templates."""
-    found = connect().templates()
-    show_table(found, ("name", "min disk mib"), ((it.name, it.min_disk_mib) for it in found))
-
-
 def _for_each(names: Sequence[str], activity: str, change: Callable[[Sandbox], None]) -> None:
     """One that fails stops no other."""
     client, changed, failures = connect(), [], []
@@ -182,4 +167,4 @@ def _branches(nodes: dict[str, dict[str, Any]]) -> Iterator[str]:
             waiting.append((child, indent + branch, indent + stem))
 
 
-COMMANDS = (create, fork, ls, tree, pause, resume, rm, expose, template)
+COMMANDS = (create, fork, ls, tree, pause, resume, rm, expose)

@@ -12,11 +12,12 @@ import httpx
 from ramet import _calls, _guest, _settings
 from ramet._egress import Egress
 from ramet._exchange import Server
-from ramet._records import Snapshot, Template
+from ramet._records import Snapshot
 from ramet._secrets import Secret
 from ramet._sync.connection import Connection
 from ramet._sync.durable import DurableWork
 from ramet._sync.sandbox import Sandbox, SandboxList, start_sandboxes
+from ramet._sync.templates import Templates, attached
 from ramet._sync.tenant import Tenant
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from ramet._options import RestoreOptions
 
 
-class Ramet(DurableWork, Tenant):
+class Ramet(DurableWork, Templates, Tenant):
     """A client of one Ramet server, which any number of threads may share.
 
     Args:
@@ -70,10 +71,10 @@ class Ramet(DurableWork, Tenant):
     ) -> Sandbox:
         """Starts a sandbox and returns once it runs. Leaving `with` destroys it.
 
-        The first use of a template at each size builds it, which can take minutes.
+        The first use of a built-in template at each size builds it, which can take minutes.
 
         Args:
-            template: One of `templates()`.
+            template: One of `templates()`. One of your own has the sizes that it was made with.
             vcpus: Default 1.
             memory_mib: Default 512.
             disk_mib: Default 4096.
@@ -211,13 +212,15 @@ class Ramet(DurableWork, Tenant):
 
     def get_snapshot(self, snapshot_id: str | Snapshot) -> Snapshot:
         """Finds a snapshot by its id, or raises `SnapshotNotFound`."""
-        return self._connection.send(_calls.get_snapshot(snapshot_id))
+        found = self._connection.send(_calls.get_snapshot(snapshot_id))
+        return attached(self._connection, found)
 
     def snapshots(
         self, *, sandbox_id: str | None = None, name: str | None = None
     ) -> builtins.list[Snapshot]:
         """Returns every snapshot, or those of one sandbox or with one name."""
-        return self._connection.all_pages(_calls.snapshots(sandbox_id=sandbox_id, name=name))
+        found = self._connection.all_pages(_calls.snapshots(sandbox_id=sandbox_id, name=name))
+        return [attached(self._connection, each) for each in found]
 
     def delete_snapshot(
         self, snapshot_id: str | Snapshot, *, idempotency_key: str | None = None
@@ -225,10 +228,6 @@ class Ramet(DurableWork, Tenant):
         """Deletes a snapshot, and nothing that was made from it. Twice is fine."""
         call = _calls.delete_snapshot(snapshot_id, idempotency_key)
         self._connection.complete_removal(call, "deletion")
-
-    def templates(self) -> builtins.list[Template]:
-        """Returns the templates that a sandbox can start from."""
-        return self._connection.send(_calls.templates())
 
     def close(self) -> None:
         """Closes the connections, as leaving `with` does. Sandboxes run on."""

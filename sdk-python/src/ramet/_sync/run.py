@@ -15,6 +15,7 @@ from ramet._run_records import RunInfo, Step, StepRecord
 from ramet._sync import runtime, transfers
 from ramet._sync.connection import Connection
 from ramet._sync.sandbox import Sandbox
+from ramet._sync.templates import attached
 
 
 class Run:
@@ -125,7 +126,8 @@ class Run:
             raise info.error or Conflict(f"The run {self._id} was {info.state}.")
         if info.snapshot_id is None:
             raise SnapshotNotFound(f"The last snapshot of the run {self._id} has been deleted.")
-        return self._connection.send(_calls.get_snapshot(info.snapshot_id))
+        last = self._connection.send(_calls.get_snapshot(info.snapshot_id))
+        return attached(self._connection, last)
 
     def cancel(self, *, idempotency_key: str | None = None) -> None:
         """Stops it, and returns once its sandbox and checkpoints are gone. The records stay."""

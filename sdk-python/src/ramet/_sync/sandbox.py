@@ -19,6 +19,7 @@ from ramet._sync.access import SandboxAccess
 from ramet._sync.commands import SandboxCommands
 from ramet._sync.connection import Connection
 from ramet._sync.files import SandboxFiles
+from ramet._sync.templates import attached
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -128,7 +129,7 @@ class Sandbox(SandboxAccess, SandboxCommands, SandboxFiles):
         made = (self._connection.complete(call)).snapshot
         if made is None:
             raise SnapshotNotFound("The snapshot was taken, and has since been deleted.")
-        return made
+        return attached(self._connection, made)
 
     def rollback(
         self,

@@ -1,5 +1,6 @@
 package dev.ramet.api;
 
+import dev.ramet.activities.catalog.Changes;
 import dev.ramet.activities.artifact.Artifacts;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Tenants;
@@ -22,6 +23,11 @@ import org.springframework.context.annotation.Configuration;
 /** Builds the parts that Spring cannot find or configure by itself. */
 @Configuration(proxyBeanMethods = false)
 class Wiring {
+    @Bean
+    Changes changes() {
+        return new Changes();
+    }
+
     @Bean
     Catalog catalog(Settings settings) throws IOException {
         String bootstrapKey = settings.readBootstrapKey();

@@ -38,6 +38,7 @@ record Commands(Path distribution, Settings settings, Home home) {
             "RAMET_OIDC_ISSUER",
             "RAMET_OIDC_AUDIENCE",
             "RAMET_OIDC_TENANT_CLAIM",
+            "RAMET_REGISTRIES",
             "RAMET_AUDIT_RETENTION_DAYS");
 
     Service temporal(Ports ports) {

@@ -41,8 +41,13 @@ public final class Steps<A> {
                                 RetryOptions.newBuilder().setMaximumAttempts(1).build())
                         .setDoNotIncludeArgumentsIntoMarker(true)
                         .build());
-        bounded = ordinary(activities, MAX_ATTEMPTS, Duration.ofSeconds(2));
-        unbounded = ordinary(activities, UNLIMITED_ATTEMPTS, Duration.ofSeconds(5));
+        bounded = ordinary(activities, MAX_ATTEMPTS, Duration.ofSeconds(2), STEP_TIMEOUT);
+        unbounded = ordinary(activities, UNLIMITED_ATTEMPTS, Duration.ofSeconds(5), STEP_TIMEOUT);
+    }
+
+    /** Activities that outlast any outage, and any command. A dead worker is noticed by its heartbeat. */
+    public static <A> A patient(Class<A> activities) {
+        return ordinary(activities, UNLIMITED_ATTEMPTS, Duration.ofSeconds(2), Duration.ofDays(365));
     }
 
     /**
@@ -106,11 +111,11 @@ public final class Steps<A> {
         return result.getFirst();
     }
 
-    private static <A> A ordinary(Class<A> activities, int maxAttempts, Duration maxInterval) {
+    private static <A> A ordinary(Class<A> activities, int maxAttempts, Duration maxInterval, Duration timeout) {
         return Workflow.newActivityStub(
                 activities,
                 ActivityOptions.newBuilder()
-                        .setStartToCloseTimeout(STEP_TIMEOUT)
+                        .setStartToCloseTimeout(timeout)
                         .setHeartbeatTimeout(HEARTBEAT_TIMEOUT)
                         .setRetryOptions(RetryOptions.newBuilder()
                                 .setInitialInterval(Duration.ofMillis(250))

@@ -85,13 +85,17 @@ public final class Limits {
     }
 
     public static Map<String, String> env(@Nullable Map<String, String> given) {
-        Map<String, String> env = pairs("env", given, MAX_VARIABLES, MAX_ENV_BYTES, MAX_ENV_BYTES);
+        return variables("env", given);
+    }
+
+    public static Map<String, String> variables(String field, @Nullable Map<String, String> given) {
+        Map<String, String> env = pairs(field, given, MAX_VARIABLES, MAX_ENV_BYTES, MAX_ENV_BYTES);
         int bytes = env.entrySet().stream()
                 .mapToInt(pair -> (pair.getKey() + pair.getValue()).getBytes(UTF_8).length)
                 .sum();
         if (bytes > MAX_ENV_BYTES) {
             throw ProblemException.invalid(
-                    "env", "must be at most %d bytes in all, not %d".formatted(MAX_ENV_BYTES, bytes));
+                    field, "must be at most %d bytes in all, not %d".formatted(MAX_ENV_BYTES, bytes));
         }
         return env;
     }

@@ -119,7 +119,7 @@ public final class NetworkLimits {
         return secretIds;
     }
 
-    private static String secretId(String field, SecretInput given) {
+    public static String secretId(String field, SecretInput given) {
         if (given.unknownFields().containsKey("value")) {
             throw ProblemException.invalid(
                     field + ".value",

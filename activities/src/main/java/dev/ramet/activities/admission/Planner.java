@@ -8,6 +8,7 @@ import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Plan;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Snapshot;
+import dev.ramet.activities.catalog.Templates;
 import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.proto.host.HostDescription;
@@ -15,6 +16,7 @@ import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.Template;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 /** Decides what new sandboxes will be, from the catalog and the host as they are now. It changes nothing. */
 public final class Planner {
     /** They find a run's or an evaluation's own sandboxes, which a fork or a restore of one is not. */
-    private static final Set<String> OWNER_LABELS = Set.of("ramet.run", "ramet.evaluation", "ramet.candidate");
+    private static final Set<String> OWNER_LABELS =
+            Set.of("ramet.run", "ramet.evaluation", "ramet.candidate", "ramet.build");
 
     private final Catalog catalog;
     private final Hosts hosts;
@@ -34,6 +37,22 @@ public final class Planner {
 
     public Plan create(String tenantId, Shape shape, SandboxOptions options) {
         catalog.sandboxes().requireFreeName(tenantId, options.name());
+        Optional<Snapshot> own = ownTemplate(tenantId, shape);
+        if (own.isPresent()) {
+            Sandbox.Spec saved = own.get().spec();
+            var origin = new Sandbox.Spec(
+                    null,
+                    shape.template(),
+                    null,
+                    null,
+                    saved.hostId(),
+                    saved.vmm(),
+                    saved.size(),
+                    saved.labels(),
+                    saved.timers(),
+                    saved.network());
+            return restore(own.get(), origin, 1, options, false);
+        }
         HostDescription host = place(shape);
         Sandbox.Spec spec = new Sandbox.Spec(
                 options.name(),
@@ -50,7 +69,20 @@ public final class Planner {
         return new Plan.Make(1, spec, options.env(), Operation.Details.NONE, options.network());
     }
 
-    /** The host on which this shape would start. Throws if it could not. */
+    public void check(String tenantId, Shape shape) {
+        if (ownTemplate(tenantId, shape).isEmpty()) {
+            var _ = place(shape);
+        }
+    }
+
+    private Optional<Snapshot> ownTemplate(String tenantId, Shape shape) {
+        Optional<Snapshot> own =
+                catalog.templates().find(tenantId, shape.template()).map(Templates.Entry::snapshot);
+        own.ifPresent(snapshot -> shape.requireFits(snapshot.spec().size()));
+        return own;
+    }
+
+    /** The host on which a built-in template of this shape would start. Throws if it could not. */
     public HostDescription place(Shape shape) {
         HostDescription host = hosts.place();
         List<String> names =
@@ -58,7 +90,8 @@ public final class Planner {
         if (!names.contains(shape.template())) {
             throw ProblemException.invalid(
                     "template",
-                    "%s is unknown; the templates are %s".formatted(ProblemException.quote(shape.template()), names));
+                    "%s is unknown; the templates are %s and those that you have made"
+                            .formatted(ProblemException.quote(shape.template()), names));
         }
         int minDiskMib = host.getTemplates(names.indexOf(shape.template())).getMinDiskMib();
         if (shape.size().getDiskMib() < minDiskMib) {
@@ -72,7 +105,10 @@ public final class Planner {
     }
 
     public Plan restore(Snapshot source, int count, SandboxOptions options, boolean diskOnly) {
-        Sandbox.Spec inherited = source.requireReady().spec();
+        return restore(source, source.requireReady().spec(), count, options, diskOnly);
+    }
+
+    private Plan restore(Snapshot source, Sandbox.Spec inherited, int count, SandboxOptions options, boolean diskOnly) {
         return checked(
                 source.tenantId(),
                 count,

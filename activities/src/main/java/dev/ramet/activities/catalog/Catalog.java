@@ -11,6 +11,8 @@ public final class Catalog implements AutoCloseable {
     private final Transitions transitions;
     private final Operations operations;
     private final Owners owners;
+    private final Templates templates;
+    private final StepCache stepCache;
     private final Vms vms;
     private final Meter meter;
     private final Quotas quotas;
@@ -29,6 +31,8 @@ public final class Catalog implements AutoCloseable {
         networks = new Networks(database, sandboxes, secrets);
         operations = new Operations(database, sandboxes, snapshots, transitions, networks, quotas, clock);
         owners = new Owners(database, sandboxes, snapshots, operations, clock);
+        templates = new Templates(database, snapshots);
+        stepCache = new StepCache(database, snapshots, owners, clock);
         vms = new Vms(database, sandboxes);
         meter.adoptRunning();
     }
@@ -60,6 +64,14 @@ public final class Catalog implements AutoCloseable {
 
     public Owners owners() {
         return owners;
+    }
+
+    public Templates templates() {
+        return templates;
+    }
+
+    public StepCache stepCache() {
+        return stepCache;
     }
 
     public Vms vms() {

@@ -142,6 +142,24 @@ public final class Snapshots {
         insert(identity, source.storedId(), "ready", source.spec(), "snapshots WHERE snapshot_id", sourceId);
     }
 
+    /**
+     * A new unlisted reference to the source's copy, for as long as the owner likes. Returns its id.
+     *
+     * @param withSettings whether it passes on the source's variables, labels, timers and network
+     */
+    String keep(String ownerId, Snapshot source, boolean withSettings) {
+        String snapshotId = Ids.derive("sn", Ids.newSecret());
+        share(new Identity(snapshotId, false, ownerId, null), source.snapshotId());
+        if (!withSettings) {
+            database.update("""
+                    UPDATE snapshots SET env = '{}', labels = '{}', idle_timeout_millis = NULL, max_lifetime_millis = NULL,
+                        auto_resume = NULL, egress_allow = NULL, secrets = NULL, api_access = FALSE
+                    WHERE snapshot_id = ?
+                    """, snapshotId);
+        }
+        return snapshotId;
+    }
+
     void markSaved(String snapshotId, long addedBytes) {
         database.update(
                 "UPDATE snapshots SET state = 'ready', added_bytes = ? WHERE snapshot_id = ? AND state = 'saving'",

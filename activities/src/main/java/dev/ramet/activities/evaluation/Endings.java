@@ -7,6 +7,7 @@ import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Ledger;
 import dev.ramet.activities.evaluation.records.Words;
 import dev.ramet.activities.owned.OwnedSandboxes;
+import dev.ramet.activities.worker.Flights;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.evaluation.BestOfN;
 import dev.ramet.workflows.evaluation.EvaluationActivities.Ending;

@@ -4,6 +4,7 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Ledger;
 import dev.ramet.activities.owned.OwnedSandboxes;
+import dev.ramet.activities.worker.Flights;
 import dev.ramet.activities.worker.WorkflowChain;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;

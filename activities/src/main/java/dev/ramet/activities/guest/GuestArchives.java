@@ -51,7 +51,7 @@ public final class GuestArchives {
                 "%d uploads under this idempotency key have failed. Use a new one.".formatted(MAX_TRIES_PER_KEY));
     }
 
-    private static void feed(FileTaskRun run, InputStream archive) throws IOException {
+    static void feed(FileTaskRun run, InputStream archive) throws IOException {
         GuestStream stream = run.stream();
         try {
             byte[] piece = archive.readNBytes(GuestStream.MAX_PIECE_BYTES);

@@ -42,6 +42,10 @@ public final class Guests {
         return new GuestArchives(link(sandbox, Sandbox::wakesOnCall));
     }
 
+    public GuestBuild buildOf(Sandbox sandbox) {
+        return new GuestBuild(link(sandbox, Sandbox::wakesOnCall), processesOf(sandbox));
+    }
+
     public GuestWatches watchesOf(Sandbox sandbox) {
         return new GuestWatches(link(sandbox, Sandbox::wakesOnCall), link(sandbox, _ -> false));
     }

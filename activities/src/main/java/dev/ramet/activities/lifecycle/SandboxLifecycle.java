@@ -144,6 +144,9 @@ public final class SandboxLifecycle implements SandboxActivities {
     }
 
     private Optional<String> prepareTemplate(Operation operation, boolean build) {
+        if (operation.details().snapshotId() != null) {
+            return Optional.of(operation.ownSnapshotId());
+        }
         Sandbox.Spec spec = firstOf(operation).spec();
         return hosts.byId(operation.hostId()).prepareTemplate(spec.template(), spec.size(), build);
     }

@@ -97,7 +97,7 @@ public final class Vault {
         }
     }
 
-    String valueOf(String tenantId, Network.Secret secret) {
+    public String valueOf(String tenantId, Network.Secret secret) {
         String secretId = secret.secretId();
         // Its sandbox has been given other secrets, or destroyed, since the caller read it.
         Secrets.Sealed sealed = secrets.find(tenantId, secretId)

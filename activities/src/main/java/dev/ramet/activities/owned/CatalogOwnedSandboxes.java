@@ -64,8 +64,8 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
     }
 
     @Override
-    public void checkTemplate(Template template) {
-        planner.place(shapeOf(template));
+    public void checkTemplate(String tenantId, Template template) {
+        planner.check(tenantId, shapeOf(template));
     }
 
     @Override

@@ -7,7 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sandboxes and snapshots that an evaluation or a run makes for itself, from inside its activities. They are
+ * The sandboxes and snapshots that an evaluation, a run or a build makes for itself, from inside its activities. They are
  * ordinary ones, which users can read, but no workflow of their own makes them.
  *
  * <p>A key names one thing of one owner. A call may be repeated under its key, at any time and after any crash, and has
@@ -45,7 +45,7 @@ public interface OwnedSandboxes {
     String resolveSource(String tenantId, String sandboxOrSnapshot);
 
     /** Refuses a template or a size that can never work. */
-    void checkTemplate(Template template);
+    void checkTemplate(String tenantId, Template template);
 
     /**
      * A durable snapshot of a sandbox as it is now, running or paused, or a second reference to a snapshot, which

@@ -188,7 +188,7 @@ public final class RunAdmission {
         if (setup.source() != null) {
             return setup.withSource(owned.resolveSource(proposal.ticket().tenantId(), setup.source()));
         }
-        owned.checkTemplate(setup.template());
+        owned.checkTemplate(proposal.ticket().tenantId(), setup.template());
         return setup;
     }
 

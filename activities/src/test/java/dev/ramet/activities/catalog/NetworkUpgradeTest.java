@@ -9,7 +9,6 @@ import dev.ramet.activities.admission.SnapshotProposals;
 import dev.ramet.activities.artifact.Artifacts;
 import dev.ramet.activities.artifact.InputFiles;
 import dev.ramet.activities.evaluation.EvaluationAdmission;
-import dev.ramet.activities.evaluation.records.Changes;
 import dev.ramet.activities.evaluation.records.Ledger;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.json.StrictJson;

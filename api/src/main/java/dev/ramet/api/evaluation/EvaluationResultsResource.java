@@ -1,8 +1,9 @@
 package dev.ramet.api.evaluation;
 
+import dev.ramet.api.rest.Queries;
 import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.evaluation.records.Candidates;
-import dev.ramet.activities.evaluation.records.Changes;
+import dev.ramet.activities.catalog.Changes;
 import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Events;
 import dev.ramet.activities.evaluation.records.Ledger;

@@ -11,7 +11,7 @@ import dev.ramet.activities.evaluation.Orphans;
 import dev.ramet.activities.evaluation.Room;
 import dev.ramet.activities.evaluation.Winners;
 import dev.ramet.activities.evaluation.records.CandidateLedger;
-import dev.ramet.activities.evaluation.records.Changes;
+import dev.ramet.activities.catalog.Changes;
 import dev.ramet.activities.evaluation.records.Ledger;
 import dev.ramet.activities.evaluation.trial.Workspaces;
 import dev.ramet.activities.guest.Guests;
@@ -32,11 +32,6 @@ import org.springframework.context.annotation.Configuration;
 /** Builds best-of-N's parts, and joins them to the worker, the routes and the upkeep. */
 @Configuration(proxyBeanMethods = false)
 class EvaluationWiring {
-    @Bean
-    Changes evaluationChanges() {
-        return new Changes();
-    }
-
     @Bean
     Ledger evaluationLedger(Catalog catalog, Changes changes, Artifacts artifacts) {
         return new Ledger(catalog.database(), changes, artifacts, InstantSource.system());

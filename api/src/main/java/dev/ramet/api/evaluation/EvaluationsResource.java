@@ -1,10 +1,11 @@
 package dev.ramet.api.evaluation;
 
+import dev.ramet.api.rest.Queries;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Position;
 import dev.ramet.activities.evaluation.Endings;
 import dev.ramet.activities.evaluation.EvaluationAdmission;
-import dev.ramet.activities.evaluation.records.Changes;
+import dev.ramet.activities.catalog.Changes;
 import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Ledger;
 import dev.ramet.activities.evaluation.records.Words;

@@ -37,6 +37,7 @@ public record ProblemDocument(
             case UNAUTHORIZED -> 401;
             case NOT_FOUND, SANDBOX_NOT_FOUND, SNAPSHOT_NOT_FOUND, FILE_NOT_FOUND -> 404;
             case CONFLICT, SANDBOX_PAUSED, SANDBOX_FAILED, SNAPSHOT_UNUSABLE -> 409;
+            case BUILD_FAILED -> 422;
             case QUOTA_EXCEEDED, RATE_LIMITED -> 429;
             case INTERNAL -> 500;
             case CAPACITY_EXCEEDED, UNAVAILABLE -> 503;

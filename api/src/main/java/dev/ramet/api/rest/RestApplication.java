@@ -22,7 +22,6 @@ final class RestApplication extends ResourceConfig {
             SandboxStateResource.class,
             SnapshotsResource.class,
             OperationsResource.class,
-            TemplatesResource.class,
             ProcessesResource.class,
             ProcessControlResource.class,
             TerminalResource.class,

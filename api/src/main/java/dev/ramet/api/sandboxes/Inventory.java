@@ -21,7 +21,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Reads sandboxes and templates. */
+/** Reads sandboxes. */
 @Component
 public final class Inventory {
     private final Catalog catalog;
@@ -102,11 +102,6 @@ public final class Inventory {
                 default -> throw refusal;
             };
         }
-    }
-
-    public List<Template> templates(Caller caller) {
-        caller.requireApiKey();
-        return hosts.place().getTemplatesList();
     }
 
     static @Nullable String checkedSandboxId(String field, @Nullable String given) {

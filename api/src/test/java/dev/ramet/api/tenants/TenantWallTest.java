@@ -168,6 +168,7 @@ class TenantWallTest {
         for (Client client : List.of(stranger.client(), reissued())) {
             awaitEnds(client, "/v1/runs", "run_id");
             awaitEnds(client, "/v1/evaluations", "evaluation_id");
+            awaitEnds(client, "/v1/template-builds", "build_id");
         }
     }
 
@@ -215,6 +216,9 @@ class TenantWallTest {
                         .sql("SELECT operation_id FROM sandboxes WHERE sandbox_id = ?", sandbox)
                         .query(String.class)
                         .single());
+        ids.put("$build", make(client, "/v1/template-builds", "{\"name\": \"a\", \"image\": \"scratch\"}", "build_id"));
+        ids.put("$template", tenant.id() + "-template");
+        stack.catalog().templates().put(ids.get("$template"), stack.catalog().snapshots().resolve(tenant.id(), ids.get("$snapshot")), null);
         ids.put("%sandbox", sandbox);
         ids.put("%snapshot", ids.get("$snapshot"));
         ids.put("%run", ids.get("$run"));

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
 import dev.ramet.hostd.gateway.Gateways;
-import dev.ramet.hostd.gateway.policy.ClosedRanges;
 import dev.ramet.hostd.network.rules.GuardRules;
 import dev.ramet.hostd.network.rules.Layout;
 import dev.ramet.hostd.network.rules.NetworkPolicy;
@@ -13,6 +12,7 @@ import dev.ramet.hostd.network.slot.Hub;
 import dev.ramet.hostd.network.slot.Slot;
 import dev.ramet.hostd.network.slot.SlotPool;
 import dev.ramet.hostd.network.slot.Slots;
+import dev.ramet.proto.egress.ClosedRanges;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;

@@ -2,12 +2,12 @@ package dev.ramet.hostd.gateway;
 
 import com.google.common.io.Closer;
 import dev.ramet.hostd.gateway.dns.NameServers;
-import dev.ramet.hostd.gateway.policy.ClosedRanges;
 import dev.ramet.hostd.gateway.policy.Denials;
 import dev.ramet.hostd.gateway.policy.Firewall;
 import dev.ramet.hostd.gateway.policy.Opening;
 import dev.ramet.hostd.gateway.transport.Limits;
 import dev.ramet.proto.egress.Authorities;
+import dev.ramet.proto.egress.ClosedRanges;
 import dev.ramet.proto.egress.EgressRule;
 import dev.ramet.proto.host.CertificateAuthority;
 import dev.ramet.proto.host.InjectedSecret;

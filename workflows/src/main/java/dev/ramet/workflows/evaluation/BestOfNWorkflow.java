@@ -6,31 +6,17 @@ import dev.ramet.workflows.evaluation.EvaluationActivities.Admitted;
 import dev.ramet.workflows.evaluation.EvaluationActivities.Ended;
 import dev.ramet.workflows.evaluation.EvaluationActivities.Ending;
 import dev.ramet.workflows.evaluation.EvaluationActivities.EvaluationRef;
-import io.temporal.activity.ActivityOptions;
-import io.temporal.common.RetryOptions;
 import io.temporal.failure.TemporalFailure;
 import io.temporal.worker.Worker;
 import io.temporal.workflow.CancellationScope;
 import io.temporal.workflow.Workflow;
-import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Admit, capture the source, try each candidate in a fork, keep the best, clean up. */
 public final class BestOfNWorkflow implements BestOfN {
     private final Steps<EvaluationActivities> steps = new Steps<>(EvaluationActivities.class);
-
-    /** These outlast any outage, and any command. A dead worker is noticed by its heartbeat. */
-    private final EvaluationActivities patiently = Workflow.newActivityStub(
-            EvaluationActivities.class,
-            ActivityOptions.newBuilder()
-                    .setStartToCloseTimeout(Duration.ofDays(365))
-                    .setHeartbeatTimeout(Duration.ofSeconds(6))
-                    .setRetryOptions(RetryOptions.newBuilder()
-                            .setInitialInterval(Duration.ofMillis(250))
-                            .setMaximumInterval(Duration.ofSeconds(2))
-                            .build())
-                    .build());
+    private final EvaluationActivities patiently = Steps.patient(EvaluationActivities.class);
 
     public static void register(Worker worker) {
         worker.registerWorkflowImplementationTypes(BestOfNWorkflow.class);

@@ -8,6 +8,8 @@ import java.util.Optional;
 
 /** Admit, prepare the template, reserve room, restore, commit. */
 public final class CreateSandboxWorkflow implements CreateSandbox {
+    private static final String SNAPSHOT_PREFIX = "sn";
+
     private final Steps<SandboxActivities> steps = new Steps<>(SandboxActivities.class);
 
     @Override
@@ -16,9 +18,13 @@ public final class CreateSandboxWorkflow implements CreateSandbox {
         OperationRef operation = admitted.operation();
         Provisioning sandbox = new Provisioning(steps, admitted);
         Outcome outcome = sandbox.allOrNothing(() -> {
-            String captureId = prepareTemplate(operation);
-            sandbox.reserve();
-            sandbox.restoreCapture(captureId);
+            String sourceId = prepareTemplate(operation);
+            Reservation reservation = sandbox.reserve();
+            if (sourceId.startsWith(SNAPSHOT_PREFIX)) {
+                sandbox.restoreSnapshot(sourceId, reservation);
+            } else {
+                sandbox.restoreCapture(sourceId);
+            }
         });
         return new Result(
                 operation.operationId(), Provisioning.sandboxIdsOrThrow(outcome).getFirst());

@@ -21,7 +21,7 @@ public interface SandboxActivities {
     /** Also writes the tombstone, so that the sandbox is gone for users even while its host is down. */
     Admitted admitDestroy(DestroySandbox.Request request);
 
-    /** The template's capture at the requested size, or null if it has yet to be built. */
+    /** The template's capture at the requested size, or null if it has yet to be built. A tenant's own is a snapshot. */
     @Nullable
     String findTemplate(OperationRef operation);
 

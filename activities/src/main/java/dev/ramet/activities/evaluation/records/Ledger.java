@@ -3,6 +3,7 @@ package dev.ramet.activities.evaluation.records;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.artifact.Artifacts;
 import dev.ramet.activities.artifact.Blob;
+import dev.ramet.activities.catalog.Changes;
 import dev.ramet.activities.catalog.Database;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;

@@ -1,11 +1,11 @@
 package dev.ramet.hostd.gateway.dns;
 
-import dev.ramet.hostd.gateway.policy.ClosedRanges;
 import dev.ramet.hostd.gateway.policy.Denials;
 import dev.ramet.hostd.gateway.policy.Denials.Reason;
 import dev.ramet.hostd.gateway.policy.Permissions;
 import dev.ramet.hostd.gateway.transport.Allowance;
 import dev.ramet.hostd.gateway.transport.Background;
+import dev.ramet.proto.egress.ClosedRanges;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -3,7 +3,7 @@ package dev.ramet.hostd.network.rules;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
-import dev.ramet.hostd.gateway.policy.ClosedRanges;
+import dev.ramet.proto.egress.ClosedRanges;
 import dev.ramet.proto.egress.EgressRule;
 import dev.ramet.proto.egress.Ports;
 import inet.ipaddr.IPAddressNetwork.IPAddressGenerator;

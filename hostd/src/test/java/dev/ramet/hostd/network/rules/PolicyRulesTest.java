@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ramet.hostd.failure.HostException;
-import dev.ramet.hostd.gateway.policy.ClosedRanges;
+import dev.ramet.proto.egress.ClosedRanges;
 import dev.ramet.proto.host.ApiAccess;
 import dev.ramet.proto.host.InjectedSecret;
 import dev.ramet.proto.host.NetworkSettings;

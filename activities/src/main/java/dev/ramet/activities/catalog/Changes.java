@@ -1,4 +1,4 @@
-package dev.ramet.activities.evaluation.records;
+package dev.ramet.activities.catalog;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.workflows.ProblemCode;
@@ -10,16 +10,16 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** Lets a request wait for an evaluation to change. This process's changes wake it, and another's are polled for. */
+/** Lets a request wait for an evaluation or a build to change. This process's changes wake it, and another's are polled for. */
 public final class Changes {
     private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
 
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
     /** Reads until what it has read will do, or the time is up. Returns the last reading either way. */
-    public <T> T await(String evaluationId, Duration patience, Supplier<T> read, Predicate<T> willDo) {
+    public <T> T await(String subjectId, Duration patience, Supplier<T> read, Predicate<T> willDo) {
         long deadlineNanos = System.nanoTime() + patience.toNanos();
-        Watch watch = new Watch(evaluationId, new Semaphore(0));
+        Watch watch = new Watch(subjectId, new Semaphore(0));
         watches.add(watch);
         try {
             while (true) {
@@ -40,11 +40,11 @@ public final class Changes {
         }
     }
 
-    void announce(String evaluationId) {
+    public void announce(String subjectId) {
         watches.stream()
-                .filter(watch -> watch.evaluationId().equals(evaluationId))
+                .filter(watch -> watch.subjectId().equals(subjectId))
                 .forEach(watch -> watch.changed().release());
     }
 
-    private record Watch(String evaluationId, Semaphore changed) {}
+    private record Watch(String subjectId, Semaphore changed) {}
 }

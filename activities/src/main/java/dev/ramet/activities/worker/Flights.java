@@ -1,4 +1,4 @@
-package dev.ramet.activities.evaluation;
+package dev.ramet.activities.worker;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.workflows.ProblemCode;
@@ -16,16 +16,16 @@ import java.util.function.Supplier;
  * Work under way in this process, once for each key and on a thread of its own. It goes on while Temporal is down, and
  * an activity that is retried, or taken up by the workflow's next run, joins it and does not start it again.
  */
-final class Flights<T> implements AutoCloseable {
+public final class Flights<T> implements AutoCloseable {
     private final int limit;
     private final Map<String, Future<T>> underway = new HashMap<>();
     private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
 
-    Flights(int limit) {
+    public Flights(int limit) {
         this.limit = limit;
     }
 
-    synchronized Future<T> startOrJoin(String key, Supplier<T> work) {
+    public synchronized Future<T> startOrJoin(String key, Supplier<T> work) {
         if (threads.isShutdown() || (underway.size() >= limit && !underway.containsKey(key))) {
             throw new ProblemException(
                     ProblemCode.UNAVAILABLE, "The server is stopping, or has %d of these under way.".formatted(limit));
@@ -42,7 +42,7 @@ final class Flights<T> implements AutoCloseable {
     }
 
     /** Waits for the result. {@code stillWanted} is called every so often, and throws to stop waiting. */
-    static <T> T await(Future<T> flight, Runnable stillWanted) {
+    public static <T> T await(Future<T> flight, Runnable stillWanted) {
         while (true) {
             try {
                 return flight.get(2, TimeUnit.SECONDS);

@@ -1,4 +1,4 @@
-"""Reads the text files that users write: variables and patches."""
+"""Reads the text files that users write: Dockerfiles, variables and patches."""
 
 import io
 import json

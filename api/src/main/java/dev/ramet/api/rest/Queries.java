@@ -1,4 +1,4 @@
-package dev.ramet.api.evaluation;
+package dev.ramet.api.rest;
 
 import static dev.ramet.api.http.Authentication.callerOf;
 
@@ -8,18 +8,18 @@ import jakarta.ws.rs.container.ContainerRequestContext;
 import java.time.Duration;
 
 /** What the routes' query parameters share. */
-final class Queries {
+public final class Queries {
     private static final Duration MAX_WAIT = Duration.ofMinutes(5);
 
     private Queries() {}
 
-    static String tenantOf(ContainerRequestContext request) {
+    public static String tenantOf(ContainerRequestContext request) {
         Caller caller = callerOf(request);
         caller.requireApiKey();
         return caller.tenantId();
     }
 
-    static Duration patience(double waitSeconds) {
+    public static Duration patience(double waitSeconds) {
         return Limits.seconds("wait", waitSeconds, MAX_WAIT);
     }
 }

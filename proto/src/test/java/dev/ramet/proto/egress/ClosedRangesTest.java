@@ -1,4 +1,4 @@
-package dev.ramet.hostd.gateway.policy;
+package dev.ramet.proto.egress;
 
 import static java.net.InetAddress.ofLiteral;
 import static org.assertj.core.api.Assertions.assertThat;

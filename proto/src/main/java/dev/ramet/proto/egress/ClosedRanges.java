@@ -1,8 +1,7 @@
-package dev.ramet.hostd.gateway.policy;
+package dev.ramet.proto.egress;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
-import dev.ramet.proto.egress.EgressRule;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -80,7 +79,7 @@ public final class ClosedRanges {
             }
         }
         Supplier<Set<InetAddress>> own =
-                Suppliers.memoizeWithExpiration(ClosedRanges::hostAddresses, HOST_ADDRESSES_LIFE);
+                Suppliers.memoizeWithExpiration(ClosedRanges::hostAddresses, HOST_ADDRESSES_LIFE)::get;
         return new ClosedRanges(
                 opened,
                 rules(Stream.of(sealed)),
