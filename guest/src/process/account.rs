@@ -102,7 +102,9 @@ mod tests {
 
     #[test]
     fn refuses_what_names_nobody() {
-        for user in ["bob", "ann:", "ann:sud", "ann:bad", "broken", "-1", "4294967295", "4294967296"] {
+        for user in
+            ["bob", "ann:", "ann:sud", "ann:bad", "broken", "-1", "4294967295", "4294967296"]
+        {
             assert_eq!(find(user, PASSWD, GROUP), None, "{user}");
         }
     }

@@ -94,7 +94,12 @@ impl Processes {
         poller.watch(&child_signals, Source::Children, EpollFlags::EPOLLIN)?;
         let null_device = Arc::new(File::open("/dev/null")?);
         Ok(Self {
-            defaults: Defaults { workspace, profile: Arc::default(), environment: Arc::default(), null_device },
+            defaults: Defaults {
+                workspace,
+                profile: Arc::default(),
+                environment: Arc::default(),
+                null_device,
+            },
             cgroups,
             child_signals,
             inputs: Inputs::new(Rc::clone(&poller)),

@@ -7,7 +7,13 @@ use crate::protocol::*;
 fn spawn(client: &mut Client, script: &str, terminal: Option<TerminalSize>) -> String {
     let process = shell(script);
     let id = process.process_id.clone();
-    client.done(Kind::SpawnProcess(SpawnProcess { process: Some(process), terminal, is_service: false })).unwrap();
+    client
+        .done(Kind::SpawnProcess(SpawnProcess {
+            process: Some(process),
+            terminal,
+            is_service: false,
+        }))
+        .unwrap();
     id
 }
 

@@ -27,7 +27,10 @@ pub fn perform(path: &Path, step: BuildStep, stream: File) -> Outcome<()> {
     if !command_line.contains("ramet.link=") || Pid::parent().as_raw() != 1 {
         return Err(Failure::new(Code::Unsupported, "only a guest can build a template"));
     }
-    match step.kind.ok_or_else(|| Failure::new(Code::Unsupported, "the agent predates this step"))? {
+    match step
+        .kind
+        .ok_or_else(|| Failure::new(Code::Unsupported, "the agent predates this step"))?
+    {
         Kind::Clear(_) => {
             remove(Path::new("/")).map_err(|error| Failure::from_os("empty the root", error))?;
         }

@@ -1,8 +1,8 @@
 package dev.ramet.api;
 
-import dev.ramet.activities.catalog.Changes;
 import dev.ramet.activities.artifact.Artifacts;
 import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.catalog.Changes;
 import dev.ramet.activities.catalog.Tenants;
 import dev.ramet.activities.guest.Guests;
 import dev.ramet.activities.guest.OutputBudget;

@@ -15,10 +15,12 @@ import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+
 /** What a stage can start from: nothing, a template, or an image. */
 final class Bases {
     private static final String TEMPLATE_PREFIX = "ramet:";
-    private static final Layer IMAGE_LAYER = Layer.newBuilder().setIsOfImage(true).build();
+    private static final Layer IMAGE_LAYER =
+            Layer.newBuilder().setIsOfImage(true).build();
 
     private final Build build;
     private final BuildTools tools;
@@ -67,7 +69,10 @@ final class Bases {
 
     private Snapshot empty() throws IOException {
         transcript.say("Preparing an empty disk");
-        return workshop.step(workshop.builtIn("base"), List.of("empty"), sandbox -> tools.guests().buildOf(sandbox).emptyRoot());
+        return workshop.step(
+                workshop.builtIn("base"),
+                List.of("empty"),
+                sandbox -> tools.guests().buildOf(sandbox).emptyRoot());
     }
 
     private StageState unpacked(Image image) throws IOException {
@@ -75,7 +80,8 @@ final class Bases {
         transcript.say("Unpacking the image");
         Snapshot filled = workshop.step(empty, List.of("image", image.identity()), sandbox -> {
             for (int index = 0; index < image.layers().size(); index++) {
-                transcript.say("Layer %d of %d".formatted(index + 1, image.layers().size()));
+                transcript.say(
+                        "Layer %d of %d".formatted(index + 1, image.layers().size()));
                 try (InputStream layer = Piped.from(image.layers().get(index))) {
                     tools.guests().buildOf(sandbox).layOver("/", IMAGE_LAYER, layer);
                 }
@@ -89,7 +95,11 @@ final class Bases {
         if (secretId == null) {
             return null;
         }
-        List<String> hosts = tools.catalog().secrets().find(build.tenantId(), secretId).map(secret -> secret.hosts()).orElse(List.of());
+        List<String> hosts = tools.catalog()
+                .secrets()
+                .find(build.tenantId(), secretId)
+                .map(secret -> secret.hosts())
+                .orElse(List.of());
         return tools.vault().valueOf(build.tenantId(), new Network.Secret(secretId, hosts));
     }
 }

@@ -110,7 +110,7 @@ public final class TemplateAdmission {
         }
         catalog.templates().requireRoom(tenantId, definition.name());
         refer(build, "context_artifact_id", definition.contextArtifactId());
-refer(build, "image_artifact_id", definition.imageArtifactId());
+        refer(build, "image_artifact_id", definition.imageArtifactId());
         var _ = catalog.secrets().hold(tenantId, build.buildId(), definition.network());
         catalog.secrets()
                 .hold(tenantId, build.buildId(), new NetworkChange(null, definition.registrySecretIds(), null))

@@ -1,12 +1,12 @@
 package dev.ramet.api.evaluation;
 
-import dev.ramet.api.rest.Queries;
 import dev.ramet.activities.admission.Limits;
-import dev.ramet.activities.evaluation.records.Candidates;
 import dev.ramet.activities.catalog.Changes;
+import dev.ramet.activities.evaluation.records.Candidates;
 import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Events;
 import dev.ramet.activities.evaluation.records.Ledger;
+import dev.ramet.api.rest.Queries;
 import dev.ramet.api.sandboxes.Cursors;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.responses.ApiResponse;

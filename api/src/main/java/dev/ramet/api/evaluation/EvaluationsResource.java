@@ -1,16 +1,16 @@
 package dev.ramet.api.evaluation;
 
-import dev.ramet.api.rest.Queries;
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.catalog.Changes;
 import dev.ramet.activities.catalog.Position;
 import dev.ramet.activities.evaluation.Endings;
 import dev.ramet.activities.evaluation.EvaluationAdmission;
-import dev.ramet.activities.catalog.Changes;
 import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Ledger;
 import dev.ramet.activities.evaluation.records.Words;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.api.rest.IdempotencyKeys;
+import dev.ramet.api.rest.Queries;
 import dev.ramet.api.sandboxes.Cursors;
 import dev.ramet.api.sandboxes.NetworkInputs;
 import dev.ramet.workflows.evaluation.BestOfN;

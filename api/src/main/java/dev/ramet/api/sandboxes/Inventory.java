@@ -13,7 +13,6 @@ import dev.ramet.api.access.Caller;
 import dev.ramet.proto.host.Denial;
 import dev.ramet.proto.host.InspectResponse;
 import dev.ramet.proto.host.SandboxStatus;
-import dev.ramet.proto.host.Template;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;

@@ -5,11 +5,15 @@ import dev.ramet.api.http.ProblemDocument;
 import io.swagger.v3.oas.annotations.media.Schema;
 import jakarta.servlet.http.HttpServletRequest;
 import org.jspecify.annotations.Nullable;
+
 @Schema(name = "TemplateBuild")
 record BuildDocument(
         String buildId,
         String name,
-        @Schema(description = "running, succeeded, failed or cancelled") String state,
+
+        @Schema(description = "running, succeeded, failed or cancelled")
+        String state,
+
         @Nullable ProblemDocument error,
         @Schema(format = "date-time") String createdAt,
         @Schema(format = "date-time") @Nullable String finishedAt) {

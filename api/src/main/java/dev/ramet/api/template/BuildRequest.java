@@ -1,5 +1,7 @@
 package dev.ramet.api.template;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.network.Vault;
@@ -14,17 +16,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNullElse;
+
 /** The body that starts a build. */
 record BuildRequest(
         @Nullable String name,
         @Schema(description = "Its text") @Nullable String dockerfile,
         @Schema(description = "A tar archive") @Nullable String contextArtifactId,
         @Nullable String image,
-        @Schema(description = "From docker save, or an OCI layout") @Nullable String imageArtifactId,
+
+        @Schema(description = "From docker save, or an OCI layout") @Nullable
+        String imageArtifactId,
+
         @Nullable Map<String, String> buildArgs,
         @Nullable String target,
-        @Schema(description = "By HOST or HOST:PORT") @Nullable Map<String, RegistryCredential> registryAuth,
+
+        @Schema(description = "By HOST or HOST:PORT") @Nullable
+        Map<String, RegistryCredential> registryAuth,
+
         @Schema(description = COMMAND) @Nullable Object start,
         @Schema(description = COMMAND) @Nullable Object ready,
         @Nullable Double readyTimeout,
@@ -40,7 +48,10 @@ record BuildRequest(
     private static final int MAX_CREDENTIAL_BYTES = 16 * 1024;
 
     @Schema(description = "Either username and password, or the secret_id of USER:PASSWORD")
-    record RegistryCredential(@Nullable String username, @Nullable String password, @Nullable String secretId) {
+    record RegistryCredential(
+            @Nullable String username,
+            @Nullable String password,
+            @Nullable String secretId) {
         @Override
         public String toString() {
             return "a registry's credential";
@@ -59,7 +70,8 @@ record BuildRequest(
             String registry = TemplateAdmission.registry(given);
             String field = "registry_auth." + registry;
             if (credential.secretId() == null) {
-                String value = Limits.requiredText(field + ".username", credential.username(), MAX_CREDENTIAL_BYTES) + ":" + Limits.requiredText(field + ".password", credential.password(), MAX_CREDENTIAL_BYTES);
+                String value = Limits.requiredText(field + ".username", credential.username(), MAX_CREDENTIAL_BYTES)
+                        + ":" + Limits.requiredText(field + ".password", credential.password(), MAX_CREDENTIAL_BYTES);
                 passwords.put(given, new Vault.Plain(value, List.of(ImageName.hostOf(registry))));
             } else if (credential.username() != null || credential.password() != null) {
                 throw ProblemException.invalid(field, "must have either username and password, or secret_id");
@@ -70,8 +82,33 @@ record BuildRequest(
 
     BuildTemplate.Request toInput(String tenantId, String key, NetworkInput network, Map<String, String> passwordIds) {
         Map<String, SecretInput> auth = new TreeMap<>();
-        credentials().forEach((registry, credential) -> auth.put(registry, new SecretInput(passwordIds.getOrDefault(registry, credential.secretId()), Map.of())));
-        return new BuildTemplate.Request(tenantId, key, null, name, dockerfile, contextArtifactId, image, imageArtifactId, buildArgs, target, auth, start, ready, readyTimeout, vcpus, memoryMib, diskMib, noCache, timeout, network.egress(), network.secrets(), Map.of());
+        credentials()
+                .forEach((registry, credential) -> auth.put(
+                        registry,
+                        new SecretInput(passwordIds.getOrDefault(registry, credential.secretId()), Map.of())));
+        return new BuildTemplate.Request(
+                tenantId,
+                key,
+                null,
+                name,
+                dockerfile,
+                contextArtifactId,
+                image,
+                imageArtifactId,
+                buildArgs,
+                target,
+                auth,
+                start,
+                ready,
+                readyTimeout,
+                vcpus,
+                memoryMib,
+                diskMib,
+                noCache,
+                timeout,
+                network.egress(),
+                network.secrets(),
+                Map.of());
     }
 
     private Map<String, RegistryCredential> credentials() {

@@ -25,6 +25,7 @@ import java.util.Set;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+
 /** Builds the parts that build templates, and joins them to the worker, the routes and the upkeep. */
 @Configuration(proxyBeanMethods = false)
 class TemplateWiring {
@@ -54,12 +55,20 @@ class TemplateWiring {
     }
 
     @Bean
-    BuildTools buildTools(Catalog catalog, Hosts hosts, OwnedSandboxes owned, Guests guests, Artifacts artifacts, Vault vault, RegistryHttp registries) {
+    BuildTools buildTools(
+            Catalog catalog,
+            Hosts hosts,
+            OwnedSandboxes owned,
+            Guests guests,
+            Artifacts artifacts,
+            Vault vault,
+            RegistryHttp registries) {
         return new BuildTools(catalog, hosts, owned, guests, artifacts, vault, registries);
     }
 
     @Bean
-    TemplateSteps templateSteps(TemplateAdmission admission, Builds builds, BuildLogs logs, BuildEndings endings, BuildTools tools) {
+    TemplateSteps templateSteps(
+            TemplateAdmission admission, Builds builds, BuildLogs logs, BuildEndings endings, BuildTools tools) {
         return new TemplateSteps(admission, builds, logs, endings, tools);
     }
 
@@ -83,7 +92,10 @@ class TemplateWiring {
 
     @Bean
     UpkeepJob abandonedBuilds(BuildEndings endings, TemporalWorker temporal) {
-        return new UpkeepJob("Ending abandoned builds", Duration.ofSeconds(3), () -> endings.endAbandoned(workflow -> workflow.isRunning(temporal)));
+        return new UpkeepJob(
+                "Ending abandoned builds",
+                Duration.ofSeconds(3),
+                () -> endings.endAbandoned(workflow -> workflow.isRunning(temporal)));
     }
 
     @Bean

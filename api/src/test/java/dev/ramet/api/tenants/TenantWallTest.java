@@ -218,7 +218,12 @@ class TenantWallTest {
                         .single());
         ids.put("$build", make(client, "/v1/template-builds", "{\"name\": \"a\", \"image\": \"scratch\"}", "build_id"));
         ids.put("$template", tenant.id() + "-template");
-        stack.catalog().templates().put(ids.get("$template"), stack.catalog().snapshots().resolve(tenant.id(), ids.get("$snapshot")), null);
+        stack.catalog()
+                .templates()
+                .put(
+                        ids.get("$template"),
+                        stack.catalog().snapshots().resolve(tenant.id(), ids.get("$snapshot")),
+                        null);
         ids.put("%sandbox", sandbox);
         ids.put("%snapshot", ids.get("$snapshot"));
         ids.put("%run", ids.get("$run"));

@@ -1,5 +1,8 @@
 package dev.ramet.activities.template.archive;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,12 +13,12 @@ import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 class BuildContextTest {
     @Test
     void matchesPatternsAndKeepsSymlinksInside() throws IOException {
-        BuildContext context = contextOf("a.txt", "b.txt", "b.md", "src/[id].js", "src/é/x", "up -> ../../src", "loop -> loop");
+        BuildContext context =
+                contextOf("a.txt", "b.txt", "b.md", "src/[id].js", "src/é/x", "up -> ../../src", "loop -> loop");
 
         assertThat(context.match("*.txt")).containsExactly("/a.txt", "/b.txt");
         assertThat(context.match("[^a].??")).containsExactly("/b.md");
@@ -39,7 +42,8 @@ class BuildContextTest {
 
     @Test
     void refusesAHugeHeader() {
-        assertThatThrownBy(() -> contextOf("n".repeat(1_000_000))).hasMessageContaining("header is larger than 256 KiB");
+        assertThatThrownBy(() -> contextOf("n".repeat(1_000_000)))
+                .hasMessageContaining("header is larger than 256 KiB");
     }
 
     @Test
@@ -57,7 +61,8 @@ class BuildContextTest {
         try (TarArchiveOutputStream archive = Tars.writer(new GZIPOutputStream(bytes))) {
             for (String each : entries) {
                 String[] parts = each.split(" -> ", 2);
-                TarArchiveEntry entry = new TarArchiveEntry(parts[0], parts.length > 1 ? TarConstants.LF_SYMLINK : TarConstants.LF_NORMAL);
+                TarArchiveEntry entry = new TarArchiveEntry(
+                        parts[0], parts.length > 1 ? TarConstants.LF_SYMLINK : TarConstants.LF_NORMAL);
                 entry.setLinkName(parts.length > 1 ? parts[1] : "");
                 archive.putArchiveEntry(entry);
                 archive.closeArchiveEntry();

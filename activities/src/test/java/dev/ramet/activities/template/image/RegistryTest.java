@@ -1,11 +1,16 @@
 package dev.ramet.activities.template.image;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpHandler;
+import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
@@ -16,21 +21,20 @@ import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.net.InetAddress;
+
 /** The flow of the large registries: a token from one server, and blobs from another. */
 class RegistryTest {
     private static final String LAYER = "a layer";
     private static final String CONFIG = "{\"config\": {\"Env\": [\"A=b=c\"], \"User\": \"app\"}}";
-    private static final String MANIFEST = "{\"config\": {\"digest\": \"%s\"}, \"layers\": [{\"digest\": \"%s\"}]}".formatted(digest(CONFIG), digest(LAYER));
+    private static final String MANIFEST = "{\"config\": {\"digest\": \"%s\"}, \"layers\": [{\"digest\": \"%s\"}]}"
+            .formatted(digest(CONFIG), digest(LAYER));
     private static final String INDEX = """
             {"manifests": [{"digest": "none", "platform": {"os": "linux", "architecture": "arm64"}},
                 {"digest": "%s", "platform": {"os": "linux", "architecture": "amd64"}}]}
             """.formatted(digest(MANIFEST));
 
-    private final Map<String, String> content = new ConcurrentHashMap<>(Map.of("1", INDEX, digest(MANIFEST), MANIFEST, digest(CONFIG), CONFIG, digest(LAYER), LAYER));
+    private final Map<String, String> content = new ConcurrentHashMap<>(
+            Map.of("1", INDEX, digest(MANIFEST), MANIFEST, digest(CONFIG), CONFIG, digest(LAYER), LAYER));
     private final List<String> seenByStorage = new CopyOnWriteArrayList<>();
     private final HttpServer storage = serve(this::store);
     private final HttpServer registry = serve(this::answer);
@@ -52,7 +56,8 @@ class RegistryTest {
             assertThat(image.env()).isEqualTo(Map.of("A", "b=c"));
             assertThat(layer.toString(UTF_8).trim()).isEqualTo(LAYER);
             assertThat(seenByStorage).containsExactly("null", "null");
-            assertThatThrownBy(() -> Registry.read(http, name, "me:wrong")).hasMessageContaining("refuses the credential");
+            assertThatThrownBy(() -> Registry.read(http, name, "me:wrong"))
+                    .hasMessageContaining("refuses the credential");
         }
     }
 
@@ -62,34 +67,45 @@ class RegistryTest {
         try (RegistryHttp http = trusting(registry, storage)) {
             Image image = Registry.read(http, name, "me:secret");
 
-            assertThatThrownBy(() -> image.layers().getFirst().writeTo(OutputStream.nullOutputStream())).hasMessageContaining("does not have that digest");
+            assertThatThrownBy(() -> image.layers().getFirst().writeTo(OutputStream.nullOutputStream()))
+                    .hasMessageContaining("does not have that digest");
         }
     }
 
     @Test
     void goesNowhereThatTheOperatorHasNotListed() {
-        try (RegistryHttp partly = trusting(registry); RegistryHttp none = trusting()) {
+        try (RegistryHttp partly = trusting(registry);
+                RegistryHttp none = trusting()) {
             assertThatThrownBy(() -> Registry.read(partly, name, "me:secret")).hasMessageContaining("not HTTPS");
-            assertThatThrownBy(() -> Registry.read(none, ImageName.parse(address(storage) + "/app"), null)).hasMessageContaining("no public address");
+            assertThatThrownBy(() -> Registry.read(none, ImageName.parse(address(storage) + "/app"), null))
+                    .hasMessageContaining("no public address");
             assertThat(seenByStorage).isEmpty();
         }
     }
 
     @Test
     void namesHaveDockersDefaults() {
-        assertThat(Stream.of("python", "index.docker.io/team/app:1", "localhost/a/b:1@" + digest("")).map(text -> ImageName.parse(text).toString()))
-                .containsExactly("docker.io/library/python:latest", "docker.io/team/app:1", "localhost/a/b@" + digest(""));
-        assertThat(Stream.of("", "Python", "one.test/../a", "a?b", "me@one.test/a")).allSatisfy(text -> assertThatThrownBy(() -> ImageName.parse(text)).isInstanceOf(IllegalArgumentException.class));
+        assertThat(Stream.of("python", "index.docker.io/team/app:1", "localhost/a/b:1@" + digest(""))
+                        .map(text -> ImageName.parse(text).toString()))
+                .containsExactly(
+                        "docker.io/library/python:latest", "docker.io/team/app:1", "localhost/a/b@" + digest(""));
+        assertThat(Stream.of("", "Python", "one.test/../a", "a?b", "me@one.test/a"))
+                .allSatisfy(text ->
+                        assertThatThrownBy(() -> ImageName.parse(text)).isInstanceOf(IllegalArgumentException.class));
     }
 
     private void answer(HttpExchange exchange) throws IOException {
         String path = exchange.getRequestURI().getPath();
         String authorization = exchange.getRequestHeaders().getFirst("Authorization");
         if (path.equals("/token")) {
-            boolean isRight = "Basic bWU6c2VjcmV0".equals(authorization) && exchange.getRequestURI().getQuery().equals("scope=repository:app:pull&service=test");
+            boolean isRight = "Basic bWU6c2VjcmV0".equals(authorization)
+                    && exchange.getRequestURI().getQuery().equals("scope=repository:app:pull&service=test");
             reply(exchange, isRight ? 200 : 401, "{\"token\": \"granted\"}");
         } else if (!"Bearer granted".equals(authorization)) {
-            exchange.getResponseHeaders().set("WWW-Authenticate", "Bearer realm=\"http://%s/token\",service=\"test\"".formatted(address(registry)));
+            exchange.getResponseHeaders()
+                    .set(
+                            "WWW-Authenticate",
+                            "Bearer realm=\"http://%s/token\",service=\"test\"".formatted(address(registry)));
             reply(exchange, 401, "no");
         } else if (path.contains("/blobs/")) {
             exchange.getResponseHeaders().set("Location", "http://" + address(storage) + path);
@@ -113,7 +129,8 @@ class RegistryTest {
 
     private static HttpServer serve(HttpHandler handler) {
         try {
-            HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0, "/", handler);
+            HttpServer server =
+                    HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0, "/", handler);
             server.start();
             return server;
         } catch (IOException e) {
@@ -122,7 +139,8 @@ class RegistryTest {
     }
 
     private static RegistryHttp trusting(HttpServer... servers) {
-        return new RegistryHttp(Stream.of(servers).map(server -> "http://" + address(server)).collect(Collectors.joining(",")));
+        return new RegistryHttp(
+                Stream.of(servers).map(server -> "http://" + address(server)).collect(Collectors.joining(",")));
     }
 
     private static String address(HttpServer server) {
