@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from host import VMM, Host
-from images import REGISTRY
+from images import REGISTRY, SILENT_PORT
 from internet import running_internet
 from netns import links_and_tables
 from stack import TIME_SCALE, remove_everything, running_stack, wait_until
@@ -48,7 +48,7 @@ def internet():
 @pytest.fixture(scope="session")
 def stack(internet):
     settings = {"RAMET_MEMORY_BUDGET_MIB": "8192", "RAMET_VMM": VMM, **internet.settings}
-    settings["RAMET_REGISTRIES"] = f"http://{REGISTRY}"
+    settings["RAMET_REGISTRIES"] = f"http://{REGISTRY},http://127.0.0.1:{SILENT_PORT}"
     before = links_and_tables()
     with running_stack(settings) as stack:
         yield stack

@@ -17,6 +17,7 @@ from stack import wait_until
 
 # The suite has a network namespace of its own, so the port is free.
 REGISTRY = "127.0.0.1:5000"
+SILENT_PORT = 5001
 LOGIN = ("builder", "pä:ss word")
 _HTPASSWD = "builder:$2b$04$3a0P9td6WSzxaPV75E0YsexLTmzzZp./4E835jwIhutwsmD4pHSoy\n"
 _OCI = "application/vnd.oci.image"

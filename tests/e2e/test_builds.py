@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import socket
 import struct
 import tarfile
 from uuid import uuid4
@@ -12,7 +13,7 @@ import pytest
 import images
 from durable import ROOT, run_python, temporal_workflow
 from guest import sh
-from images import LOGIN, REGISTRY, Image, entry, tar
+from images import LOGIN, REGISTRY, SILENT_PORT, Image, entry, tar
 from ramet import BuildFailed, Conflict, Egress, InvalidRequest, NotFound, RametError, Secret
 from stack import wait_until
 from terminal import Cli
@@ -191,6 +192,48 @@ def assert_runs_a_container(sandbox):
     spec["linux"]["resources"]["pids"] = {"limit": 77}
     sandbox.write_file("config.json", json.dumps(spec))
     assert sh(sandbox, "crun run one && ls upper/made") == "1 crun 77\nupper/made"
+
+
+def test_habits_of_real_dockerfiles(client, image, tmp_path):
+    text = f"""\
+FROM {image.name} AS old
+ARG FROM_IMAGE=argument
+RUN echo $FROM_IMAGE $http_proxy >/said && ln -s said /link && echo old >/target
+RUN ln -s target /pointer && mkdir -p /etc/ssl/certs
+COPY <<EOF /etc/ssl/certs/ca-certificates.crt
+public roots
+EOF
+RUN grep -q 'public roots' $SSL_CERT_FILE
+FROM scratch
+COPY --from=old / /
+COPY --chown=root:root Dockerfile /pointer
+USER 1001
+RUN --mount=type=cache,target=/cache,uid=1001 id -g >/cache/group
+"""
+    options = {"build_args": {"http_proxy": "proxy"}, "registry_auth": AUTH}
+    options["secrets"] = {"KEY": Secret("a test value", hosts=["one.test"])}
+    client.build_template("flat", write(tmp_path, {"Dockerfile": text}), **options)
+    said = sh(
+        client.sandbox("flat"), "cat /link /cache/group; id -g; stat -c %h /owned; wc -l </target"
+    )
+    assert said.splitlines() == ["argument proxy", "0", "0", "2", "13"]
+
+
+def test_cancelling_lets_go_of_a_registry_that_never_answers(client):
+    with socket.create_server(("127.0.0.1", SILENT_PORT)) as silent:
+        started = client.start_template_build("never", image=f"127.0.0.1:{SILENT_PORT}/image")
+        connection, _ = silent.accept()
+        with connection:
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 999999\r\n\r\n")
+            started.cancel()
+
+            def is_let_go():
+                try:
+                    return not connection.send(b" ")
+                except ConnectionError:
+                    return True
+
+            wait_until(is_let_go, "api to hang up")
 
 
 def test_a_start_command_is_captured_running(client, tmp_path, internet):

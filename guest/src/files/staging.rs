@@ -159,7 +159,7 @@ fn existing(path: &Path) -> io::Result<Option<Metadata>> {
 }
 
 /// Follows symlinks in the last component, also to a file that does not exist yet.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut path = path.to_path_buf();
     for _ in 0..MAX_SYMLINKS {
         match fs::read_link(&path) {

@@ -26,6 +26,14 @@ pub fn install(certificate_pem: &str) -> Outcome<()> {
         .map_err(|error| Failure::from_os(format_args!("write the authority to {FOLDER}"), error))
 }
 
+/// For when the system's bundle was replaced by one that looks older, as an image's does.
+pub fn refresh() -> Outcome<()> {
+    let folder = Path::new(FOLDER);
+    let certificate = files::read_small(&folder.join("ca.pem")).unwrap_or_default();
+    let _ = fs::remove_file(folder.join("ca.pem"));
+    install(&String::from_utf8_lossy(&certificate))
+}
+
 fn write(folder: &Path, system_bundle: Option<&Path>, certificate: &[u8]) -> io::Result<()> {
     let (alone, bundle) = (folder.join("ca.pem"), folder.join("ca-bundle.pem"));
     let modified = |path: &Path| fs::metadata(path).and_then(|it| it.modified()).ok();

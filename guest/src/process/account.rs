@@ -7,6 +7,9 @@ use crate::failure::{Outcome, excerpt};
 use crate::files;
 use crate::protocol::Failure;
 
+/// For an image that has no tables.
+const ROOT: &str = "root:x:0:0::/root:";
+
 #[derive(Debug, PartialEq)]
 pub struct Account {
     pub name: String,
@@ -33,12 +36,22 @@ fn read_table(path: &str) -> Outcome<String> {
 
 /// A name wins over a number. A number needs no entry, and then is its own group.
 fn find(user: &str, passwd: &str, group: &str) -> Option<Account> {
+    let accounts = || passwd.lines().chain([ROOT]).filter_map(parse_account);
+    if let Some(user) = user.strip_suffix(':') {
+        let account = find(user, passwd, group)?;
+        let is_listed = accounts().any(|each| each.uid == account.uid);
+        return Some(if is_listed {
+            account
+        } else {
+            Account { gid: 0, groups: vec![0], ..account }
+        });
+    }
     if let Some((user, name)) = user.split_once(':') {
-        let named = group.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+        let mut groups = group.lines().chain([ROOT]);
+        let named = groups.find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
         let gid = parse_id(named.map_or(Some(name), |fields| fields.split(':').nth(1))?)?;
         return Some(Account { gid, groups: vec![gid], ..find(user, passwd, "")? });
     }
-    let accounts = || passwd.lines().filter_map(parse_account);
     let mut account = accounts().find(|account| account.name == user).or_else(|| {
         let uid = parse_id(user)?;
         accounts().find(|account| account.uid == uid).or_else(|| {
@@ -88,7 +101,7 @@ mod tests {
 
     #[test]
     fn a_group_replaces_the_users_own() {
-        for (given, gid) in [("ann:sudo", 27), ("1000:77", 77)] {
+        for (given, gid) in [("ann:sudo", 27), ("1000:77", 77), ("ann:root", 0)] {
             let account = find(given, PASSWD, GROUP).unwrap();
             assert_eq!((account.uid, account.gid, account.groups), (1000, gid, vec![gid]));
         }
@@ -98,13 +111,13 @@ mod tests {
     fn a_number_needs_no_entry() {
         let account = find("4242", PASSWD, GROUP).unwrap();
         assert_eq!((account.uid, account.gid, account.home.as_str()), (4242, 4242, "/"));
+        assert_eq!(find("4242:", PASSWD, GROUP).unwrap().gid, 0);
+        assert_eq!(find("1000:", PASSWD, GROUP), find("ann", PASSWD, GROUP));
     }
 
     #[test]
     fn refuses_what_names_nobody() {
-        for user in
-            ["bob", "ann:", "ann:sud", "ann:bad", "broken", "-1", "4294967295", "4294967296"]
-        {
+        for user in ["bob", "ann:sud", "ann:bad", "broken", "-1", "4294967295", "4294967296"] {
             assert_eq!(find(user, PASSWD, GROUP), None, "{user}");
         }
     }

@@ -20,9 +20,10 @@ use prost::Message;
 use super::check_path;
 use super::ownership::CreatingAs;
 use crate::failure::Outcome;
+use crate::protocol::build_step::Kind as Step;
 use crate::protocol::failure::Code;
 use crate::protocol::file_task::Kind;
-use crate::protocol::{BuildStep, Failure, FileTask, FileTaskResult, StartProcess, build_step};
+use crate::protocol::{BuildStep, Failure, FileTask, FileTaskResult, StartProcess};
 
 pub const OPTION: &str = "--file-task";
 
@@ -46,11 +47,11 @@ pub fn command(process_id: String, mut task: FileTask, workspace: &Path) -> Outc
 /// For how long its stream may go without a request, if it has one.
 pub fn stream_patience(task: &FileTask) -> Option<Duration> {
     match task.kind {
-        Some(
-            Kind::Pack(_)
-            | Kind::Unpack(_)
-            | Kind::Build(BuildStep { kind: Some(build_step::Kind::Layer(_)) }),
-        ) => Some(Duration::from_secs(2 * 60)),
+        Some(Kind::Pack(_) | Kind::Unpack(_)) => Some(Duration::from_secs(2 * 60)),
+        // api may search a large archive for the next bytes.
+        Some(Kind::Build(BuildStep { kind: Some(Step::Layer(_) | Step::Pack(_)) })) => {
+            Some(Duration::from_secs(60 * 60))
+        }
         // Its reader may first wait for a long command.
         Some(Kind::Watch(_)) => Some(Duration::from_secs(60 * 60)),
         _ => None,
@@ -80,7 +81,7 @@ fn perform(task: FileTask, stream: File) -> Outcome<FileTaskResult> {
         Kind::List(page) => return entries::list(path, &page),
         Kind::MoveTo(target) => rearrange::move_to(path, Path::new(&target))?,
         Kind::Remove(how) => rearrange::remove(path, how.recursive)?,
-        Kind::Pack(_) => pack::pack(path, stream)?,
+        Kind::Pack(_) => pack::pack(path, stream, false)?,
         Kind::Unpack(_) => unpack::unpack(path, stream)?,
         Kind::Watch(how) => watch::watch(path, how.recursive, stream)?,
         Kind::Build(step) => image::perform(path, step, stream)?,

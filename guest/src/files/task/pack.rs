@@ -1,14 +1,16 @@
 //! Writes a file or a tree as a tar archive. Sockets, FIFOs and devices within a tree are left out.
 
+use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, Read, Write};
 use std::mem::ManuallyDrop;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tar::{Builder, EntryType, Header};
 
+use super::image::is_reserved;
 use super::{failed, unless_gone};
 use crate::failure::Outcome;
 use crate::files::open_regular;
@@ -20,6 +22,9 @@ const EXCUSE: u8 = b'E';
 struct Packer {
     /// Dropping it would end the archive properly, and a part would pass for the whole.
     archive: ManuallyDrop<Builder<BufWriter<File>>>,
+    is_for_build: bool,
+    /// In a build, the first name of each file that has several.
+    linked: HashMap<(u64, u64), PathBuf>,
 }
 
 /// A header has promised the length, so what cannot be read is made up of zeros.
@@ -41,10 +46,10 @@ impl Read for Padded {
     }
 }
 
-pub fn pack(root: &Path, stream: File) -> Outcome<()> {
+pub fn pack(root: &Path, stream: File, is_for_build: bool) -> Outcome<()> {
     let fail = failed("read", root);
     let archive = ManuallyDrop::new(Builder::new(BufWriter::with_capacity(BUFFER_BYTES, stream)));
-    let mut packer = Packer { archive };
+    let mut packer = Packer { archive, is_for_build, linked: HashMap::new() };
     let metadata = fs::metadata(root).map_err(&fail)?;
     if !metadata.is_dir() {
         open_regular(root).map_err(&fail)?;
@@ -63,6 +68,9 @@ impl Packer {
         for entry in unless_gone(fs::read_dir(folder)).map_err(&fail)?.into_iter().flatten() {
             let entry = entry.map_err(&fail)?;
             let (path, name) = (entry.path(), prefix.join(entry.file_name()));
+            if self.is_for_build && is_reserved(&path) {
+                continue;
+            }
             let added = entry.metadata().and_then(|metadata| {
                 if metadata.is_file() || metadata.is_dir() || metadata.is_symlink() {
                     self.add(&path, &name, &metadata)?;
@@ -85,6 +93,13 @@ impl Packer {
         header.set_uid(metadata.uid().into());
         header.set_gid(metadata.gid().into());
         header.set_mtime(metadata.mtime().max(0) as u64);
+        if is_file && self.is_for_build && metadata.nlink() > 1 {
+            let first = self.linked.entry((metadata.dev(), metadata.ino())).or_insert(name.into());
+            if first != name {
+                header.set_entry_type(EntryType::Link);
+                return self.archive.append_link(&mut header, name, first);
+            }
+        }
         if let Some(target) = target {
             header.set_entry_type(EntryType::Symlink);
             // The library would tidy a short target, such as "a//b".

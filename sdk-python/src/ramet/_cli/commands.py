@@ -57,8 +57,8 @@ class _Relay:
 @click.argument("command", nargs=-1, required=True)
 @click.option("-i", "--stdin", "has_input", is_flag=True, help="Pass standard input on.")
 @click.option("-d", "--detach", is_flag=True, help="Print its id, and leave it running.")
-@click.option("--cwd", help="Default /workspace.")
-@click.option("--user", help="Default root.")
+@click.option("--cwd", help="Default the template's, or /workspace.")
+@click.option("--user", help="Default the template's, or root.")
 @click.option("--timeout", type=float, help="Seconds until it is killed.")
 @arguments.variable_options
 @json_option

@@ -27,7 +27,8 @@ from ramet._sync.process import Process
 from ramet._sync.sandbox import Sandbox
 from ramet._transport import proxy_for
 
-_START = '[ $# = 0 ] || exec "$@"; command -v bash >/dev/null && exec bash -l; exec sh -l'
+# Not a login shell, whose /etc/profile would replace the template's PATH.
+_START = '[ $# = 0 ] || exec "$@"; command -v bash >/dev/null && exec bash; exec sh'
 # Its name for itself tells these terminals from those of programs, which nobody should type into.
 _MARK = "ramet-shell"
 _DETACH_KEY = b"\x1d"
@@ -49,7 +50,7 @@ _PLAIN_MODES = (
 @sandbox_argument
 @click.argument("command", nargs=-1)
 @click.option("--new", is_flag=True, help="Start another, even if a terminal is open.")
-@click.option("--user", help="Start another as this user. Default root.")
+@click.option("--user", help="Start another as this user. Default the template's.")
 def shell(sandbox: str, command: Sequence[str], new: bool, user: str | None) -> None:
     """Open a terminal, or go back to the last one. Ctrl-] leaves it running.
 

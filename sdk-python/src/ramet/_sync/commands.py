@@ -36,9 +36,9 @@ class SandboxCommands:
 
         Args:
             command: A string for `sh -c`, or a program and its arguments with no shell.
-            cwd: Default `/workspace`, where relative paths start too.
+            cwd: Default the template's, or `/workspace`. Relative paths start there too.
             env: Laid over the sandbox's variables.
-            user: A name or a number. Default root.
+            user: A name or a number. Default the template's, or root.
             stdin: At most 1 MiB. Standard input is closed after it.
             timeout: Seconds after which the command and all it started are killed, and the
                 exit code is 124. Default none.

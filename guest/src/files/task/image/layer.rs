@@ -15,7 +15,7 @@ use tar::{Entry, EntryType};
 
 use super::{is_reserved, must_stay_a_folder, remove};
 use crate::failure::Outcome;
-use crate::files::staging::fill;
+use crate::files::staging::{fill, resolve};
 use crate::files::task::unless_gone;
 use crate::files::task::unpack::{Unbroken, each_entry, within};
 use crate::process::account;
@@ -66,6 +66,8 @@ impl Applier {
         if self.is_of_image {
             let _ = path.ancestors().all(|each| self.own.insert(each.into()));
         }
+        let is_written_through = kind.is_file() && !self.is_of_image;
+        let path = &if is_written_through { resolve(path)? } else { path.into() };
         if self.make_way(path, kind)? {
             create(root, path, entry)?;
         }

@@ -10,8 +10,9 @@ use std::path::Path;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::unless_gone;
+use super::{pack, unless_gone};
 use crate::failure::Outcome;
+use crate::identity::trust;
 use crate::protocol::build_step::Kind;
 use crate::protocol::failure::Code;
 use crate::protocol::{BuildStep, Failure};
@@ -35,19 +36,21 @@ pub fn perform(path: &Path, step: BuildStep, stream: File) -> Outcome<()> {
             remove(Path::new("/")).map_err(|error| Failure::from_os("empty the root", error))?;
         }
         Kind::Layer(how) => layer::apply(path, &how, stream)?,
+        Kind::Pack(_) => pack::pack(path, stream, true)?,
         Kind::Furnish(profile) => furnish::furnish(&profile)?,
         Kind::Settle(settle) => {
             if settle.end_processes {
                 // It fails if there is none.
                 let _ = kill(Pid::from_raw(-1), Signal::SIGKILL);
             }
+            trust::refresh()?;
             nix::unistd::sync();
         }
     }
     Ok(())
 }
 
-fn is_reserved(path: &Path) -> bool {
+pub fn is_reserved(path: &Path) -> bool {
     RESERVED.iter().any(|reserved| path.starts_with(reserved))
 }
 

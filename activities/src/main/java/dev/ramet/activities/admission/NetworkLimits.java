@@ -31,7 +31,7 @@ public final class NetworkLimits {
     private static final int MAX_CAUSE_CHARS = 500;
     private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]{0,127}");
     /** hostd sets these in a guest that has secrets. */
-    private static final Set<String> TRUST_VARIABLES = Set.of(
+    public static final Set<String> TRUST_VARIABLES = Set.of(
             "SSL_CERT_FILE",
             "CURL_CA_BUNDLE",
             "REQUESTS_CA_BUNDLE",

@@ -45,6 +45,14 @@ public final class Owners {
         }));
     }
 
+    /** As {@link #share}, unlisted, and with none of the settings that the source passes on. */
+    public Snapshot shareBare(String ownerId, Snapshot source) {
+        return database.write(() -> {
+            requireOpen(source.tenantId(), ownerId);
+            return snapshots.find(snapshots.keep(ownerId, source, false)).orElseThrow();
+        });
+    }
+
     public void giveSnapshot(String tenantId, String ownerId, String snapshotId) {
         database.update(
                 "UPDATE snapshots SET owner_id = NULL, listed = TRUE WHERE snapshot_id = ? AND tenant_id = ? AND owner_id = ?",

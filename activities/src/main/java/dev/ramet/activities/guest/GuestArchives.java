@@ -5,6 +5,7 @@ import com.google.protobuf.UnsafeByteOperations;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.guest.GuestStream.RefusedException;
 import dev.ramet.activities.identity.Ids;
+import dev.ramet.proto.guest.BuildStep;
 import dev.ramet.proto.guest.Failure;
 import dev.ramet.proto.guest.FileTask;
 import dev.ramet.proto.guest.StreamData;
@@ -72,7 +73,15 @@ public final class GuestArchives {
 
     /** Reads the start at once, so that a missing path or an early failure is refused before any of a response is sent. */
     public GuestFiles.Download pack(@Nullable String path) {
-        FileTask.Builder task = FileTaskRun.on(path).setPack(true);
+        return pack(FileTaskRun.on(path).setPack(true));
+    }
+
+    /** Keeps hard links, and leaves out what is the kernel's or the agent's. */
+    public GuestFiles.Download packForBuild(String path) {
+        return pack(FileTaskRun.on(path).setBuild(BuildStep.newBuilder().setPack(true)));
+    }
+
+    private GuestFiles.Download pack(FileTask.Builder task) {
         FileTaskRun run = new FileTaskRun(link, Ids.derive("ft", Ids.newSecret())).start(task);
         GuestStream stream = run.stream();
         ByteString start = ByteString.EMPTY;

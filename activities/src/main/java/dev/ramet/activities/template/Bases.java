@@ -13,6 +13,7 @@ import dev.ramet.proto.guest.Profile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -62,16 +63,20 @@ final class Bases {
         if (own.isEmpty()) {
             return StageState.of(workshop.builtIn(name), Profile.getDefaultInstance());
         }
+        Map<String, String> env = tools.catalog().snapshots().envOf(own.get().snapshot());
         // The empty step ends the template's start command.
-        Snapshot quiet = workshop.step(workshop.adopt(own.get()), List.of("quiet"), _ -> {});
-        return StageState.of(quiet, tools.guests().buildOf(workshop.at(quiet)).profile());
+        Snapshot quiet = workshop.sharedStep(workshop.adopt(own.get()), "quiet", _ -> {});
+        StageState state =
+                StageState.of(quiet, tools.guests().buildOf(workshop.at(quiet)).profile());
+        state.env.putAll(env);
+        return state;
     }
 
     private Snapshot empty() throws IOException {
         transcript.say("Preparing an empty disk");
-        return workshop.step(
+        return workshop.sharedStep(
                 workshop.builtIn("base"),
-                List.of("empty"),
+                "empty",
                 sandbox -> tools.guests().buildOf(sandbox).emptyRoot());
     }
 

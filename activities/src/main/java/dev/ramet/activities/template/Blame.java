@@ -23,7 +23,6 @@ final class Blame {
     private Blame() {}
 
     /** A failure in a stage that this instruction needs has its own line already. */
-    @CanIgnoreReturnValue
     static <T> T at(Instruction instruction, Work<T> work) {
         return input(
                 work,

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.admission.Limits;
+import dev.ramet.activities.guest.Command;
 import dev.ramet.activities.guest.GuestBuild;
 import dev.ramet.activities.template.archive.FileTree;
 import dev.ramet.activities.template.archive.Glob;
@@ -44,9 +46,19 @@ record Copy(
         String owner,
         @Nullable Integer mode,
         boolean unpacks) {
+    private static final int MAX_WORDS = 256;
+    private static final int MAX_SOURCES = 1000;
+    private static final int MAX_TEXTS = 16;
+
     static Copy of(Instruction instruction, Dockerfile dockerfile, StageState state) {
         Map<String, String> variables = state.variables();
-        UnaryOperator<String> expand = word -> dockerfile.syntax().expand(word, variables::get);
+        UnaryOperator<String> expand =
+                word -> Limits.text("a path", dockerfile.syntax().expand(word, variables::get), Command.MAX_PATH_BYTES);
+        List<String> words = dockerfile.words(instruction);
+        if (words.size() > MAX_WORDS || instruction.heredocs().size() > MAX_TEXTS) {
+            throw new IllegalArgumentException(
+                    "it may have %d paths and %d here-documents".formatted(MAX_WORDS, MAX_TEXTS));
+        }
         Map<String, String> texts = new TreeMap<>();
         instruction
                 .heredocs()
@@ -55,7 +67,6 @@ record Copy(
                         heredoc.expands()
                                 ? dockerfile.syntax().expandText(heredoc.content(), variables::get)
                                 : heredoc.content()));
-        List<String> words = dockerfile.words(instruction);
         String written = expand.apply(words.getLast());
         String destination = state.resolve(written);
         return new Copy(
@@ -72,7 +83,7 @@ record Copy(
                 instruction.keyword() == Instruction.Keyword.ADD);
     }
 
-    /** A pattern may match nothing, unless nothing else is copied. A plain path must exist. */
+    /** A pattern may match nothing, but a plain path must exist. */
     List<String> sourcesIn(FileTree tree, String place) {
         List<String> sources = new ArrayList<>();
         for (String pattern : patterns) {
@@ -81,6 +92,10 @@ record Copy(
                 throw new IllegalArgumentException("%s is not in %s".formatted(ProblemException.quote(pattern), place));
             }
             sources.addAll(found);
+            if (sources.size() > MAX_SOURCES) {
+                throw new IllegalArgumentException(
+                        "it matches more than %d paths; copy their folder".formatted(MAX_SOURCES));
+            }
         }
         return sources;
     }

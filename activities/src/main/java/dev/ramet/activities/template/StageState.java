@@ -59,9 +59,10 @@ final class StageState {
         return copy;
     }
 
+    /** As in BuildKit, the later of an {@code ARG} and an {@code ENV} wins: an {@code ENV} removes the argument. */
     Map<String, String> variables() {
-        Map<String, String> variables = new TreeMap<>(args);
-        variables.putAll(env);
+        Map<String, String> variables = new TreeMap<>(env);
+        variables.putAll(args);
         return variables;
     }
 
@@ -70,15 +71,20 @@ final class StageState {
     }
 
     /** It leaves nothing to the guest's own profile, which is that of the template it came from. */
-    Command command(List<String> argv) {
-        return new Command(argv, resolve("."), variables(), user.isEmpty() ? "0" : user, ByteString.EMPTY, null);
+    Command command(List<String> argv, Map<String, String> variables) {
+        return new Command(argv, resolve("."), variables, user.isEmpty() ? "0" : account(), ByteString.EMPTY, null);
+    }
+
+    /** The colon asks the guest for Docker's rule: a number without an account is in root's group. */
+    private String account() {
+        return user.matches("[0-9]+") ? user + ":" : user;
     }
 
     Profile profile() {
         return Profile.newBuilder()
                 .putAllEnv(Limits.env(env))
                 .setWorkdir(workdir.isEmpty() ? WORKSPACE : workdir)
-                .setUser(user)
+                .setUser(account())
                 .build();
     }
 }

@@ -1,28 +1,22 @@
 package dev.ramet.activities.template;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Snapshot;
-import dev.ramet.activities.guest.Command;
-import dev.ramet.activities.guest.GuestBuild;
 import dev.ramet.activities.template.archive.BuildContext;
 import dev.ramet.activities.template.archive.FileTree;
 import dev.ramet.activities.template.archive.GuestTree;
 import dev.ramet.activities.template.dockerfile.Dockerfile;
 import dev.ramet.activities.template.dockerfile.Instruction;
-import dev.ramet.proto.guest.Exit;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -105,7 +99,9 @@ final class Stages {
             case ARG -> declare(instruction, state.args, state::variables);
             case ENV ->
                 dockerfile.assignments(instruction).forEach(each -> {
-                    state.env.put(expand(each.name(), variables), expand(requireNonNull(each.value()), variables));
+                    String name = expand(each.name(), variables);
+                    state.args.remove(name);
+                    state.env.put(name, expand(requireNonNull(each.value()), variables));
                     var _ = Limits.env(state.env);
                 });
             case WORKDIR -> enter(state.resolve(expand(instruction.arguments(), variables)), state);
@@ -133,28 +129,11 @@ final class Stages {
     }
 
     private void run(Instruction instruction, StageState state) throws IOException {
-        if (instruction.flag("mount").isPresent()) {
-            transcript.say("(no cache is mounted: what the command writes there stays in the template)");
-        }
-        Command command =
-                state.command(RunCommand.argvOf(instruction, state.shell)).checked();
-        Set<String> secrets =
-                new TreeSet<>(requireNonNullElse(build.definition().network().secretIds(), Map.<String, String>of())
-                        .keySet());
+        Run run = Run.of(instruction, dockerfile.syntax(), state, build.definition());
         state.snapshot = workshop.step(
                 state.snapshot,
-                List.of("run", command.argv(), state.variables(), state.workdir, state.user, secrets),
-                sandbox -> {
-                    GuestBuild guest = tools.guests().buildOf(sandbox);
-                    if (!state.workdir.isEmpty()) {
-                        // An image may name a folder that it lacks.
-                        Copy.makeFolder(state.workdir, "", guest);
-                    }
-                    Exit exit = guest.run(command, transcript::hear);
-                    if (exit.getExitCode() != 0) {
-                        throw transcript.failure("the command", exit);
-                    }
-                });
+                run.inputs(),
+                sandbox -> run.perform(tools.guests().buildOf(sandbox), transcript));
     }
 
     private void enter(String folder, StageState state) throws IOException {

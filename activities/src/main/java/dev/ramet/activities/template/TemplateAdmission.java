@@ -23,6 +23,7 @@ import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.network.SecretInput;
 import dev.ramet.workflows.template.BuildTemplate;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -168,7 +169,7 @@ public final class TemplateAdmission {
             throw ProblemException.invalid("dockerfile", "is needed for a context, build_args or target");
         }
         if (request.image() != null) {
-            var _ = read("image", () -> ImageName.parse(request.image()));
+            var _ = read("image", () -> ImageName.parse(requireNonNull(request.image())));
         }
     }
 

@@ -8,6 +8,7 @@ import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.template.BuildTemplate;
 import dev.ramet.workflows.template.TemplateActivities;
 import java.util.Set;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** A build's activities. Each attempt starts from the top, and the cache takes it to where the last one stopped. */
@@ -43,8 +44,11 @@ public final class TemplateSteps implements TemplateActivities, AutoCloseable {
 
     @Override
     public void runBuild(BuildRef reference) {
-        var _ = Flights.await(flights.startOrJoin(reference.buildId(), () -> attempt(load(reference))), () -> {
+        Future<Boolean> flight = flights.startOrJoin(reference.buildId(), () -> attempt(load(reference)));
+        var _ = Flights.await(flight, () -> {
             if (load(reference).ending() != null) {
+                // It may be waiting for a registry, which could keep it for ever.
+                flight.cancel(true);
                 throw new ProblemException(ProblemCode.CONFLICT, "The build has ended.");
             }
         });
@@ -88,8 +92,13 @@ public final class TemplateSteps implements TemplateActivities, AutoCloseable {
             builds.succeed(build, new Builder(build, tools, transcript).build());
             return true;
         } catch (ProblemException failure) {
+            if (builds.reread(build).attempts() != build.attempts()) {
+                throw new ProblemException(ProblemCode.UNAVAILABLE, "The build has moved on.");
+            }
             if (!MISHAPS.contains(failure.code())) {
-                throw failure;
+                // Recorded here, or a failed command would run again after an outage of Temporal.
+                endings.fail(build, failure.problem());
+                return true;
             }
             transcript.say(failure.problem().detail());
             throw new ProblemException(

@@ -69,11 +69,11 @@ final class Workshop {
         // The id follows the image, the agent, the VMM and the sizes.
         StepCache.Key key =
                 keyOf(List.of(host.prepareTemplate(name, shape.size(), true).orElseThrow()));
-        return borrow(key).orElseGet(() -> {
+        return borrow(key, false).orElseGet(() -> {
             release();
             Size size = shape.size();
             var template = new OwnedSandboxes.Template(name, size.getVcpus(), size.getMemoryMib(), size.getDiskMib());
-            return keep(key, withRoom(attemptKey -> tools.owned().create(owner, attemptKey, template, options)));
+            return keep(key, false, withRoom(attemptKey -> tools.owned().create(owner, attemptKey, template, options)));
         });
     }
 
@@ -82,15 +82,22 @@ final class Workshop {
         build.definition()
                 .shape(template.name())
                 .requireFits(template.snapshot().spec().size());
-        return tools.catalog()
-                .owners()
-                .share(owner.ownerId(), template.snapshot(), Ids.derive("sn", owner.ownerId(), newKey()), false);
+        return tools.catalog().owners().shareBare(owner.ownerId(), template.snapshot());
     }
 
     /** {@code inputs} are all that the change depends on besides the snapshot, as JSON. No process outlives it. */
     Snapshot step(Snapshot before, List<Object> inputs, Change change) throws IOException {
+        return step(before, inputs, build.definition().noCache(), change);
+    }
+
+    /** A step that other builds stand on. Doing it again would orphan all that they have cached. */
+    Snapshot sharedStep(Snapshot before, String name, Change change) throws IOException {
+        return step(before, List.of(name), false, change);
+    }
+
+    private Snapshot step(Snapshot before, List<Object> inputs, boolean afresh, Change change) throws IOException {
         StepCache.Key key = keyOf(List.of(before.storedId(), inputs));
-        Optional<Snapshot> cached = borrow(key);
+        Optional<Snapshot> cached = borrow(key, afresh);
         if (cached.isPresent()) {
             transcript.say("(cached)");
             return cached.get();
@@ -98,7 +105,7 @@ final class Workshop {
         Sandbox sandbox = at(before);
         change.apply(sandbox);
         tools.guests().buildOf(sandbox).settle(true);
-        return keep(key, sandbox);
+        return keep(key, afresh, sandbox);
     }
 
     /** The sandbox must not be changed, except by a step or for the last capture. */
@@ -124,17 +131,20 @@ final class Workshop {
                 .orElseThrow();
     }
 
-    private Snapshot keep(StepCache.Key key, Sandbox sandbox) {
+    /** If another build has got there first, this one goes on from that result, and so shares what follows. */
+    private Snapshot keep(StepCache.Key key, boolean afresh, Sandbox sandbox) {
         Snapshot snapshot = capture(sandbox);
-        tools.catalog().stepCache().put(key, snapshot, build.buildId());
         bench = new Bench(sandbox, snapshot);
-        return snapshot;
+        return tools.catalog()
+                .database()
+                .write(() -> borrow(key, afresh).orElseGet(() -> {
+                    tools.catalog().stepCache().put(key, snapshot, build.buildId());
+                    return snapshot;
+                }));
     }
 
-    private Optional<Snapshot> borrow(StepCache.Key key) {
-        return tools.catalog()
-                .stepCache()
-                .borrow(key, owner.ownerId(), build.definition().noCache() ? build.buildId() : null);
+    private Optional<Snapshot> borrow(StepCache.Key key, boolean afresh) {
+        return tools.catalog().stepCache().borrow(key, owner.ownerId(), afresh ? build.buildId() : null);
     }
 
     private Sandbox start(Snapshot snapshot) {

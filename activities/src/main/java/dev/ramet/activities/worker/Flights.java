@@ -4,6 +4,7 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.workflows.ProblemCode;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -50,6 +51,8 @@ public final class Flights<T> implements AutoCloseable {
                 stillWanted.run();
             } catch (ExecutionException e) {
                 throw e.getCause() instanceof RuntimeException failure ? failure : new IllegalStateException(e);
+            } catch (CancellationException _) {
+                throw new ProblemException(ProblemCode.UNAVAILABLE, "The work was stopped.");
             } catch (InterruptedException _) {
                 Thread.currentThread().interrupt();
                 throw new ProblemException(ProblemCode.UNAVAILABLE, "The server is stopping.");

@@ -20,7 +20,7 @@ record UserRequest(Lane lane, KindCase expected, Duration waiting) {
         checkSize(request);
         return switch (request.getKindCase()) {
             case LIST_PROCESSES -> of(Lane.COMMANDS, KindCase.PROCESS_LIST, 0);
-            case START_PROCESS, SPAWN_PROCESS, CONTROL_PROCESS, START_FILE_TASK, WRITE_FILE ->
+            case START_PROCESS, SPAWN_PROCESS, CONTROL_PROCESS, START_FILE_TASK, WRITE_FILE, SET_PROFILE ->
                 of(Lane.COMMANDS, KindCase.DONE, 0);
             case READ_OUTPUT ->
                 of(Lane.COMMANDS, KindCase.OUTPUT, request.getReadOutput().getWaitMillis());

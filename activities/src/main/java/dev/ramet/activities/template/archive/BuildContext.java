@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Operation.Kind;
 import dev.ramet.activities.identity.Ids;
-import io.swagger.v3.jaxrs2.Reader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayDeque;

@@ -6,7 +6,6 @@ import dev.ramet.activities.catalog.Operation.Kind;
 import dev.ramet.activities.guest.GuestArchives;
 import dev.ramet.activities.guest.GuestFolders;
 import dev.ramet.workflows.ProblemCode;
-import io.swagger.v3.jaxrs2.Reader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -44,9 +43,9 @@ public record GuestTree(GuestFolders folders, GuestArchives archives) implements
 
     @Override
     public void read(String path, Reader reader) throws IOException {
-        try (InputStream archive = Piped.from(archives.pack(path))) {
+        try (InputStream archive = Piped.from(archives.packForBuild(path))) {
             Tars.forEach(archive, (entry, content) -> {
-                if (entry.isDirectory() || entry.isSymbolicLink() || Tars.isRegular(entry)) {
+                if (entry.isDirectory() || entry.isSymbolicLink() || entry.isLink() || Tars.isRegular(entry)) {
                     reader.read(PosixPaths.resolve("/", entry.getName()).substring(1), entry, content);
                 }
                 return true;

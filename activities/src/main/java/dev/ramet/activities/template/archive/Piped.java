@@ -1,5 +1,7 @@
 package dev.ramet.activities.template.archive;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ramet.activities.guest.GuestFiles;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
@@ -16,16 +18,19 @@ public final class Piped extends ProxyInputStream {
     private static final int BUFFER_BYTES = 256 * 1024;
 
     private volatile @Nullable Exception failure;
+    private @Nullable Thread writerThread;
 
     private Piped(InputStream source) {
         super(source);
     }
 
-    /** Closing it fails the writer's next write. */
+    /** Closing it interrupts the writer. */
     public static InputStream from(GuestFiles.Download writer) throws IOException {
         Pipe pipe = Pipe.open();
         Piped reader = new Piped(new BufferedInputStream(Channels.newInputStream(pipe.source()), BUFFER_BYTES));
-        Thread.ofVirtual().name("build-pipe").start(() -> reader.fill(Channels.newOutputStream(pipe.sink()), writer));
+        reader.writerThread = Thread.ofVirtual()
+                .name("build-pipe")
+                .start(() -> reader.fill(Channels.newOutputStream(pipe.sink()), writer));
         return reader;
     }
 
@@ -38,6 +43,12 @@ public final class Piped extends ProxyInputStream {
         if (cause != null) {
             throw new IOException(cause.getMessage(), cause);
         }
+    }
+
+    @Override
+    public void close() throws IOException {
+        requireNonNull(writerThread).interrupt();
+        super.close();
     }
 
     private void fill(OutputStream sink, GuestFiles.Download writer) {

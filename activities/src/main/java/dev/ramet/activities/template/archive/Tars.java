@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.util.Set;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
@@ -115,6 +116,10 @@ public final class Tars {
 
         @Override
         protected void afterRead(int count) throws IOException {
+            // Reading a file does not notice that the build has ended.
+            if (Thread.currentThread().isInterrupted()) {
+                throw new InterruptedIOException();
+            }
             bytesLeft -= Math.max(count, 0);
             if (bytesLeft < 0) {
                 throw new IOException("an entry's header is larger than %d KiB".formatted(MAX_HEADER_BYTES / 1024));

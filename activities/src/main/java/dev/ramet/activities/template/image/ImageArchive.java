@@ -5,6 +5,7 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.guest.GuestFiles;
 import dev.ramet.activities.template.archive.PosixPaths;
 import dev.ramet.activities.template.archive.Tars;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Optional;
