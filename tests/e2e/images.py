@@ -68,7 +68,7 @@ def musl(scratch):
     """musl's loader, and a program that needs it."""
     library, program = programs() / "usr/lib/x86_64-linux-musl", scratch / "greet"
     command = ["gcc", "-nostdlib", "-o", program, "-xc", "-", "-xnone", library / "Scrt1.o"]
-    command += [library / "libc.so", "-Wl,-dynamic-linker,/lib/ld-musl-x86_64.so.1"]
+    command += [f"-L{library}", "-lc", "-Wl,-dynamic-linker,/lib/ld-musl-x86_64.so.1"]
     subprocess.run(command, input=_MUSL_PROGRAM.encode(), check=True)
     loader = (library / "libc.so").read_bytes()
     return {"lib/ld-musl-x86_64.so.1": loader, "opt/bin/greet": program.read_bytes()}

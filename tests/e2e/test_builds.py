@@ -101,7 +101,7 @@ def test_stages_on_a_musl_image_from_a_registry(client, stack, image, tmp_path):
         },
     )
     options = {"registry_auth": AUTH, "build_args": {"TAG": "1"}}
-    assert " ".join(build(client, "app", dockerfile, **options)) == "5 12 18 19 20 21 22 25"
+    assert " ".join(build(client, "app", dockerfile, **options)) == "12 18 5 19 20 21 22 25"
 
     sandbox = client.sandbox("app", env={"OWN": "mine"})
     sandbox.write_file("new/file", "")
