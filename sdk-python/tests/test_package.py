@@ -10,10 +10,10 @@ ERRORS = {
     *("RametError", "InvalidRequest", "Unauthorized", "NotFound", "SandboxNotFound"),
     *("FileNotFound", "SandboxFailed", "SandboxFull", "CommandFailed", "Conflict"),
     *("CapacityExceeded", "Unavailable", "SandboxPaused", "SnapshotNotFound", "SnapshotUnusable"),
-    *("TimedOut", "QuotaExceeded", "RateLimited"),
+    *("TimedOut", "QuotaExceeded", "RateLimited", "BuildFailed"),
 }
 RECORDS = {
-    *("ExecResult", "OutputChunk", "SandboxInfo", "Template", "Snapshot"),
+    *("ExecResult", "OutputChunk", "SandboxInfo", "Template", "TemplateBuildInfo", "Snapshot"),
     *("Candidate", "CandidateResult", "EvaluationEvent", "EvaluationInfo", "EvaluationResult"),
     *("Step", "StepRecord", "RunInfo"),
     *("Egress", "Secret", "SecretInfo", "Denial", "Preview", "SandboxToken"),
@@ -24,6 +24,8 @@ MEMBERS = {
     "Ramet": {
         *("sandbox", "get", "list", "templates", "close"),
         *("restore", "get_snapshot", "snapshots", "delete_snapshot"),
+        *("build_template", "start_template_build", "template_build", "template_builds"),
+        *("name_template", "delete_template", "clear_build_cache"),
         *("best_of", "evaluation", "evaluations", "start_run", "run", "runs"),
         *("current", "usage", "quota", "audit", "store_secret", "rotate_signing_key"),
     },
@@ -39,6 +41,7 @@ MEMBERS = {
     },
     "Watch": {"events", "close"},
     "SandboxList": set(),
+    "TemplateBuild": {"build_id", "info", "logs", "result", "cancel"},
     "Evaluation": {"evaluation_id", "info", "events", "result", "candidates", "cancel", "delete"},
     "Run": {"run_id", "info", "step", "submit", "steps", "sandbox", "finish", "cancel", "delete"},
 }

@@ -1,3 +1,5 @@
+import pickle
+from ramet import InvalidRequest
 from datetime import datetime, timezone
 
 import pytest
@@ -18,6 +20,17 @@ def test_snapshot_has_every_field(server, snapshot):
     assert server.last_json == {"name": "ready"}
     created_at = datetime(2026, 1, 2, 3, 4, 5, tzinfo=timezone.utc)
     assert vars(snapshot) == snapshot_json() | {"created_at": created_at}
+
+
+def test_a_snapshot_becomes_a_template_but_its_pickle_has_no_client(server, snapshot):
+    server.answer(ok(name="mine", min_disk_mib=1, built_in=False))
+    assert snapshot.as_template("mine").name == "mine"
+    assert server.routes[-1] == "PUT /v1/templates/mine"
+    assert server.last_json == {"snapshot_id": SNAPSHOT}
+    copy = pickle.loads(pickle.dumps(snapshot))
+    assert copy == snapshot
+    with pytest.raises(InvalidRequest, match="name_template"):
+        copy.as_template("mine")
 
 
 def test_accepted_snapshot_is_polled(sandbox, server, snapshot):

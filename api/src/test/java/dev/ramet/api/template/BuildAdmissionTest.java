@@ -1,14 +1,16 @@
 package dev.ramet.api.template;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.provider.CsvSource;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.ramet.api.Client;
 import dev.ramet.api.SharedStack;
 import dev.ramet.api.Stack;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 @ExtendWith(SharedStack.class)
 class BuildAdmissionTest {
     private static final String BUILDS = "/v1/template-builds";
@@ -42,14 +44,21 @@ class BuildAdmissionTest {
 
         client.post(BUILDS, "{" + fields + "}").expectProblem(400, "invalid_request", cause);
 
-        assertThat(client.get(BUILDS + "?limit=1000").expect(200).path("builds")).hasSameSizeAs(before.path("builds"));
+        assertThat(client.get(BUILDS + "?limit=1000").expect(200).path("builds"))
+                .hasSameSizeAs(before.path("builds"));
     }
 
     @Test
     void aSecretGoesOnlyToARegistryOfItsHosts() {
-        String secretId = client.post("/v1/secrets", "{\"value\": \"user:password\", \"hosts\": [\"one.test\"]}").expect(201).path("secret_id").asText();
+        String secretId = client.post("/v1/secrets", "{\"value\": \"user:password\", \"hosts\": [\"one.test\"]}")
+                .expect(201)
+                .path("secret_id")
+                .asText();
 
-        client.post(BUILDS, "{\"name\": \"a\", \"image\": \"scratch\", \"registry_auth\": {\"two.test\": {\"secret_id\": \"%s\"}}}".formatted(secretId))
+        client.post(
+                        BUILDS,
+                        "{\"name\": \"a\", \"image\": \"scratch\", \"registry_auth\": {\"two.test\": {\"secret_id\": \"%s\"}}}"
+                                .formatted(secretId))
                 .expectProblem(400, "invalid_request", "not for that host");
     }
 
@@ -58,13 +67,25 @@ class BuildAdmissionTest {
         String body = """
                 {"name": "once", "dockerfile": "FROM ramet:none", "registry_auth": {"once.test": {"username": "u", "password": "%s"}}}
                 """;
-        String id = client.post(BUILDS, body.formatted("one"), "Idempotency-Key", "build").expect(201).path("build_id").asText();
+        String id = client.post(BUILDS, body.formatted("one"), "Idempotency-Key", "build")
+                .expect(201)
+                .path("build_id")
+                .asText();
         JsonNode ended = client.get(BUILDS + "/" + id + "?wait=90").expect(200);
 
         assertThat(ended.at("/error/detail").asText()).startsWith("Dockerfile, line 1: template: 'none' is unknown");
-        assertThat(client.post(BUILDS, body.formatted("one"), "Idempotency-Key", "build").expect(201).path("finished_at")).isEqualTo(ended.path("finished_at"));
-        client.post(BUILDS, body.formatted("two"), "Idempotency-Key", "build").expectProblem(409, "conflict", "different request");
+        assertThat(client.post(BUILDS, body.formatted("one"), "Idempotency-Key", "build")
+                        .expect(201)
+                        .path("finished_at"))
+                .isEqualTo(ended.path("finished_at"));
+        client.post(BUILDS, body.formatted("two"), "Idempotency-Key", "build")
+                .expectProblem(409, "conflict", "different request");
         stack.catalog().secrets().eraseUnused();
-        assertThat(stack.catalog().database().sql("SELECT COUNT(*) FROM secrets WHERE hosts LIKE '%once.test%'").query(Integer.class).single()).isZero();
+        assertThat(stack.catalog()
+                        .database()
+                        .sql("SELECT COUNT(*) FROM secrets WHERE hosts LIKE '%once.test%'")
+                        .query(Integer.class)
+                        .single())
+                .isZero();
     }
 }

@@ -2,6 +2,7 @@ package dev.ramet.activities.template.archive;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ramet.activities.guest.Command;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -75,6 +76,10 @@ public final class Tars {
             bytes += Math.min(entry.getRealSize(), MAX_UNPACKED_BYTES) + TarConstants.DEFAULT_RCDSIZE;
             if (bytes > MAX_UNPACKED_BYTES) {
                 throw new IOException("it unpacks to more than %d GiB".formatted(MAX_UNPACKED_BYTES >> 30));
+            }
+            // Writing a name takes the library quadratic time.
+            if (Math.max(entry.getName().length(), entry.getLinkName().length()) > Command.MAX_PATH_BYTES) {
+                throw new IOException("an entry's name is longer than %d characters".formatted(Command.MAX_PATH_BYTES));
             }
             if (!visitor.visit(entry, CloseShieldInputStream.wrap(entries))) {
                 return;

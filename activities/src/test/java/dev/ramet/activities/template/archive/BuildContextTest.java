@@ -42,9 +42,17 @@ class BuildContextTest {
     }
 
     @Test
-    void refusesAHugeHeader() {
-        assertThatThrownBy(() -> contextOf("n".repeat(1_000_000)))
-                .hasMessageContaining("header is larger than 256 KiB");
+    void refusesAHugeNameOrHeader() throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (TarArchiveOutputStream archive = Tars.writer(bytes)) {
+            TarArchiveEntry entry = new TarArchiveEntry("name");
+            entry.addPaxHeader("comment", "x".repeat(1_000_000));
+            archive.putArchiveEntry(entry);
+            archive.closeArchiveEntry();
+        }
+
+        assertThatThrownBy(() -> new BuildContext(() -> new ByteArrayInputStream(bytes.toByteArray()))).hasMessageContaining("header is larger than 256 KiB");
+        assertThatThrownBy(() -> contextOf("n".repeat(5000))).hasMessageContaining("longer than 4095");
     }
 
     @Test
