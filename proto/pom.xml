@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>ramet-proto</artifactId>
-  <description>Wire contracts: api to hostd, and hostd to the guest agent</description>
+  <description>Wire contracts: the public Connect services, api to hostd, and hostd to the guest agent</description>
 
   <dependencies>
     <dependency>

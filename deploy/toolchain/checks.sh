@@ -14,6 +14,8 @@ test_lint() {
     "$python" -m ruff format --check .
     say "mypy"
     MYPYPATH=tests/e2e "$python" -m mypy --strict --exclude tests/soak/tests sdk-python/src examples bench tests/soak
+    say "buf"
+    "$venv/bin/buf" lint proto/src/main/protobuf --path proto/src/main/protobuf/ramet/v1
     say "rustfmt and clippy"
     guest_cargo fmt --check
     guest_cargo clippy --locked --all-targets -- -D warnings

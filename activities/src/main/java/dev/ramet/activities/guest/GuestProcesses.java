@@ -45,8 +45,11 @@ public final class GuestProcesses {
         return processId;
     }
 
-    /** As {@link #start}, but its input stays open. */
-    public String spawn(String idempotencyKey, Command command, @Nullable TerminalSize terminal) {
+    /** The input of a terminal always stays open. */
+    public String start(String idempotencyKey, Command command, boolean inputOpen, @Nullable TerminalSize terminal) {
+        if (!inputOpen && terminal == null) {
+            return start(idempotencyKey, command);
+        }
         String processId = Ids.process(link.sandboxId(), idempotencyKey);
         SpawnProcess.Builder spawn = SpawnProcess.newBuilder().setProcess(command.toRequest(processId));
         if (terminal != null) {

@@ -32,7 +32,17 @@ public final class GuestWatches {
 
     public record Started(String watchId, long nextOffset) {}
 
-    public record Events(List<FileEvent> events, long nextOffset, boolean ended) {}
+    public record Events(List<FileEvent> events, long nextOffset, boolean ended) {
+        /** Those that are for the user. */
+        public List<FileEvent> changes() {
+            return events.stream()
+                    .filter(event -> switch (event.getType()) {
+                        case CREATED, MODIFIED, REMOVED, OVERFLOW -> true;
+                        case READY, TYPE_UNSPECIFIED, UNRECOGNIZED -> false;
+                    })
+                    .toList();
+        }
+    }
 
     GuestWatches(GuestLink link, GuestLink passiveLink) {
         this.passiveLink = passiveLink;

@@ -19,6 +19,15 @@ public record Caller(String tenantId, @Nullable Grant grant) {
         }
     }
 
+    /** Null stands for what no scope allows. */
+    public void requireScopeOrApiKey(@Nullable Scope scope) {
+        if (scope == null) {
+            requireApiKey();
+        } else {
+            require(scope);
+        }
+    }
+
     public void require(Scope scope) {
         if (grant != null && !grant.scopes().contains(scope)) {
             throw new OutOfScopeException("This needs the scope %s, and the sandbox token has only %s."

@@ -63,8 +63,35 @@ public final class Auditing implements ContainerResponseFilter {
         String tenantId = attempt.tenantId() == null
                 ? created.path(Authentication.TENANT_PARAMETER).textValue()
                 : attempt.tenantId();
+        record(request, new Attempt(tenantId, attempt.actor(), attempt.target()), idsOf(created), outcomeOf(response));
+    }
+
+    /** For a call whose path and status do not tell what it did. Its response then adds no event. */
+    public void end(ContainerRequestContext request, @Nullable String target, List<String> createdIds, String outcome) {
+        if (request.getProperty(Attempt.class.getName()) instanceof Attempt attempt) {
+            record(request, new Attempt(attempt.tenantId(), attempt.actor(), target), createdIds, outcome);
+        }
+        skip(request);
+    }
+
+    /** For a POST that only reads. */
+    public void skip(ContainerRequestContext request) {
+        request.removeProperty(Attempt.class.getName());
+    }
+
+    /** A sandbox's name is replaced by its id, since another may take the name later. */
+    public String sandboxTarget(String tenantId, String idOrName) {
+        return Ids.isSandbox(idOrName)
+                ? idOrName
+                : catalog.sandboxes()
+                        .findLive(tenantId, idOrName)
+                        .map(named -> named.sandboxId())
+                        .orElse(idOrName);
+    }
+
+    private void record(ContainerRequestContext request, Attempt attempt, List<String> createdIds, String outcome) {
         audit.record(new AuditEvent(
-                tenantId, attempt.actor(), originOf(request), attempt.target(), idsOf(created), outcomeOf(response)));
+                attempt.tenantId(), attempt.actor(), originOf(request), attempt.target(), createdIds, outcome));
         if (attempt.actor().equals(Actor.OPERATOR)) {
             storeNow();
         }
@@ -79,7 +106,7 @@ public final class Auditing implements ContainerResponseFilter {
         }
     }
 
-    /** The path's parameters. A sandbox's name is replaced by its id, since another may take the name later. */
+    /** The path's parameters. */
     private @Nullable String targetOf(ContainerRequestContext request, @Nullable String tenantId) {
         List<String> parts = new ArrayList<>();
         for (String segment : Routes.templateOf(request).split("[{}]", -1)) {
@@ -90,11 +117,8 @@ public final class Auditing implements ContainerResponseFilter {
         }
         if (tenantId != null
                 && !READS.contains(request.getMethod())
-                && Routes.templateOf(request).startsWith("/v1/sandboxes/{id}")
-                && !Ids.isSandbox(parts.getFirst())) {
-            catalog.sandboxes()
-                    .findLive(tenantId, parts.getFirst())
-                    .ifPresent(named -> parts.set(0, named.sandboxId()));
+                && Routes.templateOf(request).startsWith("/v1/sandboxes/{id}")) {
+            parts.set(0, sandboxTarget(tenantId, parts.getFirst()));
         }
         return parts.isEmpty() ? null : String.join("/", parts);
     }

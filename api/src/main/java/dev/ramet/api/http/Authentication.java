@@ -74,28 +74,37 @@ public final class Authentication implements ContainerRequestFilter {
         if (Routes.methodOf(request).getDeclaringClass().isAnnotationPresent(PermitAll.class)) {
             return;
         }
-        String credential = credentialOf(request);
         boolean operatorsRoute = Routes.templateOf(request).startsWith(OPERATOR_ROUTES);
-        if (credential != null && operator.holds(credential)) {
-            admitOperator(request, operatorsRoute);
+        if (operatorsRoute && isOperator(credentialOf(request))) {
+            admitOperator(request);
             return;
+        }
+        Caller caller = admitTenant(request);
+        if (operatorsRoute) {
+            throw operator.refusalOfOthers();
+        }
+        caller.requireScopeOrApiKey(scopeFor(request));
+    }
+
+    /** Checks the credential, spends from the rate limit and begins the audit. The scope is still to be checked. */
+    public Caller admitTenant(ContainerRequestContext request) {
+        String credential = credentialOf(request);
+        if (isOperator(credential)) {
+            auditing.begin(request, null, Actor.OPERATOR);
+            throw new OutOfScopeException("The operator's key opens only /v1/admin. Use a tenant's API key.");
         }
         AuditEvent.Origin origin = Auditing.originOf(request);
         Identity identity = access.identify(credential, origin);
         Caller caller = identity.caller();
         rateLimits.spend(caller);
         auditing.begin(request, caller.tenantId(), identity.actor());
-        if (operatorsRoute) {
-            throw operator.refusalOfOthers();
-        }
-        Scope scope = scopeFor(request);
-        if (scope == null) {
-            caller.requireApiKey();
-        } else {
-            caller.require(scope);
-        }
         request.setProperty(Caller.class.getName(), caller);
         request.setProperty(RECHECK, (Runnable) () -> access.identify(credential, origin));
+        return caller;
+    }
+
+    private boolean isOperator(@Nullable String credential) {
+        return credential != null && operator.holds(credential);
     }
 
     private static @Nullable Scope scopeFor(ContainerRequestContext request) {
@@ -107,12 +116,9 @@ public final class Authentication implements ContainerRequestFilter {
                 .orElse(TOKEN_ROUTES.get(Routes.verbOf(request) + " " + template));
     }
 
-    private void admitOperator(ContainerRequestContext request, boolean operatorsRoute) {
+    private void admitOperator(ContainerRequestContext request) {
         String tenantId = request.getUriInfo().getPathParameters().getFirst(TENANT_PARAMETER);
         auditing.begin(request, tenantId != null && tenants.exists(tenantId) ? tenantId : null, Actor.OPERATOR);
-        if (!operatorsRoute) {
-            throw new OutOfScopeException("The operator's key opens only /v1/admin. Use a tenant's API key.");
-        }
         if (tenantId != null) {
             var _ = tenants.get(tenantId);
         }

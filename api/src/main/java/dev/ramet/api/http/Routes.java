@@ -11,7 +11,9 @@ import org.glassfish.jersey.server.model.ResourceMethod;
 import org.jspecify.annotations.Nullable;
 
 /** What a request was matched to. */
-final class Routes {
+public final class Routes {
+    private static final String NAME = Routes.class.getName();
+
     private Routes() {}
 
     /** For filters, which run only after a match. */
@@ -33,8 +35,16 @@ final class Routes {
         return request.getMethod().equals("HEAD") ? "GET" : request.getMethod();
     }
 
+    /** For a resource method that serves many calls. Metrics and the audit log then tell them apart. */
+    public static void rename(ContainerRequestContext request, String name) {
+        request.setProperty(NAME, name);
+    }
+
     /** One of a fixed set of names, whatever the request. */
     static String nameOf(ContainerRequestContext request) {
+        if (request.getProperty(NAME) instanceof String name) {
+            return name;
+        }
         ResourceMethod method = matched(request);
         return method == null
                 ? "unmatched"

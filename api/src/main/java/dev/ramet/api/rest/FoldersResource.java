@@ -47,7 +47,7 @@ public final class FoldersResource {
     private final Access access;
     private final Guests guests;
 
-    record FileInfo(
+    public record FileInfo(
             String name,
 
             @Schema(description = "file, directory, symlink or other")
@@ -60,7 +60,7 @@ public final class FoldersResource {
             @Schema(format = "date-time") String modifiedAt,
             @Nullable String linkTarget) {
 
-        static FileInfo of(FileEntry entry) {
+        public static FileInfo of(FileEntry entry) {
             FileEntry.Type type =
                     entry.getType() == FileEntry.Type.UNRECOGNIZED ? FileEntry.Type.OTHER : entry.getType();
             long micros = Math.clamp(entry.getModifiedUnixMicros(), FIRST_MICROS, LAST_MICROS);
@@ -76,7 +76,17 @@ public final class FoldersResource {
         }
     }
 
-    record FilePage(List<FileInfo> entries, @Nullable String nextCursor) {}
+    public record FilePage(List<FileInfo> entries, @Nullable String nextCursor) {
+        public static FilePage read(GuestFolders folders, String path, int limit, @Nullable String cursor) {
+            ByteString after = ByteString.fromHex(
+                    cursor == null ? "" : Cursors.decode(cursor, CURSOR).group(1));
+            GuestFolders.Page page = folders.list(path, after, Cursors.pageSize(limit));
+            ByteString next = page.next();
+            return new FilePage(
+                    page.entries().stream().map(FileInfo::of).toList(),
+                    next == null ? null : Cursors.encode("1." + HexFormat.of().formatHex(next.toByteArray())));
+        }
+    }
 
     @Schema(requiredProperties = {"path", "to"})
     record MoveRequest(@Nullable String path, @Nullable String to) {}
@@ -109,13 +119,7 @@ public final class FoldersResource {
             @QueryParam("path") @DefaultValue(".") String path,
             @QueryParam("limit") @DefaultValue("100") int limit,
             @QueryParam("cursor") @Nullable String cursor) {
-        ByteString after = ByteString.fromHex(
-                cursor == null ? "" : Cursors.decode(cursor, CURSOR).group(1));
-        GuestFolders.Page page = foldersOf(request, id).list(path, after, Cursors.pageSize(limit));
-        ByteString next = page.next();
-        return new FilePage(
-                page.entries().stream().map(FileInfo::of).toList(),
-                next == null ? null : Cursors.encode("1." + HexFormat.of().formatHex(next.toByteArray())));
+        return FilePage.read(foldersOf(request, id), path, limit, cursor);
     }
 
     @POST

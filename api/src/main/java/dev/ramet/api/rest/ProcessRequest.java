@@ -22,8 +22,7 @@ record ProcessRequest(
     /** Returns the process's id. */
     String startIn(GuestProcesses processes, String idempotencyKey) {
         Command checked = new CommandRequest(command, cwd, env, user, stdin, stdinBase64, timeout).toCommand();
-        return pty == null && !Boolean.TRUE.equals(stdinOpen)
-                ? processes.start(idempotencyKey, checked)
-                : processes.spawn(idempotencyKey, checked, pty == null ? null : pty.toSize());
+        return processes.start(
+                idempotencyKey, checked, Boolean.TRUE.equals(stdinOpen), pty == null ? null : pty.toSize());
     }
 }

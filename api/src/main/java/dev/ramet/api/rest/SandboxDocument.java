@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 @Schema(name = "Sandbox")
-record SandboxDocument(
+public record SandboxDocument(
         String sandboxId,
         @Nullable String name,
 
@@ -48,7 +48,7 @@ record SandboxDocument(
         @Schema(description = "Faults on absent pages that its VM has had since hostd started") @Nullable
         Long pageFaults) {
 
-    static SandboxDocument of(SandboxInfo info) {
+    public static SandboxDocument of(SandboxInfo info) {
         Sandbox sandbox = info.sandbox();
         Sandbox.Spec spec = sandbox.spec();
         SandboxInfo.Inspection inspection = info.inspection();

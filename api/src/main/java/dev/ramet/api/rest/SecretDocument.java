@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 @Schema(name = "SandboxSecret")
-record SecretDocument(
+public record SecretDocument(
         List<String> hosts,
 
         @Schema(description = "What the guest's variable holds")

@@ -6,7 +6,7 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 @Schema(name = "Snapshot")
-record SnapshotDocument(
+public record SnapshotDocument(
         String snapshotId,
         @Nullable String name,
         String sandboxId,
@@ -17,7 +17,7 @@ record SnapshotDocument(
         long addedBytes,
         @Schema(format = "date-time") String createdAt) {
 
-    static SnapshotDocument of(Snapshot snapshot) {
+    public static SnapshotDocument of(Snapshot snapshot) {
         Size size = snapshot.spec().size();
         return new SnapshotDocument(
                 snapshot.snapshotId(),

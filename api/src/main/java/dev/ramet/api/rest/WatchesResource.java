@@ -81,11 +81,7 @@ public final class WatchesResource {
             @QueryParam("offset") @DefaultValue("0") long offset,
             @QueryParam("wait") @DefaultValue("0") double wait) {
         GuestWatches.Events page = watchesOf(request, id).events(watchId, offset, wait);
-        List<FileChange> changes = page.events().stream()
-                .filter(event -> switch (event.getType()) {
-                    case CREATED, MODIFIED, REMOVED, OVERFLOW -> true;
-                    case READY, TYPE_UNSPECIFIED, UNRECOGNIZED -> false;
-                })
+        List<FileChange> changes = page.changes().stream()
                 .map(event -> new FileChange(
                         event.getType().name().toLowerCase(Locale.ROOT),
                         event.getPath().toStringUtf8()))

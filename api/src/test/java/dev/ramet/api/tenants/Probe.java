@@ -9,17 +9,20 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.springframework.core.io.ClassPathResource;
 
 /** One line of wall.txt: a route, the scope that opens it to a token, and a good request to it. */
 record Probe(String method, String template, String scope, String path, String body) {
     static List<Probe> all() throws IOException {
-        return new ClassPathResource("wall.txt")
+        return linesOf("wall.txt").map(Probe::parse).toList();
+    }
+
+    static Stream<String> linesOf(String resource) throws IOException {
+        return new ClassPathResource(resource)
                 .getContentAsString(UTF_8)
                 .lines()
-                .filter(line -> !line.isBlank() && !line.startsWith("#"))
-                .map(Probe::parse)
-                .toList();
+                .filter(line -> !line.isBlank() && !line.startsWith("#"));
     }
 
     private static Probe parse(String line) {
@@ -51,7 +54,7 @@ record Probe(String method, String template, String scope, String path, String b
         return client.send(method, fill(path, ids), fill(body, ids).getBytes(UTF_8));
     }
 
-    private static String fill(String text, Map<String, String> ids) {
+    static String fill(String text, Map<String, String> ids) {
         return Pattern.compile("[$%]\\w+")
                 .matcher(text)
                 .replaceAll(name -> requireNonNull(ids.get(name.group()), name.group()));
