@@ -241,7 +241,7 @@ impl Agent {
             request::Kind::WriteStream(piece) => {
                 self.streams.write(ticket, piece, &self.budget, link)
             }
-            request::Kind::ReadStream(read) => self.streams.read(ticket, &read, link),
+            request::Kind::ReadStream(read) => self.streams.read(ticket, &read, &self.budget, link),
             request::Kind::CloseStream(close) => {
                 self.streams.close(&close.stream_id, link);
                 link.acknowledge(ticket, Ok(()));

@@ -81,6 +81,13 @@ impl Budget {
         self.held_bytes.fetch_add(bytes, Ordering::Relaxed);
         Ok(Reservation { bytes, held_bytes: Arc::clone(&self.held_bytes) })
     }
+
+    /// For what only gains speed. It leaves half of the budget to what would fail without it.
+    pub fn reserve_if_plenty(&self, bytes: usize) -> Option<Reservation> {
+        let is_plenty =
+            self.held_bytes.load(Ordering::Relaxed) + bytes <= transfer_limit_bytes() / 2;
+        is_plenty.then(|| self.reserve(bytes).ok()).flatten()
+    }
 }
 
 /// Travels with the data, and returns its share of the budget when dropped.
@@ -106,6 +113,14 @@ mod tests {
         assert!((4..=256).contains(&held.len()));
         assert!(budget.reserve(SMALL_REQUEST_BYTES).is_ok());
         drop(held);
+        assert!(budget.reserve(MIB).is_ok());
+    }
+
+    #[test]
+    fn speed_never_takes_the_whole_budget() {
+        let budget = Budget::default();
+        let held: Vec<_> = (0..300).map_while(|_| budget.reserve_if_plenty(MIB)).collect();
+        assert!((2..=128).contains(&held.len()));
         assert!(budget.reserve(MIB).is_ok());
     }
 }

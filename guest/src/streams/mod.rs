@@ -23,6 +23,7 @@ use stream::Stream;
 
 const MAX_STREAMS: usize = 128;
 const MAX_PIECE_BYTES: usize = 256 * KIB;
+const BULK_PIECE_BYTES: usize = 1024 * KIB;
 
 pub struct Streams {
     poller: Rc<Poller>,
@@ -81,9 +82,15 @@ impl Streams {
         self.open[index].write(ticket, piece, reservation, link)
     }
 
-    pub fn read(&mut self, ticket: Ticket, request: &ReadStream, link: &mut Link) -> Outcome<()> {
+    pub fn read(
+        &mut self,
+        ticket: Ticket,
+        request: &ReadStream,
+        budget: &Budget,
+        link: &mut Link,
+    ) -> Outcome<()> {
         let index = self.find(&request.stream_id)?;
-        self.open[index].read(ticket, request, &mut self.scratch, link)
+        self.open[index].read(ticket, request, budget, &mut self.scratch, link)
     }
 
     pub fn close(&mut self, stream_id: &str, link: &mut Link) {

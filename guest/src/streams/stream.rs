@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 use nix::sys::epoll::EpollFlags;
 use nix::sys::socket::{setsockopt, sockopt};
 
-use super::MAX_PIECE_BYTES;
 use super::connection::Connection;
 use super::dial::{self, Progress};
+use super::{BULK_PIECE_BYTES, MAX_PIECE_BYTES};
 use crate::failure::Outcome;
 use crate::link::{Link, Ticket};
-use crate::memory::Reservation;
+use crate::memory::{Budget, Reservation};
 use crate::poller::{Poller, Source};
 use crate::protocol::{Failure, ReadStream, StreamData, WriteStream, response};
 
@@ -54,9 +54,10 @@ impl Stream {
     pub fn pair(id: String, silence_limit: Duration, poller: &Poller) -> io::Result<(Self, File)> {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_nonblocking(true)?;
-        for end in [&ours, &theirs] {
-            // Room for whole pieces. Without the right to force it, they are only smaller.
-            let _ = setsockopt(end, sockopt::SndBufForce, &MAX_PIECE_BYTES);
+        // Room for whole pieces, since the kernel doubles these. Without the right to force it,
+        // they are only smaller.
+        for (end, bytes) in [(&ours, MAX_PIECE_BYTES), (&theirs, BULK_PIECE_BYTES / 2)] {
+            let _ = setsockopt(end, sockopt::SndBufForce, &bytes);
         }
         poller.watch(&ours, Source::Stream(ours.as_raw_fd()), ANY_CHANGE)?;
         // A connection makes only the calls that all stream sockets have.
@@ -127,11 +128,13 @@ impl Stream {
         &mut self,
         ticket: Ticket,
         request: &ReadStream,
+        budget: &Budget,
         scratch: &mut [u8],
         link: &mut Link,
     ) -> Outcome<()> {
         self.admit_request()?;
         self.connection.forget_before(request.offset, scratch)?;
+        self.connection.set_bulk(request.bulk, budget);
         self.maybe_readable = true;
         let wait = Duration::from_millis(request.wait_millis.into()).min(LONGEST_WAIT);
         if let Some((earlier, _)) = self.reader.replace((ticket, Instant::now() + wait)) {

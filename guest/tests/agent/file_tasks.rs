@@ -72,6 +72,43 @@ fn an_entry_cannot_name_a_place_outside_the_target() {
 }
 
 #[test]
+fn a_packed_tree_is_whole_however_its_reads_are_sized_and_repeated() {
+    let (agent, mut client) = Agent::start();
+    fs::create_dir(agent.path("tree")).unwrap();
+    let sizes = [0, 1, 512, 256 * 1024 - 1, 256 * 1024, 8 * 1024 * 1024 + 1];
+    for size in sizes {
+        let content: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(size).collect();
+        fs::write(agent.path(&format!("tree/{size}")), content).unwrap();
+    }
+    let id = start(&mut client, "tree", Task::Pack(true));
+    let mut read = |offset: usize, bulk| {
+        let (stream_id, offset) = (id.clone(), offset as u64);
+        let read = ReadStream { stream_id, offset, wait_millis: FOR_EVER_MILLIS, bulk };
+        let Ok(response::Kind::StreamData(piece)) = client.call(Kind::ReadStream(read)) else {
+            panic!("no data at {offset}")
+        };
+        assert!(piece.data.len() <= if bulk { 1024 * 1024 } else { 256 * 1024 });
+        piece
+    };
+    let mut packed = Vec::new();
+    for bulk in [true, true, false].into_iter().cycle() {
+        let (lost, again) = (read(packed.len(), bulk), read(packed.len(), fastrand::bool()));
+        assert!(lost.data.starts_with(&again.data) || again.data.starts_with(&lost.data));
+        if again.end {
+            break;
+        }
+        packed.extend(&again.data[..fastrand::usize(1..=again.data.len())]);
+    }
+    finish(&mut client, &id).unwrap();
+
+    tar::Archive::new(packed.as_slice()).unpack(agent.path("copy")).unwrap();
+    for size in sizes {
+        let content = |folder| fs::read(agent.path(&format!("{folder}/{size}"))).unwrap();
+        assert!(content("copy") == content("tree"), "the file of {size} bytes differs");
+    }
+}
+
+#[test]
 fn pages_of_a_list_fit_one_response_and_miss_nothing() {
     let (agent, mut client) = Agent::start();
     let names: Vec<_> = (0..300).map(|number| format!("{number:03}").into_bytes()).collect();
@@ -110,7 +147,12 @@ fn removing_a_symlink_or_a_nameless_path_spares_the_folder() {
 fn a_watch_ends_with_its_stream() {
     let (_agent, mut client) = Agent::start();
     let stream_id = start(&mut client, ".", Task::Watch(WatchPath { recursive: true }));
-    let read = ReadStream { stream_id: stream_id.clone(), offset: 0, wait_millis: FOR_EVER_MILLIS };
+    let read = ReadStream {
+        stream_id: stream_id.clone(),
+        offset: 0,
+        wait_millis: FOR_EVER_MILLIS,
+        bulk: false,
+    };
     let response::Kind::StreamData(first) = client.call(Kind::ReadStream(read)).unwrap() else {
         panic!("expected StreamData")
     };

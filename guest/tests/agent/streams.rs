@@ -24,7 +24,12 @@ fn write(id: &str, offset: usize, data: &[u8], end: bool) -> Kind {
 }
 
 fn read(id: &str, offset: usize, wait_millis: u32) -> Kind {
-    Kind::ReadStream(ReadStream { stream_id: id.into(), offset: offset as u64, wait_millis })
+    Kind::ReadStream(ReadStream {
+        stream_id: id.into(),
+        offset: offset as u64,
+        wait_millis,
+        bulk: false,
+    })
 }
 
 fn close(id: &str) -> Kind {

@@ -1,7 +1,8 @@
 """One function for each REST route of a sandbox's files."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Generator
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ramet import _packing
@@ -21,6 +22,10 @@ from ramet._errors import InvalidRequest
 from ramet._records import FileEvent, FileInfo
 from ramet._unpacking import Unpacker
 
+# httpx copies the whole rest of a body after each partial send, so a large one goes in pieces.
+_MAX_WHOLE_BYTES = 8 * 1024 * 1024
+_PIECE_BYTES = 1024 * 1024
+
 
 @dataclass(frozen=True)
 class EventPage:
@@ -30,14 +35,13 @@ class EventPage:
 
 
 def write(sandbox_id: str, path: object, data: object, key: object) -> Call[None]:
-    return Call(
-        "PUT",
-        _files(sandbox_id),
-        lambda _: None,
-        {"path": guest_path("path", path)},
-        content=content("data", data),
-        idempotency_key=idempotency_key(key),
+    params, body = {"path": guest_path("path", path)}, content("data", data)
+    call = Call(
+        "PUT", _files(sandbox_id), lambda _: None, params, idempotency_key=idempotency_key(key)
     )
+    if len(body) <= _MAX_WHOLE_BYTES:
+        return replace(call, content=body)
+    return replace(call, source=partial(_pieces, body))
 
 
 def read(sandbox_id: str, path: object, max_bytes: object) -> Call[bytes]:
@@ -112,6 +116,11 @@ def events(route: str, offset: int, max_wait: float) -> Call[EventPage]:
 
 def stop_watch(route: str) -> Call[None]:
     return Call("DELETE", route, lambda _: None)
+
+
+def _pieces(body: bytes) -> Generator[bytes, None, None]:
+    for start in range(0, len(body), _PIECE_BYTES):
+        yield body[start : start + _PIECE_BYTES]
 
 
 def _files(sandbox_id: str) -> str:

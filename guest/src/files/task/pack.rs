@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use nix::sys::sendfile::sendfile;
 use tar::{Builder, EntryType, Header};
 
 use super::{failed, unless_gone};
@@ -15,6 +16,7 @@ use crate::files::open_regular;
 use crate::memory::KIB;
 
 const BUFFER_BYTES: usize = 256 * KIB;
+const BLOCK_BYTES: usize = 512;
 const EXCUSE: u8 = b'E';
 
 struct Packer {
@@ -95,7 +97,8 @@ impl Packer {
         } else if let Some((file, metadata)) = opened {
             header.set_size(metadata.len());
             let mut content = Padded { file, failure: None };
-            self.archive.append_data(&mut header, name, (&mut content).take(metadata.len()))?;
+            self.archive.append_data(&mut header, name, io::empty())?;
+            write_content(&mut content, metadata.len(), self.archive.get_mut())?;
             // Whatever its kind, it must not pass for a file that had gone before its header.
             content.failure.map_or(Ok(()), |failure| Err(io::Error::other(failure)))?;
         } else {
@@ -111,6 +114,20 @@ impl Packer {
         self.archive.append_data(&mut header, "RAMET-ERROR", message.as_bytes())?;
         self.archive.get_mut().flush()
     }
+}
+
+/// The kernel passes on a large file's pages without copying them. Where it cannot or the file is
+/// short, plain reads go on from there and find the cause.
+fn write_content(content: &mut Padded, size: u64, sink: &mut BufWriter<File>) -> io::Result<()> {
+    let mut left = size;
+    if size >= BUFFER_BYTES as u64 {
+        sink.flush()?;
+        while let Ok(count @ 1..) = sendfile(sink.get_ref(), &content.file, None, left as usize) {
+            left -= count as u64;
+        }
+    }
+    io::copy(&mut content.take(left), sink)?;
+    sink.write_all(&[0; BLOCK_BYTES][..(size as usize).wrapping_neg() % BLOCK_BYTES])
 }
 
 fn header(kind: EntryType) -> Header {

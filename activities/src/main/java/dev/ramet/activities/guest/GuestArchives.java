@@ -86,10 +86,15 @@ public final class GuestArchives {
         ByteString first = start;
         return sink -> {
             try {
-                for (ByteString piece = first; !piece.isEmpty(); piece = nextPiece(run, stream)) {
-                    piece.writeTo(sink);
-                    // The last piece before a failure may say why.
-                    sink.flush();
+                ByteString piece = first;
+                while (!piece.isEmpty()) {
+                    // Only one ahead, since asking for a piece makes the guest forget the one before.
+                    try (EarlyCall<ByteString> next = new EarlyCall<>(() -> nextPiece(run, stream))) {
+                        piece.writeTo(sink);
+                        // The last piece before a failure may say why.
+                        sink.flush();
+                        piece = next.await();
+                    }
                 }
             } finally {
                 stream.close();
@@ -100,9 +105,9 @@ public final class GuestArchives {
     /** Empty only at the end of a whole archive. */
     private static ByteString nextPiece(FileTaskRun run, GuestStream stream) {
         try {
-            StreamData piece = stream.read(READ_WAIT);
+            StreamData piece = stream.readInBulk(READ_WAIT);
             while (piece.getData().isEmpty() && !piece.getEnd()) {
-                piece = stream.read(READ_WAIT);
+                piece = stream.readInBulk(READ_WAIT);
             }
             if (piece.getData().isEmpty()) {
                 stream.close();

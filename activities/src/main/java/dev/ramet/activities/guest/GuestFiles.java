@@ -3,6 +3,7 @@ package dev.ramet.activities.guest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import dev.ramet.activities.admission.Limits;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.proto.guest.FileData;
@@ -39,17 +40,34 @@ public final class GuestFiles {
                 .setPath(checked(path));
         MessageDigest digest = DigestUtils.getSha256Digest();
         digest.update((piece.getPath() + '\0').getBytes(UTF_8));
-        long offset = 0;
-        while (!piece.getLast()) {
-            byte[] data = content.readNBytes(WRITE_PIECE_BYTES);
-            digest.update(data);
-            piece.setOffset(offset).setData(ByteString.copyFrom(data));
-            if (data.length < WRITE_PIECE_BYTES) {
-                piece.setLast(true).setDigest(ByteString.copyFrom(digest.digest()));
+        byte[] data = digested(content, digest);
+        while (data.length == WRITE_PIECE_BYTES) {
+            WriteFile full =
+                    piece.setData(UnsafeByteOperations.unsafeWrap(data)).build();
+            // One at a time, since the guest refuses a piece that overtakes another.
+            EarlyCall<Response> sent = new EarlyCall<>(() -> writePiece(full));
+            try {
+                data = digested(content, digest);
+            } finally {
+                // Also if the content broke off: a late piece could land in the retry.
+                sent.await();
             }
-            link.call(Request.newBuilder().setWriteFile(piece), Response.KindCase.DONE);
-            offset += data.length;
+            piece.setOffset(full.getOffset() + WRITE_PIECE_BYTES);
         }
+        piece.setData(UnsafeByteOperations.unsafeWrap(data))
+                .setLast(true)
+                .setDigest(ByteString.copyFrom(digest.digest()));
+        writePiece(piece.build());
+    }
+
+    private static byte[] digested(InputStream content, MessageDigest digest) throws IOException {
+        byte[] data = content.readNBytes(WRITE_PIECE_BYTES);
+        digest.update(data);
+        return data;
+    }
+
+    private Response writePiece(WriteFile piece) {
+        return link.call(Request.newBuilder().setWriteFile(piece), Response.KindCase.DONE);
     }
 
     /** Reads the first piece at once, so that a missing file is refused before any of a response is sent. */
@@ -58,13 +76,14 @@ public final class GuestFiles {
         FileData first = readPiece(file.toBuilder());
         return sink -> {
             FileData piece = first;
-            long offset = 0;
             piece.getData().writeTo(sink);
-            while (!piece.getEnd()) {
-
-                offset += piece.getData().size();
-                piece = readPiece(file.toBuilder().setOffset(offset).setFileId(first.getFileId()));
-                piece.getData().writeTo(sink);
+            try (FilePieces rest = new FilePieces(
+                    offset -> readPiece(file.toBuilder().setOffset(offset).setFileId(first.getFileId())),
+                    first.getData().size())) {
+                while (!piece.getEnd()) {
+                    piece = rest.next();
+                    piece.getData().writeTo(sink);
+                }
             }
         };
     }
@@ -73,6 +92,7 @@ public final class GuestFiles {
         FileData piece = link.call(Request.newBuilder().setReadFile(request), Response.KindCase.FILE_DATA)
                 .getFileData();
         link.require(piece.getEnd() || !piece.getData().isEmpty(), "an empty piece in the middle of a file");
+        link.require(piece.getData().size() <= FilePieces.PIECE_BYTES, "too much of a file at once");
         return piece;
     }
 

@@ -15,6 +15,7 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.responses.ApiResponse;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.HeaderParam;
 import jakarta.ws.rs.PUT;
@@ -37,6 +38,9 @@ import org.springframework.stereotype.Component;
 public final class FilesResource {
     private static final Logger LOG = LoggerFactory.getLogger(FilesResource.class);
     private static final String TAR = "application/x-tar";
+
+    /** A client pays for each chunk of a response, and they are as large as its buffer. */
+    private static final int CHUNK_BYTES = 256 * 1024;
 
     private final Access access;
     private final Guests guests;
@@ -78,10 +82,11 @@ public final class FilesResource {
     public Response readFile(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
+            @Context HttpServletResponse response,
             @PathParam("id") String id,
             @QueryParam("path") @Parameter(required = true) @Nullable String path) {
         GuestFiles files = guests.filesOf(access.resolve(callerOf(request), id));
-        return streamed(files.read(path), MediaType.APPLICATION_OCTET_STREAM, servlet);
+        return streamed(files.read(path), MediaType.APPLICATION_OCTET_STREAM, servlet, response);
     }
 
     @PUT
@@ -116,12 +121,15 @@ public final class FilesResource {
     public Response readArchive(
             @Context ContainerRequestContext request,
             @Context HttpServletRequest servlet,
+            @Context HttpServletResponse response,
             @PathParam("id") String id,
             @QueryParam("path") @Parameter(required = true) @Nullable String path) {
-        return streamed(guests.archivesOf(access.resolve(callerOf(request), id)).pack(path), TAR, servlet);
+        return streamed(guests.archivesOf(access.resolve(callerOf(request), id)).pack(path), TAR, servlet, response);
     }
 
-    private static Response streamed(GuestFiles.Download download, String mediaType, HttpServletRequest servlet) {
+    private static Response streamed(
+            GuestFiles.Download download, String mediaType, HttpServletRequest servlet, HttpServletResponse response) {
+        response.setBufferSize(CHUNK_BYTES);
         StreamingOutput content = sink -> {
             try {
                 download.writeTo(sink);

@@ -165,7 +165,13 @@ class CallsTest {
                 }
             };
             socket.setSoTimeout((int) Stack.PATIENCE.toMillis());
-            String head = String.join("\r\n", "POST " + ConnectCall.pathOf("WatchFiles") + " HTTP/1.0", "Authorization: Bearer " + client.credential(), "Content-Type: application/connect+json", "Content-Length: " + body.length, "\r\n");
+            String head = String.join(
+                    "\r\n",
+                    "POST " + ConnectCall.pathOf("WatchFiles") + " HTTP/1.0",
+                    "Authorization: Bearer " + client.credential(),
+                    "Content-Type: application/connect+json",
+                    "Content-Length: " + body.length,
+                    "\r\n");
             socket.getOutputStream().write(head.getBytes(UTF_8));
             socket.getOutputStream().write(body);
 

@@ -1,6 +1,6 @@
 package dev.ramet.hostd.guest;
 
-import java.io.ByteArrayOutputStream;
+import com.google.protobuf.ByteString;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -36,8 +36,10 @@ final class Framing {
     }
 
     /** Within a session nothing cuts the stream, so anything out of place ends it. */
-    static byte[] readMessage(DataInputStream input) throws IOException {
-        ByteArrayOutputStream message = new ByteArrayOutputStream();
+    static ByteString readMessage(DataInputStream input) throws IOException {
+        // It grows without copying what it has.
+        ByteString.Output message = ByteString.newOutput();
+        byte[] fragment = new byte[MAX_FRAGMENT_BYTES];
         int mark;
         do {
             mark = input.readUnsignedByte();
@@ -48,12 +50,13 @@ final class Framing {
             if (message.size() + length > MAX_MESSAGE_BYTES) {
                 throw new IOException("the guest sent a message of over " + MAX_MESSAGE_BYTES + " bytes");
             }
-            message.writeBytes(input.readNBytes(length));
+            input.readFully(fragment, 0, length);
+            message.write(fragment, 0, length);
             if (input.readUnsignedByte() != SEAL) {
                 throw new IOException("the guest sent an unsealed fragment");
             }
         } while (mark == MORE);
-        return message.toByteArray();
+        return message.toByteString();
     }
 
     /** Skips what the guest wrote for earlier sessions. */

@@ -190,8 +190,8 @@ public final class GuestAgent {
             if (response.getOutput().getChunksCount() > MAX_OUTPUT_CHUNKS) {
                 throw new HostException(Kind.INTERNAL, "the guest sent over " + MAX_OUTPUT_CHUNKS + " chunks at once");
             }
-            if (response.getStreamData().getData().size() > UserRequest.MAX_STREAM_PIECE_BYTES) {
-                throw new HostException(Kind.INTERNAL, "the guest sent over 256 KiB of a stream at once");
+            if (response.hasStreamData()) {
+                UserRequest.checkPiece(request.get().getReadStream(), response.getStreamData());
             }
             return response;
         });

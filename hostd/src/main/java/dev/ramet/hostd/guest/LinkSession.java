@@ -1,6 +1,8 @@
 package dev.ramet.hostd.guest;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.UnsafeByteOperations;
 import dev.ramet.proto.guest.Hello;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
@@ -54,6 +56,11 @@ final class LinkSession {
     }
 
     Response receive() throws IOException {
-        return Response.parseFrom(Framing.readMessage(input));
+        // From one array, a piece of a file is parsed without another copy.
+        CodedInputStream message = UnsafeByteOperations.unsafeWrap(
+                        Framing.readMessage(input).toByteArray())
+                .newCodedInput();
+        message.enableAliasing(true);
+        return Response.parseFrom(message);
     }
 }

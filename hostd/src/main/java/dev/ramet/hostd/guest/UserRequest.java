@@ -3,13 +3,16 @@ package dev.ramet.hostd.guest;
 import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.failure.HostException.Kind;
 import dev.ramet.hostd.guest.GuestLink.Lane;
+import dev.ramet.proto.guest.ReadStream;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response.KindCase;
+import dev.ramet.proto.guest.StreamData;
 import java.time.Duration;
 
 /** How a request that may be passed to a guest travels, what answers it, and how long it asks the guest to wait. */
 record UserRequest(Lane lane, KindCase expected, Duration waiting) {
     static final int MAX_STREAM_PIECE_BYTES = 256 << 10;
+    private static final int MAX_BULK_PIECE_BYTES = 1 << 20;
 
     /** Leaves room for the request id. */
     private static final int MAX_REQUEST_BYTES = Framing.MAX_MESSAGE_BYTES - 16;
@@ -46,6 +49,13 @@ record UserRequest(Lane lane, KindCase expected, Duration waiting) {
 
     static void checkSize(Request request) {
         require(request.getSerializedSize() <= MAX_REQUEST_BYTES, "a request to a sandbox can have at most 2 MiB");
+    }
+
+    static void checkPiece(ReadStream read, StreamData piece) {
+        int limit = read.getBulk() ? MAX_BULK_PIECE_BYTES : MAX_STREAM_PIECE_BYTES;
+        if (piece.getData().size() > limit) {
+            throw new HostException(Kind.INTERNAL, "the guest sent over " + (limit >> 10) + " KiB of a stream at once");
+        }
     }
 
     private static UserRequest of(Lane lane, KindCase expected, int unsignedWaitMillis) {

@@ -33,7 +33,7 @@ class FramingTest {
 
         Framing.skipPast(nonce, input);
 
-        assertThat(Framing.readMessage(input)).isEqualTo(message);
+        assertThat(Framing.readMessage(input).toByteArray()).isEqualTo(message);
         assertThat(input.available()).isZero();
     }
 

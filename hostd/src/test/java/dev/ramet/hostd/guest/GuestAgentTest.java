@@ -216,6 +216,23 @@ class GuestAgentTest {
     }
 
     @Test
+    void aBulkReadMayBeAnsweredWithOneMebibyte() throws IOException {
+        Request bulk = Request.newBuilder()
+                .setReadStream(ReadStream.newBuilder().setBulk(true))
+                .build();
+        CompletableFuture<Response> largest = agent.forward(bulk);
+        CompletableFuture<Response> over = agent.forward(bulk);
+        try (Guest guest = new Guest(1)) {
+            for (int size : new int[] {1 << 20, (1 << 20) + 1}) {
+                StreamData.Builder piece = StreamData.newBuilder().setData(ByteString.copyFrom(new byte[size]));
+                guest.answer(guest.receive(), Response.newBuilder().setStreamData(piece));
+            }
+            assertThat(await(largest).getStreamData().getData().size()).isEqualTo(1 << 20);
+            assertThatThrownBy(() -> await(over)).hasMessageContaining("over 1024 KiB");
+        }
+    }
+
+    @Test
     void anOldAgentIsToldFromOneThatTookTheEnvironment() throws IOException {
         try (Guest guest = new Guest(1)) {
             var taken = CompletableFuture.supplyAsync(() -> agent.setEnvironment(Map.of("A", "b"), "pem"));
