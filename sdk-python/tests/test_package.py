@@ -19,6 +19,7 @@ RECORDS = {
     *("Egress", "Secret", "SecretInfo", "Denial", "Preview", "SandboxToken"),
     *("Usage", "UsageFigures", "Quota", "Resources", "AuditEvent"),
     *("ProcessInfo", "FileInfo", "FileEvent"),
+    *("CodeResult", "CodeFailure", "Display"),
 }
 MEMBERS = {
     "Ramet": {
@@ -33,6 +34,7 @@ MEMBERS = {
         *("denials", "expose", "unexpose", "previews", "issue_token"),
         *("spawn", "process", "processes", "upload", "download"),
         *("list_files", "stat", "move", "remove", "watch"),
+        *("run_code", "interrupt_code"),
     },
     "Process": {
         *("process_id", "info", "output", "wait", "write_stdin", "close_stdin", "resize", "kill")

@@ -1,6 +1,7 @@
 """`ramet mcp`, driven by the protocol's own client."""
 
 import asyncio
+import base64
 import json
 
 from terminal import PROGRAM, Cli
@@ -55,3 +56,21 @@ def test_an_agent_edits_forks_rolls_back_and_picks_the_best(stack, client):
             await work(agent)
 
     asyncio.run(connect())
+
+
+def test_an_agent_runs_code_and_sees_its_images(stack):
+    from mcp import Client, StdioServerParameters
+
+    code = "print('hi'); display({'image/png': b'pixels', 'text/plain': 'plot'}, raw=True); 1 / 0"
+
+    async def work():
+        server = StdioServerParameters(command=PROGRAM, args=["mcp"], env=Cli(stack).environment)
+        async with Client(server) as agent:
+            await agent.call_tool("create_sandbox", {"template": "python", "name": "mine"})
+            return await agent.call_tool("run_code", {"sandbox": "mine", "code": code})
+
+    report, image = asyncio.run(work()).content
+    said = json.loads(report.text)
+    assert (said["stdout"], said["results"]) == ("hi\n", "plot")
+    assert "ZeroDivisionError: division by zero" in said["error"]
+    assert (image.mime_type, base64.b64decode(image.data)) == ("image/png", b"pixels")

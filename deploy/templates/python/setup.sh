@@ -10,6 +10,9 @@ set -- /usr/share/python-wheels/pip-*.whl
 python3 "$1/pip" install --quiet --no-cache-dir --root-user-action=ignore --disable-pip-version-check \
     --only-binary :all: --require-hashes --requirement requirements.txt
 
+# IPython requires jedi, whose thousands of stubs for other people's packages serve only tab completion.
+rm -r /usr/local/lib/python3*/dist-packages/jedi/third_party/typeshed/stubs
+
 cat >/etc/pip.conf <<'CONF'
 [global]
 root-user-action = ignore

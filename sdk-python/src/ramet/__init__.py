@@ -12,6 +12,7 @@ from ramet._async.process import AsyncProcess
 from ramet._async.run import AsyncRun
 from ramet._async.sandbox import AsyncSandbox, AsyncSandboxList
 from ramet._async.watch import AsyncWatch
+from ramet._code_records import CodeFailure, CodeResult, Display
 from ramet._egress import Egress
 from ramet._errors import (
     CapacityExceeded,
@@ -72,9 +73,12 @@ __all__ = [
     "Candidate",
     "CandidateResult",
     "CapacityExceeded",
+    "CodeFailure",
+    "CodeResult",
     "CommandFailed",
     "Conflict",
     "Denial",
+    "Display",
     "Egress",
     "Evaluation",
     "EvaluationEvent",

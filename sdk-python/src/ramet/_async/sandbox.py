@@ -12,6 +12,7 @@ from ramet._async.access import AsyncSandboxAccess
 from ramet._async.commands import AsyncSandboxCommands
 from ramet._async.connection import AsyncConnection
 from ramet._async.files import AsyncSandboxFiles
+from ramet._async.interpreter import AsyncSandboxInterpreter
 from ramet._async.runtime import enterable
 from ramet._call import Call
 from ramet._egress import Egress
@@ -28,7 +29,9 @@ if TYPE_CHECKING:
 _DESTROYS_AT_ONCE = 16
 
 
-class AsyncSandbox(AsyncSandboxAccess, AsyncSandboxCommands, AsyncSandboxFiles):
+class AsyncSandbox(
+    AsyncSandboxAccess, AsyncSandboxCommands, AsyncSandboxFiles, AsyncSandboxInterpreter
+):
     """A microVM, from `AsyncRamet.sandbox`, `restore`, `get`, `list` or a `fork`.
 
     Leaving `async with` destroys one that `sandbox`, `fork` or `restore` returned, and never

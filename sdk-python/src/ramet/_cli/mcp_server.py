@@ -1,13 +1,14 @@
 """Sandboxes as tools for an agent. Each tool's docstring is what the model reads."""
 
 import functools
+import json
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, Literal, ParamSpec, TypeVar
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, ImageContent, TextContent, ToolAnnotations
 from pydantic import BaseModel, ConfigDict
 
 from ramet import _file_calls
@@ -25,6 +26,9 @@ _MAX_CHARACTERS = 30_000
 _MAX_CANDIDATE_CHARACTERS = 2_000
 _MAX_FILE_BYTES = 16 * 1024 * 1024
 _MAX_ENTRIES = 1000
+_MAX_IMAGES = 8
+_IMAGE_TYPES = ("image/png", "image/jpeg")
+_DESTRUCTIVE = ("exec", "run_code", "write_file", "edit_file", "rollback", "destroy")
 _INSTRUCTIONS = (
     "Each sandbox is a Linux VM of your own. Set one up once, then fork it, with its memory and "
     "processes, to try several things; or take a snapshot before a risky step and roll back. "
@@ -66,6 +70,26 @@ class Tools:
         """
         result = self._client.get(sandbox).exec(command, cwd=cwd, timeout=timeout)
         return _outcome(result, _MAX_CHARACTERS)
+
+    def run_code(self, sandbox: str, code: str, timeout: float = 600) -> CallToolResult:
+        """Runs Python as a notebook cell, in a `python` sandbox, and returns what it shows.
+
+        Variables stay between calls, and go into forks and snapshots. `%pip install` adds packages.
+        After `timeout` seconds the code is interrupted.
+        """
+        result = self._client.get(sandbox).run_code(code, timeout=timeout)
+        shown = "\n".join(each.text or repr(each) for each in result.results)
+        error = result.error and (result.error.traceback or result.error.value)
+        texts = {"stdout": result.stdout, "stderr": result.stderr, "results": shown, "error": error}
+        summary = {name: text and _ends(text, _MAX_CHARACTERS) for name, text in texts.items()}
+        flags = {name: True for name in ("timed_out", "truncated") if getattr(result, name)}
+        images = [
+            ImageContent(data=each.data[kind], mime_type=kind)
+            for each in result.results
+            for kind in [kind for kind in _IMAGE_TYPES if kind in each.data][:1]
+        ]
+        report = TextContent(text=json.dumps(summary | flags))
+        return CallToolResult(content=[report, *images[:_MAX_IMAGES]])
 
     def read_file(self, sandbox: str, path: str, first_line: int = 1, lines: int = 2000) -> str:
         """Reads some lines of a text file."""
@@ -162,7 +186,7 @@ def serve() -> None:
         for name in (name for name in vars(Tools) if not name.startswith("_")):
             hints = ToolAnnotations(
                 read_only_hint=name.startswith(("list_", "read_")),
-                destructive_hint=name in ("exec", "write_file", "edit_file", "rollback", "destroy"),
+                destructive_hint=name in _DESTRUCTIVE,
             )
             server.tool(annotations=hints)(_explaining(getattr(tools, name)))
         server.run()

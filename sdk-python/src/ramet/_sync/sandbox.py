@@ -19,6 +19,7 @@ from ramet._sync.access import SandboxAccess
 from ramet._sync.commands import SandboxCommands
 from ramet._sync.connection import Connection
 from ramet._sync.files import SandboxFiles
+from ramet._sync.interpreter import SandboxInterpreter
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 _DESTROYS_AT_ONCE = 16
 
 
-class Sandbox(SandboxAccess, SandboxCommands, SandboxFiles):
+class Sandbox(SandboxAccess, SandboxCommands, SandboxFiles, SandboxInterpreter):
     """A microVM, from `Ramet.sandbox`, `restore`, `get`, `list` or a `fork`.
 
     Leaving `with` destroys one that `sandbox`, `fork` or `restore` returned, and never
