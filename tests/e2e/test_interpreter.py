@@ -52,7 +52,7 @@ def test_a_repeat_runs_nothing_and_a_death_is_reported(stack, client):
     stopped, counted = asyncio.run(go_on())
     assert (stopped.timed_out, stopped.error.name, counted.text) == (True, "KeyboardInterrupt", "2")
 
-    greedy = sandbox.run_code("print('more'); b'x' * 480 * 2**20")
+    greedy = sandbox.run_code("print('more'); [b'x' * 2**25 for _ in range(99)]")
     assert (greedy.error.name, greedy.stdout) == ("KernelDied", "more\n")
     assert "out of memory" in greedy.error.value
     assert sandbox.run_code(count).text == "1"
