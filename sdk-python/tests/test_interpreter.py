@@ -249,7 +249,7 @@ def test_a_python_without_ipython_is_refused_with_the_cure(local, guest):
     [
         (ran(b"[]"), "malformed"),
         (ran(b"{", truncated=True), "has run"),
-        (ran(stderr=b"SyntaxError", exit_code=1), "3.8 or later. SyntaxError"),
+        (ran(stderr=b"SyntaxError", exit_code=1), "3.8 or later, failed: SyntaxError"),
     ],
 )
 def test_a_bad_answer_is_an_error(sandbox, server, answer, message):

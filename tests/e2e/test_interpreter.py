@@ -1,12 +1,13 @@
 """`run_code` on real VMs. sdk-python/tests/test_interpreter.py has what needs none."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from durable import wait_for_state
 from guest import sh, wait_for_file
-from ramet import Conflict, InvalidRequest
+from ramet import Conflict, InvalidRequest, RametError, _code_calls
 
 SPIN = "open('spinning', 'w').close()\nwhile True: pass"
 PICTURE = "display({'image/png': bytes(range(256)) * 20_000}, raw=True)"
@@ -56,6 +57,25 @@ def test_a_repeat_runs_nothing_and_a_death_is_reported(stack, client):
     assert (greedy.error.name, greedy.stdout) == ("KernelDied", "more\n")
     assert "out of memory" in greedy.error.value
     assert sandbox.run_code(count).text == "1"
+
+
+def test_a_kernel_can_run_as_user_and_serves_no_other_account(client):
+    sandbox = client.sandbox("python")
+
+    def run_as_user(code):
+        """As in a template whose default user is not root."""
+        call = _code_calls.run(sandbox.sandbox_id, code, None, None)
+        relay = client._connection.send(replace(call, json={**call.json, "user": "user"}))
+        return _code_calls.code_result(relay)
+
+    result = run_as_user("import os; os.getuid()")
+    assert (result.text, result.stderr) == ("1000", "")
+    with pytest.raises(RametError, match="Another user's"):
+        sandbox.run_code("1")
+    # The supervisor checks too, and hangs up without waiting for a request.
+    connect = f"s = socket.socket(socket.AF_UNIX); s.connect('\\0{_code_calls.ADDRESS}')"
+    program = f"import socket; {connect}; print(s.recv(1))"
+    assert sh(sandbox, ["python", "-c", program], timeout=120) == "b''"
 
 
 def test_a_template_without_python_or_ipython_is_refused_with_the_cure(client):

@@ -86,7 +86,7 @@ def _read(relay: ExecResult, read: Callable[[Json], _T]) -> _T:
     if relay.exit_code in _CANNOT_RUN:
         raise InvalidRequest(f"{_NEEDS} The sandbox says: {complaint}")
     if relay.exit_code != 0:
-        raise RametError(f"The interpreter failed. It needs Python 3.8 or later. {complaint}")
+        raise RametError(f"The interpreter, which needs Python 3.8 or later, failed: {complaint}")
     if relay.truncated:
         raise RametError("The code has run, but the guest lacked the memory to keep its result.")
     try:
