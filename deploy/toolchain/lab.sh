@@ -28,7 +28,7 @@ lab_in_emulated_host() {
         # The image build has just touched the entries that it uses.
         find "$RAMET_CACHE/images" -mindepth 1 -maxdepth 1 -newer $marker \( -name 'kernel-*' -o -name 'template.*' \)
     )
-    for setting in "PATH=/usr/sbin:/usr/bin:${temporal%/*}" "PYTHONPATH=$PWD/tests/e2e" PYTHONUNBUFFERED=1 RAMET_TEST_BROWSER=none \
+    for setting in "PATH=/usr/sbin:/usr/bin:${temporal%/*}" "PYTHONPATH=$PWD/tests/e2e" PYTHONUNBUFFERED=1 RAMET_TEST_{BROWSER,CODEX}=none \
         "JAVA_HOME=$JAVA_HOME" "JAVA_TOOL_OPTIONS=$LAB_JAVA_OPTIONS" "RAMET_SERVER=$RAMET_SERVER" \
         "RAMET_CACHE=$RAMET_CACHE" "RAMET_VMM=${RAMET_VMM:-firecracker}" "RAMET_FIRECRACKER=$firecracker" "RAMET_JAILER=$jailer" \
         "RAMET_TEST_TIME_SCALE=${RAMET_TEST_TIME_SCALE:-$LAB_TIME_SCALE}"; do

@@ -17,7 +17,7 @@ build_images() {
 # python_as_root REASON PYTHON_ARGUMENT...
 python_as_root() {
     local name settings=("PATH=$venv/bin:$PATH" "PYTHONPATH=$PWD/tests/e2e:$PWD/tests" PYTHONDONTWRITEBYTECODE=1)
-    for name in JAVA_HOME RAMET_{SERVER,CACHE,VMM,FIRECRACKER,JAILER,TEST_TIME_SCALE,TEST_BROWSER}; do
+    for name in JAVA_HOME RAMET_{SERVER,CACHE,VMM,FIRECRACKER,JAILER,TEST_TIME_SCALE,TEST_BROWSER,TEST_CODEX}; do
         [[ -z ${!name:-} ]] || settings+=("$name=${!name}")
     done
     as_root "$1" env "${settings[@]}" python "${@:2}"

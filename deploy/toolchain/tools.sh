@@ -142,6 +142,26 @@ node_from_makers() {
 }
 need_node() { provide "Node.js 20.19 or later" node_found node_from_{system,conda,makers}; }
 
+# It runs only in a guest, for the test of examples/coding_agent.py, which names the same version.
+readonly CODEX_VERSION=0.177.3 CODEX_SHA256=1f073be2c74e5e2377e7e0590ba428b1638f38e22939bc1796f8d9040187c008
+codex=$tools/codex-$CODEX_VERSION
+codex_found() { [[ -x $codex/bin/codex ]]; }
+codex_from_npm() {
+    local partial=$codex.partial
+    say "Downloading Codex $CODEX_VERSION with npm"
+    rm -rf "$codex" "$partial" && mkdir "$partial" &&
+        (cd "$partial" && archive=$(npm pack --silent "@openai/codex@$CODEX_VERSION-linux-x64") &&
+            sha256sum --check --quiet <<<"$CODEX_SHA256  $archive" && tar -xzf "$archive" --no-same-owner) &&
+        mv "$partial/package/vendor/x86_64-unknown-linux-musl" "$codex" &&
+        rm -rf "$partial"
+}
+need_codex() {
+    [[ -z ${RAMET_TEST_CODEX:-} ]] || return 0
+    codex_found || need_node
+    provide "Codex $CODEX_VERSION" codex_found codex_from_npm
+    export RAMET_TEST_CODEX=$codex
+}
+
 python_found() {
     for base_python in python3 /usr/bin/python3 python3.{14,13,12,11,10}; do
         "$base_python" -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 10))' 2>/dev/null && return

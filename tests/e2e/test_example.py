@@ -86,6 +86,29 @@ def test_walled_agent(stack, client, internet):
     assert client.list() == []
 
 
+def test_live_preview(stack, client):
+    pages = []
+    with subprocess.Popen(
+        [sys.executable, "-Bu", ROOT / "examples" / "live_preview.py"],
+        env=stack.environment | {"PYTHONPATH": str(ROOT / "sdk-python" / "src")},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as program:
+        for line in program.stdout:
+            if preview := re.match(r"  (\w+): (http\S+)", line):
+                pages.append(f"{preview[1]} {browse(preview[2])}")
+            elif "press Enter" in line:
+                print(file=program.stdin, flush=True)
+    assert program.returncode == 0
+    assert pages == [
+        "original <h1>First draft</h1>",
+        "original <h1>Second draft</h1>",
+        "fork <h1>Another idea</h1>",
+    ]
+    assert client.list() == []
+
+
 def test_readme(stack):
     [program] = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text())
     printed = run_python(stack, "-c", program)
@@ -131,3 +154,34 @@ def test_half_filled_form(stack, client):
     assert len(set(sessions)) == 1
     assert forms == ("", ", 'shipping': 'post'", ", 'shipping': 'courier'", ", 'gift': 'yes'")
     assert client.list() == []
+
+
+def test_code_interpreter(stack, client):
+    printed = run_python(stack, ROOT / "examples" / "code_interpreter.py")
+    cells = dict(cell.strip().split("\n", 1) for cell in re.split(r"(?m)^--- ", printed)[1:])
+    assert cells["A value"] == "3 months loaded\ntext/plain: 135"
+    table, chart = cells["A table and a chart"].splitlines()
+    assert table.startswith("text/html: <table><tr><td>March<td>40")
+    assert re.fullmatch(r"image/svg\+xml: <svg.*h65.*</svg>", chart)
+    assert re.fullmatch(r"(?s)Traceback.*line 1.*KeyError: 'June'", cells["A mistake"])
+    assert cells["An endless loop"] == "Out of time."
+    assert (cells["A fork"], cells["The original"]) == ("text/plain: 70", "text/plain: 135")
+    assert client.list() == []
+
+
+def test_self_fork(stack, client):
+    printed = run_python(stack, ROOT / "examples" / "self_fork.py")
+    original, copy = re.findall(r"(sb\w+) chose to (\w+) it\n  plan.txt: (.*)", printed)
+    assert original[1:] == ("patch", "read the task, patch it")
+    assert copy[1:] == ("rewrite", "read the task, rewrite it")
+    assert client.get(copy[0]).info().parent_id == original[0]
+    assert client.list() == []
+
+
+def test_debug_failed_test(stack, client):
+    printed = run_python(stack, ROOT / "examples" / "debug_failed_test.py")
+    values, last = re.search(r"= median\((\[.*, (\d+)\])\)", printed).groups()
+    assert printed.endswith(
+        f"With one value fewer: ({last}, True)\nAs it failed: ({values}, False)\n"
+    )
+    assert (client.list(), client.snapshots()) == ([], [])

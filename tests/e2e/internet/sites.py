@@ -7,6 +7,7 @@
 /stream/KEY       server-sent events: each text that the test puts into `site.stream(KEY)`
 /repository.git   a repository with one file, README, over git's smart protocol
 /simple/          a package index that has `greeting`
+/v1/responses     what `site.model` answers, once a test has set it
 """
 
 import gzip
@@ -19,6 +20,7 @@ from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, urlsplit
 
 from internet.content import Content
+from internet.model import Model
 from internet.sockets import PIECE_BYTES
 
 ECHO_PORT = 7
@@ -41,6 +43,7 @@ class Site:
         self.requests: list[Request] = []
         # The protocol and port of each connection and datagram, whatever became of it.
         self.contacts: list[tuple[str, int]] = []
+        self.model: Model | None = None
         self._streams: dict[str, queue.SimpleQueue[str | None]] = {}
         self._tls = content.tls_context(name, ipv4, ipv6)
 
@@ -51,6 +54,7 @@ class Site:
     def reset(self) -> None:
         self.requests.clear()
         self.contacts.clear()
+        self.model = None
         while self._streams:
             self._streams.popitem()[1].put(None)
 
@@ -109,6 +113,9 @@ class _Exchange(BaseHTTPRequestHandler):
                 self._send_stream(self._site.stream(key))
             case ["repository.git", *rest]:
                 self._send_git(request, is_listing=rest == ["info", "refs"])
+            case ["v1", "responses"] if self._site.model:
+                events = self._site.model.answer(request.body)
+                self._send(200, events, {"Content-Type": "text/event-stream"})
             case _:
                 self._send_file(url.path)
 
