@@ -8,7 +8,7 @@ test_lint() {
     say "shellcheck"
     # dev's files are checked as the one program that they are.
     shellcheck --external-sources --check-sourced dev .ci/run deploy/src/distribution/{bin,libexec}/* \
-        deploy/images/*.sh deploy/templates/*/*.sh tests/lab/*.sh tests/lab/root/*.sh
+        deploy/images/*.sh deploy/templates/*/*.sh tests/install/*.sh tests/lab/*.sh tests/lab/root/*.sh
     say "ruff"
     "$python" -m ruff check .
     "$python" -m ruff format --check .
@@ -58,10 +58,22 @@ test_e2e() {
     local -x RAMET_VMM=${RAMET_VMM:-qemu}
     [[ $RAMET_VMM != firecracker ]] || need_nbd_client
     need_browser
+    need_codex
     prepare_virtual_machines
     say "End-to-end tests on real virtual machines, with RAMET_VMM=$RAMET_VMM"
     python_as_root "Running virtual machines" -m pytest -p no:cacheprovider tests/e2e "$@"
 }
+
+# In a subshell, for the trap.
+test_install() (
+    prepare_virtual_machines
+    say "The SDK and the server, installed outside the checkout"
+    folder=$(mktemp -d)
+    trap 'rm -rf "$folder"' EXIT
+    tests/install/install.sh "$python" "$DISTRIBUTION" "$folder"
+    as_root "Running virtual machines" env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" "RAMET_CACHE=$RAMET_CACHE" RAMET_VMM=qemu \
+        unshare --mount --net tests/install/run.sh "$folder"
+)
 
 # The seed is fixed, so that two commits meet the same faults.
 test_soak() {
@@ -78,6 +90,7 @@ test_everything() {
     test_guest
     test_java
     RAMET_VMM=qemu test_e2e
+    test_install
     RAMET_VMM=qemu test_soak
     [[ -n $obstacle ]] || RAMET_VMM=firecracker test_e2e
     say "Every check ${obstacle:+that ran }passed, in $((SECONDS / 60)) min $((SECONDS % 60)) s"
@@ -89,8 +102,8 @@ dev_test() {
     part=${part%/}
     module=$part
     [[ -f $module/pom.xml ]] || module=tests/$part
-    [[ $part =~ ^(|lint|guest|sdk-python|scripts|e2e|soak)$ || -f $module/pom.xml ]] ||
-        fail "there is no part '$part': choose lint, guest, sdk-python, scripts, e2e, soak, or a Maven module such as pager"
+    [[ $part =~ ^(|lint|guest|sdk-python|scripts|e2e|install|soak)$ || -f $module/pom.xml ]] ||
+        fail "there is no part '$part': choose lint, guest, sdk-python, scripts, e2e, install, soak, or a Maven module such as pager"
     [[ $part == sdk-python ]] || need_host_programs
     case $part in
     '') test_everything ;;
@@ -99,6 +112,7 @@ dev_test() {
     sdk-python) test_python sdk-python/tests "${@:2}" ;;
     scripts) test_python deploy/tests "${@:2}" ;;
     e2e) test_e2e "${@:2}" ;;
+    install) test_install ;;
     soak) test_soak "${@:2}" ;;
     *) test_module "$module" "${@:2}" ;;
     esac
