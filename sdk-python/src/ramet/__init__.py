@@ -13,6 +13,7 @@ from ramet._async.run import AsyncRun
 from ramet._async.sandbox import AsyncSandbox, AsyncSandboxList
 from ramet._async.templates import AsyncTemplateBuild
 from ramet._async.watch import AsyncWatch
+from ramet._code_records import CodeFailure, CodeResult, Display
 from ramet._egress import Egress
 from ramet._errors import (
     BuildFailed,
@@ -78,9 +79,12 @@ __all__ = [
     "Candidate",
     "CandidateResult",
     "CapacityExceeded",
+    "CodeFailure",
+    "CodeResult",
     "CommandFailed",
     "Conflict",
     "Denial",
+    "Display",
     "Egress",
     "Evaluation",
     "EvaluationEvent",

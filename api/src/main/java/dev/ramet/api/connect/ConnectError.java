@@ -109,7 +109,7 @@ record ConnectError(
             case UNAUTHORIZED -> problem.status() == 403 ? Code.PERMISSION_DENIED : Code.UNAUTHENTICATED;
             case NOT_FOUND, SANDBOX_NOT_FOUND, SNAPSHOT_NOT_FOUND, FILE_NOT_FOUND -> Code.NOT_FOUND;
             case CONFLICT -> Code.ABORTED;
-            case SANDBOX_PAUSED, SANDBOX_FAILED, SNAPSHOT_UNUSABLE -> Code.FAILED_PRECONDITION;
+            case SANDBOX_PAUSED, SANDBOX_FAILED, SNAPSHOT_UNUSABLE, BUILD_FAILED -> Code.FAILED_PRECONDITION;
             // A lack of capacity is not "unavailable", which clients repeat as it was: it needs a new key.
             case CAPACITY_EXCEEDED, QUOTA_EXCEEDED, RATE_LIMITED, SANDBOX_FULL -> Code.RESOURCE_EXHAUSTED;
             case UNAVAILABLE -> Code.UNAVAILABLE;
