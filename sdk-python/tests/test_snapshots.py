@@ -1,5 +1,5 @@
+import asyncio
 import pickle
-from ramet import InvalidRequest
 from datetime import datetime, timezone
 
 import pytest
@@ -24,7 +24,8 @@ def test_snapshot_has_every_field(server, snapshot):
 
 def test_a_snapshot_becomes_a_template_but_its_pickle_has_no_client(server, snapshot):
     server.answer(ok(name="mine", min_disk_mib=1, built_in=False))
-    assert snapshot.as_template("mine").name == "mine"
+    named = snapshot.as_template("mine")
+    assert (asyncio.run(named) if asyncio.iscoroutine(named) else named).name == "mine"
     assert server.routes[-1] == "PUT /v1/templates/mine"
     assert server.last_json == {"snapshot_id": SNAPSHOT}
     copy = pickle.loads(pickle.dumps(snapshot))

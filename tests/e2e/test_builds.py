@@ -14,7 +14,16 @@ import images
 from durable import ROOT, run_python, temporal_workflow
 from guest import sh
 from images import LOGIN, REGISTRY, SILENT_PORT, Image, entry, tar
-from ramet import BuildFailed, Conflict, Egress, InvalidRequest, NotFound, RametError, Secret
+from ramet import (
+    BuildFailed,
+    Candidate,
+    Conflict,
+    Egress,
+    InvalidRequest,
+    NotFound,
+    RametError,
+    Secret,
+)
 from stack import wait_until
 from terminal import Cli
 from traces import contents_of, found_in
@@ -263,6 +272,15 @@ def test_a_start_command_is_captured_running(client, tmp_path, internet):
         "child", write(tmp_path, {"Dockerfile": "FROM ramet:served\nRUN id -un >who"})
     )
     assert sh(client.sandbox("child"), "cat who; pgrep -fc 'mk[f]ifo' || :") == "user\n0"
+
+
+def test_the_interpreter_and_best_of_work_as_the_templates_user(client, tmp_path):
+    text = "FROM ramet:python\nUSER user\nWORKDIR /srv/app\nRUN git init -q"
+    client.build_template("own", write(tmp_path, {"Dockerfile": text}))
+    sandbox = client.sandbox("own")
+    assert sandbox.run_code("import os; os.getuid(), os.getcwd()").text == "(1000, '/srv/app')"
+    candidate = Candidate("one", files={"new/file": "a\n"}, command="echo b >>new/file")
+    assert client.best_of(sandbox, [candidate]).result().winner.diff.endswith("+a\n+b\n")
 
 
 def test_a_failed_build_says_where_and_why(client, tmp_path):

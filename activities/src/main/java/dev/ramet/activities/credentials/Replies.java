@@ -29,6 +29,8 @@ public final class Replies {
     public record Key(
             String tenantId, boolean ofOperator, @Nullable String idempotencyKey) {}
 
+    private record Done(boolean done) {}
+
     private record Stored(String requestDigest, String sealedReply) {}
 
     public Replies(Database database, Sealer sealer, InstantSource clock) {
@@ -63,6 +65,14 @@ public final class Replies {
                     sealer.seal(StrictJson.write(reply).getBytes(UTF_8), PURPOSE, key.tenantId(), keyDigest),
                     clock.millis());
             return reply;
+        });
+    }
+
+    /** The same, for a change that has no answer. */
+    public void once(Key key, List<Object> request, Runnable change) {
+        var _ = once(key, request, Done.class, () -> {
+            change.run();
+            return new Done(true);
         });
     }
 

@@ -82,7 +82,7 @@ class TemplateWiring {
 
     @Bean
     RestResources templateResources() {
-        return new RestResources(Set.of(TemplatesResource.class, BuildsResource.class));
+        return new RestResources(Set.of(TemplatesResource.class, BuildsResource.class, BuildCacheResource.class));
     }
 
     @Bean

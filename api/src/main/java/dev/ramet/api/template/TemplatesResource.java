@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 @Component
-@Path("/v1")
+@Path("/v1/templates")
 @Produces(MediaType.APPLICATION_JSON)
 public final class TemplatesResource {
     private final Catalog catalog;
@@ -67,8 +67,6 @@ public final class TemplatesResource {
 
     record NamingRequest(@Nullable String snapshotId) {}
 
-    private record Done(boolean done) {}
-
     TemplatesResource(Catalog catalog, Hosts hosts, TemplateAdmission admission, Replies replies) {
         this.catalog = catalog;
         this.hosts = hosts;
@@ -77,7 +75,6 @@ public final class TemplatesResource {
     }
 
     @GET
-    @Path("templates")
     @Operation(summary = "List templates")
     @ApiResponse(responseCode = "200", description = "Every template", useReturnTypeSchema = true)
     public TemplateList listTemplates(@Context ContainerRequestContext request) {
@@ -91,7 +88,7 @@ public final class TemplatesResource {
     }
 
     @PUT
-    @Path("templates/{name}")
+    @Path("{name}")
     @Operation(summary = "Name a snapshot as a template, which outlives it")
     @ApiResponse(responseCode = "200", description = "The template", useReturnTypeSchema = true)
     public Template nameSnapshot(
@@ -111,7 +108,7 @@ public final class TemplatesResource {
     }
 
     @DELETE
-    @Path("templates/{name}")
+    @Path("{name}")
     @Operation(summary = "Delete a template, and nothing that was made from it")
     @ApiResponse(responseCode = "204", description = "Deleted")
     public void deleteTemplate(
@@ -122,32 +119,11 @@ public final class TemplatesResource {
         if (catalog.templates().find(tenantId, name).isEmpty()) {
             var _ = admission.checkedName(name);
         }
-        once(tenantId, key, List.of("delete_template", name), () -> {
+        replies.once(new Replies.Key(tenantId, false, key), List.of("delete_template", name), () -> {
             if (!catalog.templates().delete(tenantId, name)) {
                 throw new ProblemException(
                         ProblemCode.NOT_FOUND, "There is no template %s.".formatted(ProblemException.quote(name)));
             }
-        });
-    }
-
-    @DELETE
-    @Path("template-cache")
-    @Operation(summary = "Delete the snapshots that builds keep of their steps")
-    @ApiResponse(responseCode = "204", description = "The cache is empty")
-    public void clearBuildCache(
-            @Context ContainerRequestContext request, @HeaderParam(IdempotencyKeys.HEADER) @Nullable String key) {
-        String tenantId = Queries.tenantOf(request);
-        once(
-                tenantId,
-                key,
-                List.of("clear_build_cache"),
-                () -> catalog.stepCache().clear(tenantId));
-    }
-
-    private void once(String tenantId, @Nullable String key, List<Object> request, Runnable change) {
-        var _ = replies.once(new Replies.Key(tenantId, false, key), request, Done.class, () -> {
-            change.run();
-            return new Done(true);
         });
     }
 }

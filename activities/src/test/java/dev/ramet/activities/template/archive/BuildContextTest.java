@@ -51,7 +51,8 @@ class BuildContextTest {
             archive.closeArchiveEntry();
         }
 
-        assertThatThrownBy(() -> new BuildContext(() -> new ByteArrayInputStream(bytes.toByteArray()))).hasMessageContaining("header is larger than 256 KiB");
+        assertThatThrownBy(() -> new BuildContext(() -> new ByteArrayInputStream(bytes.toByteArray())))
+                .hasMessageContaining("header is larger than 256 KiB");
         assertThatThrownBy(() -> contextOf("n".repeat(5000))).hasMessageContaining("longer than 4095");
     }
 
