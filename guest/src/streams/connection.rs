@@ -2,17 +2,14 @@
 //!
 //! Received bytes stay in the socket until the host has asked for later ones. So a repeated read
 //! gets them again, the agent holds none, and a host that falls behind slows the server down.
-//! A bulk read takes its piece out instead, so that the sender makes the next one meanwhile.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, Write};
 use std::net::{Shutdown, TcpStream};
 use std::os::fd::AsRawFd;
 
 use nix::sys::socket::{MsgFlags, recv};
 
-use super::BULK_PIECE_BYTES;
 use crate::failure::Outcome;
-use crate::memory::{Budget, Reservation};
 use crate::protocol::failure::Code;
 use crate::protocol::{Failure, StreamData, WriteStream};
 
@@ -21,27 +18,13 @@ pub struct Connection {
     sent_bytes: u64,
     forgotten_bytes: u64,
     shown_bytes: u64,
-    /// What follows the forgotten bytes, and has left the socket.
-    taken: Vec<u8>,
-    /// The room for that.
-    bulk: Option<Reservation>,
-    is_bulk_wanted: bool,
     /// The kernel tells of a reset once. From then on it looks like an orderly end.
     was_reset: bool,
 }
 
 impl Connection {
     pub fn new(socket: TcpStream) -> Self {
-        Self {
-            socket,
-            sent_bytes: 0,
-            forgotten_bytes: 0,
-            shown_bytes: 0,
-            taken: Vec::new(),
-            bulk: None,
-            is_bulk_wanted: false,
-            was_reset: false,
-        }
+        Self { socket, sent_bytes: 0, forgotten_bytes: 0, shown_bytes: 0, was_reset: false }
     }
 
     /// Returns whether the socket has taken all of the piece.
@@ -79,9 +62,6 @@ impl Connection {
                 self.forgotten_bytes, self.shown_bytes
             )));
         }
-        let count = self.taken.len().min((offset - self.forgotten_bytes) as usize);
-        self.taken.drain(..count);
-        self.forgotten_bytes += count as u64;
         while self.forgotten_bytes < offset {
             let length = scratch.len().min((offset - self.forgotten_bytes) as usize);
             match recv(self.socket.as_raw_fd(), &mut scratch[..length], MsgFlags::MSG_TRUNC) {
@@ -97,39 +77,17 @@ impl Connection {
         let _ = self.forget_before(self.shown_bytes, scratch);
     }
 
-    pub fn set_bulk(&mut self, is_wanted: bool, budget: &Budget) {
-        if is_wanted && self.bulk.is_none() {
-            self.bulk = budget.reserve_if_plenty(BULK_PIECE_BYTES);
-        }
-        self.is_bulk_wanted = is_wanted;
-    }
-
     /// What follows the forgotten bytes, or `None` if nothing has come yet.
     pub fn show(&mut self, scratch: &mut [u8]) -> Outcome<Option<StreamData>> {
-        if self.is_bulk_wanted && self.bulk.is_some() && self.taken.is_empty() {
-            self.take_piece();
-        }
-        let found = match &self.taken[..] {
-            [] => self.socket.peek(scratch).map(|count| &scratch[..count]),
-            taken if self.is_bulk_wanted => Ok(taken),
-            taken => Ok(&taken[..taken.len().min(scratch.len())]),
-        };
-        match found.map_err(|error| error.kind()) {
-            Ok([]) if !self.was_reset => Ok(Some(StreamData { data: Vec::new(), end: true })),
-            Ok(data @ [_, ..]) => {
-                self.shown_bytes = self.shown_bytes.max(self.forgotten_bytes + data.len() as u64);
-                Ok(Some(StreamData { data: data.into(), end: false }))
+        match self.socket.peek(scratch).map_err(|error| error.kind()) {
+            Ok(0) if !self.was_reset => Ok(Some(StreamData { data: Vec::new(), end: true })),
+            Ok(count @ 1..) => {
+                self.shown_bytes = self.shown_bytes.max(self.forgotten_bytes + count as u64);
+                Ok(Some(StreamData { data: scratch[..count].into(), end: false }))
             }
             Err(ErrorKind::WouldBlock) => Ok(None),
-            Ok([]) | Err(_) => Err(self.note_reset()),
+            Ok(0) | Err(_) => Err(self.note_reset()),
         }
-    }
-
-    fn take_piece(&mut self) {
-        self.taken.reserve_exact(BULK_PIECE_BYTES);
-        // What came before an error stays in the buffer.
-        let outcome = (&self.socket).take(BULK_PIECE_BYTES as u64).read_to_end(&mut self.taken);
-        self.was_reset |= outcome.is_err_and(|error| error.kind() != ErrorKind::WouldBlock);
     }
 
     fn note_reset(&mut self) -> Failure {

@@ -2,6 +2,7 @@
 
 mod connection;
 mod dial;
+mod pieces;
 mod stream;
 
 use std::collections::VecDeque;
@@ -23,7 +24,7 @@ use stream::Stream;
 
 const MAX_STREAMS: usize = 128;
 const MAX_PIECE_BYTES: usize = 256 * KIB;
-const BULK_PIECE_BYTES: usize = 1024 * KIB;
+const LARGE_PIECE_BYTES: usize = 1024 * KIB;
 
 pub struct Streams {
     poller: Rc<Poller>,

@@ -12,7 +12,8 @@ use nix::sys::socket::{setsockopt, sockopt};
 
 use super::connection::Connection;
 use super::dial::{self, Progress};
-use super::{BULK_PIECE_BYTES, MAX_PIECE_BYTES};
+use super::pieces::Pieces;
+use super::{LARGE_PIECE_BYTES, MAX_PIECE_BYTES};
 use crate::failure::Outcome;
 use crate::link::{Link, Ticket};
 use crate::memory::{Budget, Reservation};
@@ -35,6 +36,7 @@ pub struct Stream {
     openers: Vec<Ticket>,
     writer: Option<(Ticket, WriteStream, Reservation)>,
     reader: Option<(Ticket, Instant)>,
+    pieces: Option<Pieces>,
     maybe_readable: bool,
     last_request_at: Instant,
     silence_limit: Duration,
@@ -56,7 +58,7 @@ impl Stream {
         ours.set_nonblocking(true)?;
         // Room for whole pieces, since the kernel doubles these. Without the right to force it,
         // they are only smaller.
-        for (end, bytes) in [(&ours, MAX_PIECE_BYTES), (&theirs, BULK_PIECE_BYTES / 2)] {
+        for (end, bytes) in [(&ours, MAX_PIECE_BYTES), (&theirs, LARGE_PIECE_BYTES / 2)] {
             let _ = setsockopt(end, sockopt::SndBufForce, &bytes);
         }
         poller.watch(&ours, Source::Stream(ours.as_raw_fd()), ANY_CHANGE)?;
@@ -77,6 +79,7 @@ impl Stream {
             openers: Vec::new(),
             writer: None,
             reader: None,
+            pieces: None,
             maybe_readable: false,
             last_request_at: Instant::now(),
             silence_limit: SILENCE_LIMIT,
@@ -133,10 +136,13 @@ impl Stream {
         link: &mut Link,
     ) -> Outcome<()> {
         self.admit_request()?;
-        self.connection.forget_before(request.offset, scratch)?;
-        self.connection.set_bulk(request.bulk, budget);
-        self.maybe_readable = true;
         let wait = Duration::from_millis(request.wait_millis.into()).min(LONGEST_WAIT);
+        if request.piece != 0 {
+            let pieces = self.pieces.get_or_insert_with(|| Pieces::new(budget));
+            return pieces.ask(request.piece, ticket, Instant::now() + wait);
+        }
+        self.connection.forget_before(request.offset, scratch)?;
+        self.maybe_readable = true;
         if let Some((earlier, _)) = self.reader.replace((ticket, Instant::now() + wait)) {
             link.respond(earlier, Ok(response::Kind::StreamData(StreamData::default())));
         }
@@ -144,6 +150,9 @@ impl Stream {
     }
 
     pub fn answer_reader(&mut self, now: Instant, scratch: &mut [u8], link: &mut Link) {
+        if let Some(pieces) = &mut self.pieces {
+            pieces.answer(&self.connection.socket, now, link);
+        }
         let Some((ticket, deadline)) = self.reader else { return };
         let is_worth_a_look = std::mem::take(&mut self.maybe_readable);
         let shown = is_worth_a_look.then(|| self.connection.show(scratch).transpose()).flatten();
@@ -154,7 +163,7 @@ impl Stream {
     }
 
     pub fn reader_deadline(&self) -> Option<Instant> {
-        self.reader.map(|(_, deadline)| deadline)
+        self.reader.map(|(_, deadline)| deadline).or_else(|| self.pieces.as_ref()?.deadline())
     }
 
     pub fn expires_at(&self) -> Instant {
@@ -178,6 +187,7 @@ impl Stream {
         let mut tickets = std::mem::take(&mut self.openers);
         tickets.extend(self.writer.take().map(|(ticket, ..)| ticket));
         tickets.extend(self.reader.take().map(|(ticket, _)| ticket));
+        tickets.extend(self.pieces.iter_mut().flat_map(Pieces::take_tickets));
         tickets
     }
 

@@ -72,7 +72,7 @@ fn an_entry_cannot_name_a_place_outside_the_target() {
 }
 
 #[test]
-fn a_packed_tree_is_whole_however_its_reads_are_sized_and_repeated() {
+fn a_packed_tree_is_whole_however_its_pieces_are_ordered_and_repeated() {
     let (agent, mut client) = Agent::start();
     fs::create_dir(agent.path("tree")).unwrap();
     let sizes = [0, 1, 512, 256 * 1024 - 1, 256 * 1024, 8 * 1024 * 1024 + 1];
@@ -81,24 +81,27 @@ fn a_packed_tree_is_whole_however_its_reads_are_sized_and_repeated() {
         fs::write(agent.path(&format!("tree/{size}")), content).unwrap();
     }
     let id = start(&mut client, "tree", Task::Pack(true));
-    let mut read = |offset: usize, bulk| {
-        let (stream_id, offset) = (id.clone(), offset as u64);
-        let read = ReadStream { stream_id, offset, wait_millis: FOR_EVER_MILLIS, bulk };
-        let Ok(response::Kind::StreamData(piece)) = client.call(Kind::ReadStream(read)) else {
-            panic!("no data at {offset}")
-        };
-        assert!(piece.data.len() <= if bulk { 1024 * 1024 } else { 256 * 1024 });
-        piece
+    let mut read = |piece| {
+        let read =
+            ReadStream { stream_id: id.clone(), offset: 0, wait_millis: FOR_EVER_MILLIS, piece };
+        match client.call(Kind::ReadStream(read)) {
+            Ok(response::Kind::StreamData(piece)) => Some(piece),
+            _ => None,
+        }
     };
     let mut packed = Vec::new();
-    for bulk in [true, true, false].into_iter().cycle() {
-        let (lost, again) = (read(packed.len(), bulk), read(packed.len(), fastrand::bool()));
-        assert!(lost.data.starts_with(&again.data) || again.data.starts_with(&lost.data));
-        if again.end {
+    assert_eq!(read(4), None);
+    for number in 1.. {
+        let ahead = read(number + fastrand::u64(..3)).unwrap();
+        let piece = read(number).unwrap();
+        assert!(piece.data.len() <= 1024 * 1024 && read(number).as_ref() == Some(&piece));
+        if piece.end {
+            assert!(ahead.end);
             break;
         }
-        packed.extend(&again.data[..fastrand::usize(1..=again.data.len())]);
+        packed.extend(piece.data);
     }
+    assert_eq!(read(1), None);
     finish(&mut client, &id).unwrap();
 
     tar::Archive::new(packed.as_slice()).unpack(agent.path("copy")).unwrap();
@@ -151,7 +154,7 @@ fn a_watch_ends_with_its_stream() {
         stream_id: stream_id.clone(),
         offset: 0,
         wait_millis: FOR_EVER_MILLIS,
-        bulk: false,
+        piece: 0,
     };
     let response::Kind::StreamData(first) = client.call(Kind::ReadStream(read)).unwrap() else {
         panic!("expected StreamData")

@@ -28,7 +28,7 @@ fn read(id: &str, offset: usize, wait_millis: u32) -> Kind {
         stream_id: id.into(),
         offset: offset as u64,
         wait_millis,
-        bulk: false,
+        piece: 0,
     })
 }
 

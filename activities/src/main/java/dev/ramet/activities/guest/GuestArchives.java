@@ -8,17 +8,15 @@ import dev.ramet.activities.identity.Ids;
 import dev.ramet.proto.guest.BuildStep;
 import dev.ramet.proto.guest.Failure;
 import dev.ramet.proto.guest.FileTask;
-import dev.ramet.proto.guest.StreamData;
 import dev.ramet.workflows.ProblemCode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Whole trees into and out of one sandbox, as tar archives that only the guest and the client read. */
 public final class GuestArchives {
-    private static final Duration READ_WAIT = Duration.ofSeconds(20);
+
     private static final int MAX_TRIES_PER_KEY = 100;
 
     /** More than a response holds back, even when it is flushed. */
@@ -83,10 +81,10 @@ public final class GuestArchives {
 
     private GuestFiles.Download pack(FileTask.Builder task) {
         FileTaskRun run = new FileTaskRun(link, Ids.derive("ft", Ids.newSecret())).start(task);
-        GuestStream stream = run.stream();
+        ArchivePieces pieces = new ArchivePieces(run);
         ByteString start = ByteString.EMPTY;
         while (start.size() < START_BYTES) {
-            ByteString piece = nextPiece(run, stream);
+            ByteString piece = pieces.next();
             if (piece.isEmpty()) {
                 return start::writeTo;
             }
@@ -94,37 +92,13 @@ public final class GuestArchives {
         }
         ByteString first = start;
         return sink -> {
-            try {
-                ByteString piece = first;
-                while (!piece.isEmpty()) {
-                    // Only one ahead, since asking for a piece makes the guest forget the one before.
-                    try (EarlyCall<ByteString> next = new EarlyCall<>(() -> nextPiece(run, stream))) {
-                        piece.writeTo(sink);
-                        // The last piece before a failure may say why.
-                        sink.flush();
-                        piece = next.await();
-                    }
+            try (pieces) {
+                for (ByteString piece = first; !piece.isEmpty(); piece = pieces.next()) {
+                    piece.writeTo(sink);
+                    // The last piece before a failure may say why.
+                    sink.flush();
                 }
-            } finally {
-                stream.close();
             }
         };
-    }
-
-    /** Empty only at the end of a whole archive. */
-    private static ByteString nextPiece(FileTaskRun run, GuestStream stream) {
-        try {
-            StreamData piece = stream.readInBulk(READ_WAIT);
-            while (piece.getData().isEmpty() && !piece.getEnd()) {
-                piece = stream.readInBulk(READ_WAIT);
-            }
-            if (piece.getData().isEmpty()) {
-                stream.close();
-                var _ = run.result();
-            }
-            return piece.getData();
-        } catch (RefusedException _) {
-            throw run.explainLostStream();
-        }
     }
 }

@@ -18,7 +18,7 @@ import java.time.Duration;
 /** A connection to a port or a file task inside a guest. One thread may read while another writes. */
 public final class GuestStream {
     static final int MAX_PIECE_BYTES = 256 * 1024;
-    private static final int MAX_BULK_PIECE_BYTES = 1024 * 1024;
+    private static final int MAX_NUMBERED_PIECE_BYTES = 1024 * 1024;
 
     private final String streamId;
     private final GuestLink link;
@@ -76,34 +76,24 @@ public final class GuestStream {
 
     /** The next bytes, the end, or neither if the wait runs out. */
     public StreamData read(Duration wait) throws RefusedException {
-        return advance(readAt(readOffset, wait));
-    }
-
-    /** As {@link #read}, in larger pieces for which the guest sets memory aside. */
-    StreamData readInBulk(Duration wait) throws RefusedException {
-        return advance(readAt(readOffset, wait, true));
-    }
-
-    private StreamData advance(StreamData piece) {
+        StreamData piece = readAt(readOffset, wait);
         readOffset += piece.getData().size();
         return piece;
     }
 
     StreamData readAt(long offset, Duration wait) throws RefusedException {
-        return readAt(offset, wait, false);
+        return read(ReadStream.newBuilder().setOffset(offset), wait, MAX_PIECE_BYTES);
     }
 
-    private StreamData readAt(long offset, Duration wait, boolean bulk) throws RefusedException {
-        ReadStream.Builder read = ReadStream.newBuilder()
-                .setStreamId(streamId)
-                .setOffset(offset)
-                .setBulk(bulk)
-                .setWaitMillis(Math.toIntExact(wait.toMillis()));
+    StreamData readPiece(long number, Duration wait) throws RefusedException {
+        return read(ReadStream.newBuilder().setPiece(number), wait, MAX_NUMBERED_PIECE_BYTES);
+    }
+
+    private StreamData read(ReadStream.Builder read, Duration wait, int maxBytes) throws RefusedException {
+        read.setStreamId(streamId).setWaitMillis(Math.toIntExact(wait.toMillis()));
         StreamData piece = call(Request.newBuilder().setReadStream(read), Response.KindCase.STREAM_DATA)
                 .getStreamData();
-        link.require(
-                piece.getData().size() <= (bulk ? MAX_BULK_PIECE_BYTES : MAX_PIECE_BYTES),
-                "too much of a stream at once");
+        link.require(piece.getData().size() <= maxBytes, "too much of a stream at once");
         if (piece.getData().isEmpty() && !piece.getEnd()) {
             // An agent that never waits must not keep this thread spinning.
             GuestLink.pause();

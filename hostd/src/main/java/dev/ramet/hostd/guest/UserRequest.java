@@ -12,7 +12,7 @@ import java.time.Duration;
 /** How a request that may be passed to a guest travels, what answers it, and how long it asks the guest to wait. */
 record UserRequest(Lane lane, KindCase expected, Duration waiting) {
     static final int MAX_STREAM_PIECE_BYTES = 256 << 10;
-    private static final int MAX_BULK_PIECE_BYTES = 1 << 20;
+    private static final int MAX_NUMBERED_PIECE_BYTES = 1 << 20;
 
     /** Leaves room for the request id. */
     private static final int MAX_REQUEST_BYTES = Framing.MAX_MESSAGE_BYTES - 16;
@@ -52,7 +52,7 @@ record UserRequest(Lane lane, KindCase expected, Duration waiting) {
     }
 
     static void checkPiece(ReadStream read, StreamData piece) {
-        int limit = read.getBulk() ? MAX_BULK_PIECE_BYTES : MAX_STREAM_PIECE_BYTES;
+        int limit = read.getPiece() != 0 ? MAX_NUMBERED_PIECE_BYTES : MAX_STREAM_PIECE_BYTES;
         if (piece.getData().size() > limit) {
             throw new HostException(Kind.INTERNAL, "the guest sent over " + (limit >> 10) + " KiB of a stream at once");
         }

@@ -216,12 +216,12 @@ class GuestAgentTest {
     }
 
     @Test
-    void aBulkReadMayBeAnsweredWithOneMebibyte() throws IOException {
-        Request bulk = Request.newBuilder()
-                .setReadStream(ReadStream.newBuilder().setBulk(true))
+    void aNumberedReadMayBeAnsweredWithOneMebibyte() throws IOException {
+        Request numbered = Request.newBuilder()
+                .setReadStream(ReadStream.newBuilder().setPiece(1))
                 .build();
-        CompletableFuture<Response> largest = agent.forward(bulk);
-        CompletableFuture<Response> over = agent.forward(bulk);
+        CompletableFuture<Response> largest = agent.forward(numbered);
+        CompletableFuture<Response> over = agent.forward(numbered);
         try (Guest guest = new Guest(1)) {
             for (int size : new int[] {1 << 20, (1 << 20) + 1}) {
                 StreamData.Builder piece = StreamData.newBuilder().setData(ByteString.copyFrom(new byte[size]));
