@@ -9,6 +9,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     prost_build::Config::new()
         // Ordered maps give equal requests equal digests.
         .btree_map(["."])
+        // A piece is kept for a repeat, and a copy is dear in an emulated guest.
+        .bytes([".ramet.guest.v1.StreamData"])
         // The contract's framing diagram would otherwise be run as a doc test.
         .disable_comments(["."])
         .compile_fds(descriptors)?;

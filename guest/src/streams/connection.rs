@@ -80,10 +80,10 @@ impl Connection {
     /// What follows the forgotten bytes, or `None` if nothing has come yet.
     pub fn show(&mut self, scratch: &mut [u8]) -> Outcome<Option<StreamData>> {
         match self.socket.peek(scratch).map_err(|error| error.kind()) {
-            Ok(0) if !self.was_reset => Ok(Some(StreamData { data: Vec::new(), end: true })),
+            Ok(0) if !self.was_reset => Ok(Some(StreamData { end: true, ..StreamData::default() })),
             Ok(count @ 1..) => {
                 self.shown_bytes = self.shown_bytes.max(self.forgotten_bytes + count as u64);
-                Ok(Some(StreamData { data: scratch[..count].into(), end: false }))
+                Ok(Some(StreamData { data: scratch[..count].to_vec().into(), end: false }))
             }
             Err(ErrorKind::WouldBlock) => Ok(None),
             Ok(0) | Err(_) => Err(self.note_reset()),

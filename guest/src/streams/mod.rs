@@ -24,7 +24,7 @@ use stream::Stream;
 
 const MAX_STREAMS: usize = 128;
 const MAX_PIECE_BYTES: usize = 256 * KIB;
-const LARGE_PIECE_BYTES: usize = 1024 * KIB;
+const LARGE_PIECE_BYTES: usize = 512 * KIB;
 
 pub struct Streams {
     poller: Rc<Poller>,

@@ -6,6 +6,8 @@ use std::io::{ErrorKind, Read};
 use std::net::TcpStream;
 use std::time::Instant;
 
+use prost::bytes::Bytes;
+
 use super::LARGE_PIECE_BYTES;
 use super::connection::gone;
 use crate::failure::Outcome;
@@ -19,7 +21,9 @@ const SMALL_PIECE_BYTES: usize = 64 * KIB;
 pub struct Pieces {
     /// The number of the first that is kept.
     first: u64,
-    kept: VecDeque<Vec<u8>>,
+    kept: VecDeque<Bytes>,
+    /// The memory of the last that was forgotten. Fresh memory would fault on every page.
+    spare: Vec<u8>,
     readers: Vec<(u64, Ticket, Instant)>,
     room_for_large: Option<Reservation>,
 }
@@ -27,7 +31,13 @@ pub struct Pieces {
 impl Pieces {
     pub fn new(budget: &Budget) -> Self {
         let room_for_large = budget.reserve_if_plenty(WINDOW as usize * LARGE_PIECE_BYTES);
-        Self { first: 1, kept: VecDeque::new(), readers: Vec::new(), room_for_large }
+        Self {
+            first: 1,
+            kept: VecDeque::new(),
+            spare: Vec::new(),
+            readers: Vec::new(),
+            room_for_large,
+        }
     }
 
     pub fn ask(&mut self, number: u64, ticket: Ticket, deadline: Instant) -> Outcome<()> {
@@ -35,7 +45,7 @@ impl Pieces {
             return Err(Failure::invalid(format!("piece {number} is outside the window")));
         }
         while self.first + WINDOW <= number {
-            self.kept.pop_front();
+            self.spare = self.kept.pop_front().unwrap_or_default().into();
             self.first += 1;
         }
         let place = self.readers.partition_point(|(other, ..)| *other <= number);
@@ -75,11 +85,15 @@ impl Pieces {
         let size =
             if self.room_for_large.is_some() { LARGE_PIECE_BYTES } else { SMALL_PIECE_BYTES };
         while self.next() <= number {
-            let mut piece = Vec::with_capacity(size);
-            match socket.take(size as u64).read_to_end(&mut piece).map_err(|error| error.kind()) {
-                Ok(0) => return Ok(Some(StreamData { data: Vec::new(), end: true })),
+            let piece = &mut self.spare;
+            piece.clear();
+            piece.reserve_exact(size);
+            match socket.take(size as u64).read_to_end(piece).map_err(|error| error.kind()) {
+                Ok(0) => return Ok(Some(StreamData { data: Bytes::new(), end: true })),
                 Err(ErrorKind::WouldBlock) if piece.is_empty() => return Ok(None),
-                Ok(_) | Err(ErrorKind::WouldBlock) => self.kept.push_back(piece),
+                Ok(_) | Err(ErrorKind::WouldBlock) => {
+                    self.kept.push_back(std::mem::take(piece).into())
+                }
                 Err(_) => return Err(gone("the stream was reset")),
             }
         }

@@ -58,7 +58,7 @@ impl Stream {
         ours.set_nonblocking(true)?;
         // Room for whole pieces, since the kernel doubles these. Without the right to force it,
         // they are only smaller.
-        for (end, bytes) in [(&ours, MAX_PIECE_BYTES), (&theirs, LARGE_PIECE_BYTES / 2)] {
+        for (end, bytes) in [(&ours, MAX_PIECE_BYTES), (&theirs, LARGE_PIECE_BYTES)] {
             let _ = setsockopt(end, sockopt::SndBufForce, &bytes);
         }
         poller.watch(&ours, Source::Stream(ours.as_raw_fd()), ANY_CHANGE)?;

@@ -159,7 +159,7 @@ fn a_watch_ends_with_its_stream() {
     let response::Kind::StreamData(first) = client.call(Kind::ReadStream(read)).unwrap() else {
         panic!("expected StreamData")
     };
-    let event = FileEvent::decode_length_delimited(first.data.as_slice()).unwrap();
+    let event = FileEvent::decode_length_delimited(first.data).unwrap();
     assert_eq!(event.r#type(), file_event::Type::Ready);
     client.done(Kind::AwaitIdle(AwaitIdle {})).unwrap();
     client.done(Kind::CloseStream(CloseStream { stream_id: stream_id.clone() })).unwrap();

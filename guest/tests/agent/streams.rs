@@ -105,14 +105,14 @@ fn every_request_can_be_repeated_in_a_new_session() {
     let mut server = listener.accept().unwrap().0;
     client.done(write("s", 0, b"abc", false)).unwrap();
     server.write_all(b"xyz").unwrap();
-    assert_eq!(data(client.call(read("s", 0, FOR_EVER_MILLIS))).data, b"xyz");
+    assert_eq!(data(client.call(read("s", 0, FOR_EVER_MILLIS))).data, "xyz");
 
     let mut client = agent.dial();
     client.greet();
     client.done(open("s", port)).unwrap();
     for _ in 0..2 {
         client.done(write("s", 1, b"bcd", true)).unwrap();
-        assert_eq!(data(client.call(read("s", 1, FOR_EVER_MILLIS))).data, b"yz");
+        assert_eq!(data(client.call(read("s", 1, FOR_EVER_MILLIS))).data, "yz");
     }
     assert_refused(client.call(read("s", 0, 0)), Code::Invalid, "from offset 1 to 3");
     assert_refused(client.call(read("s", 4, 0)), Code::Invalid, "from offset 1 to 3");
@@ -134,7 +134,7 @@ fn a_read_waits_for_data_its_limit_or_a_later_read() {
     let later = client.send(read("s", 0, FOR_EVER_MILLIS));
     assert_eq!(data(client.reply_to(earlier)), StreamData::default());
     server.write_all(b"news").unwrap();
-    assert_eq!(data(client.reply_to(later)).data, b"news");
+    assert_eq!(data(client.reply_to(later)).data, "news");
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn closing_ends_the_connection_in_order_and_fails_what_waits() {
     let (_agent, mut client) = Agent::start();
     let mut server = connect(&mut client, "answered");
     server.write_all(b"response").unwrap();
-    assert_eq!(data(client.call(read("answered", 0, FOR_EVER_MILLIS))).data, b"response");
+    assert_eq!(data(client.call(read("answered", 0, FOR_EVER_MILLIS))).data, "response");
     client.done(close("answered")).unwrap();
     assert_eq!(server.read(&mut [0]).unwrap(), 0);
     assert_refused(client.call(read("answered", 8, 0)), Code::StreamNotFound, "no stream");
@@ -162,7 +162,7 @@ fn what_a_server_said_before_its_reset_is_read_and_the_reset_is_no_end() {
     drop(server);
 
     assert_refused(client.reply_to(stuck), Code::StreamNotFound, "reset");
-    assert_eq!(data(client.call(read("s", 0, FOR_EVER_MILLIS))).data, b"413");
+    assert_eq!(data(client.call(read("s", 0, FOR_EVER_MILLIS))).data, "413");
     for _ in 0..2 {
         assert_refused(client.call(read("s", 3, FOR_EVER_MILLIS)), Code::StreamNotFound, "reset");
     }
@@ -175,7 +175,7 @@ fn a_server_that_does_not_read_holds_up_only_its_own_writes() {
     let (stuck, offered_bytes) = write_until_stuck(&mut client, "s");
     let mut other = connect(&mut client, "other");
     other.write_all(b"free").unwrap();
-    assert_eq!(data(client.call(read("other", 0, FOR_EVER_MILLIS))).data, b"free");
+    assert_eq!(data(client.call(read("other", 0, FOR_EVER_MILLIS))).data, "free");
 
     server.read_exact(&mut vec![0; offered_bytes]).unwrap();
     client.reply_to(stuck).unwrap();
