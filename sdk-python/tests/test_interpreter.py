@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -194,6 +195,26 @@ def test_a_death_is_reported_once_with_the_output_so_far(local, guest):
     both = "os.kill(os.getppid(), 9); os._exit(0)"
     assert local.run_code(both).error.name == "KernelDied"
     assert local.run_code("1").text == "1"
+
+
+def test_a_new_kernel_starts_in_a_workspace_that_was_replaced(local, guest):
+    local.run_code("1")
+    shutil.rmtree(guest.workspace)
+    guest.workspace.mkdir()
+    assert local.run_code("import os; os._exit(1)").error.name == "KernelDied"
+    assert local.run_code("import os; os.getcwd()").text == repr(str(guest.workspace))
+
+
+def test_killing_a_call_interrupts_its_cell(local, guest, background):
+    local.run_code("kept = 1")
+    running = background(local.run_code, "open('begun', 'w').close()\nwhile True: pass")
+    guest.wait_for("begun")
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if _code_calls.ADDRESS.encode() in (process / "cmdline").read_bytes():
+                os.kill(int(process.name), signal.SIGKILL)
+    running.exception()
+    assert local.run_code("kept").text == "1"
 
 
 def test_first_calls_at_once_share_one_kernel(local, background):

@@ -42,7 +42,7 @@ def main() -> None:
     peer = link.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)
     if int.from_bytes(peer[4:8], sys.byteorder) != os.geteuid():
         sys.exit("Another user's program has the interpreter's address.")
-    link.sendall(request)
+    link.sendall(b"\0".join([os.fsencode(sys.executable), os.getcwdb(), request]))  # noqa: PTH109
     link.shutdown(_socket.SHUT_WR)
     while piece := link.recv(1 << 16):
         sys.stdout.buffer.write(piece)

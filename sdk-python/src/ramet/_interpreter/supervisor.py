@@ -1,6 +1,7 @@
 """Owns the kernel, and answers each relay with one JSON object.
 
-A request is the kernel's source, a NUL, a line of JSON, and the code.
+A request is the relay's Python, its folder and the kernel's source, each ended by a NUL, and then a
+line of JSON and the code.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 KEPT_BYTES_AT_EACH_END = 512 * 1024
 _MORE_THAN_A_PIPE_HOLDS = 1024 * 1024
@@ -64,10 +65,18 @@ class Output:
             self._is_cut = True
 
 
+class Launch(NamedTuple):
+    """How the caller would start a kernel now. The supervisor's own folder may be gone."""
+
+    python: bytes
+    folder: bytes
+    source: bytes
+
+
 class Kernel:
     """One process of kernel.py. All that happens to it arrives in one queue."""
 
-    def __init__(self, source: bytes, env: dict[str, str], stdout: Output, stderr: Output) -> None:
+    def __init__(self, launch: Launch, env: dict[str, str], stdout: Output, stderr: Output) -> None:
         self.is_dead = False
         self._is_ready = False
         self._events: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
@@ -75,7 +84,7 @@ class Kernel:
         self._oom_kills = count_oom_kills()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-", "ramet-kernel", str(theirs.fileno()), str(Path.cwd())],
+                [launch.python, "-", "ramet-kernel", str(theirs.fileno()), launch.folder],
                 stdin=subprocess.PIPE,
                 stdout=stdout.writable,
                 stderr=stderr.writable,
@@ -85,12 +94,12 @@ class Kernel:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        in_background(self._await_exit, source, in_background(self._listen))
+        in_background(self._await_exit, launch.source, in_background(self._listen))
 
-    def interrupt(self, call: object) -> None:
-        self._events.put({"event": "interrupt", "call": call})
+    def interrupt(self, cell: object) -> None:
+        self._events.put({"event": "interrupt", "cell": cell})
 
-    def run(self, call: object, cell: object, timeout: float | None, grace: float) -> object:
+    def run(self, cell: object, timeout: float | None, grace: float) -> object:
         # A kernel that is stuck reads nothing, and must still be timed.
         in_background(self._send, cell)
         stop = Stop(timeout, grace)
@@ -103,7 +112,7 @@ class Kernel:
                 stop.restart_clock()
             elif kind == "started":
                 has_started = True
-            elif kind == "interrupt" and event["call"] is call:
+            elif kind == "interrupt" and event["cell"] is cell:
                 stop.ask()
             elif kind == "deadline" and stop.escalate():
                 self._signal(signal.SIGKILL)
@@ -205,31 +214,45 @@ class Supervisor:
             # An abstract address has no permissions.
             if uid != os.geteuid():
                 return
-            source, _, request = incoming.read().partition(b"\0")
+            python, folder, source, request = incoming.read().split(b"\0", 3)
             header, _, code = request.partition(b"\n")
             options = json.loads(header)
             if options["action"] == "interrupt":
-                answer = self._interrupt()
-            else:
+                relay.sendall(json.dumps(self._interrupt()).encode())
+                return
+            launch, cell = (
+                Launch(python, folder, source),
+                {"code": code.decode(), "env": environment_of(pid)},
+            )
+            watcher = in_background(self._interrupt_on_hang_up, relay, cell)
+            try:
                 with self._turn:
-                    answer = self._run(source, code.decode(), environment_of(pid), options)
-            relay.sendall(json.dumps(answer).encode())
+                    answer = self._run(launch, cell, options) if watcher.is_alive() else {}
+                relay.sendall(json.dumps(answer).encode())
+            finally:
+                relay.shutdown(socket.SHUT_RDWR)
+                watcher.join()
+
+    def _interrupt_on_hang_up(self, relay: socket.socket, cell: object) -> None:
+        """A cell whose relay was killed would keep every later one waiting."""
+        poll = select.poll()
+        poll.register(relay, select.POLLHUP)
+        poll.poll()
+        if running := self._running:
+            running[0].interrupt(cell)
 
     def _interrupt(self) -> dict[str, object]:
         if running := self._running:
-            kernel, call = running
-            kernel.interrupt(call)
+            kernel, cell = running
+            kernel.interrupt(cell)
         return {"interrupted": running is not None}
 
-    def _run(
-        self, source: bytes, code: str, env: dict[str, str], options: dict[str, Any]
-    ) -> dict[str, object]:
+    def _run(self, launch: Launch, cell: dict[str, Any], options: dict[str, Any]) -> object:
         if self._kernel is None or self._kernel.is_dead:
-            self._kernel = Kernel(source, env, self._stdout, self._stderr)
-        call, cell = object(), {"code": code, "env": env}
-        self._running = self._kernel, call
+            self._kernel = Kernel(launch, cell["env"], self._stdout, self._stderr)
+        self._running = self._kernel, cell
         try:
-            outcome = self._kernel.run(call, cell, options["timeout"], options["grace"])
+            outcome = self._kernel.run(cell, options["timeout"], options["grace"])
         finally:
             self._running = None
         (stdout, is_stdout_cut), (stderr, is_stderr_cut) = self._stdout.take(), self._stderr.take()

@@ -29,7 +29,13 @@ final class ArchivePieces implements AutoCloseable {
             long number = ++lastAsked;
             asked.add(new EarlyCall<>(() -> read(number)));
         }
-        ByteString piece = asked.remove().await().orElseThrow(run::explainLostStream);
+        ByteString piece;
+        try {
+            piece = asked.remove().await().orElseThrow(run::explainLostStream);
+        } catch (RuntimeException failure) {
+            asked.forEach(EarlyCall::close);
+            throw failure;
+        }
         if (piece.isEmpty()) {
             close();
             var _ = run.result();

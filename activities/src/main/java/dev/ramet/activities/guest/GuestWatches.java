@@ -51,7 +51,7 @@ public final class GuestWatches {
 
     /** Returns once every later change will be seen. */
     public Started start(String idempotencyKey, @Nullable String path, boolean recursive) {
-        String watchId = Ids.derive("wa", link.sandboxId(), idempotencyKey);
+        String watchId = idOf(idempotencyKey);
         FileTaskRun run = new FileTaskRun(link, watchId)
                 .start(FileTaskRun.on(path).setWatch(WatchPath.newBuilder().setRecursive(recursive)));
         Events first = read(run, 0, MAX_WAIT, 1);
@@ -60,6 +60,10 @@ public final class GuestWatches {
                     ProblemCode.UNAVAILABLE, "The watch is not ready yet. Try again with the same idempotency key.");
         }
         return new Started(watchId, first.nextOffset());
+    }
+
+    public String idOf(String idempotencyKey) {
+        return Ids.derive("wa", link.sandboxId(), idempotencyKey);
     }
 
     public Events events(String watchId, long offset, double waitSeconds) {

@@ -142,9 +142,11 @@ final class FileProcedures {
     private Feed<WatchFilesResponse> watch(Call call, WatchFilesRequest request) {
         GuestWatches watches = guests.watchesOf(access.resolve(call.caller(), request.getSandboxId()));
         // The watch is this call's own, so no key may lead another call to it.
+        String key = Ids.newSecret();
+        // First, since a start that fails may have begun it.
+        call.closeAfterResponse(() -> watches.stop(watches.idOf(key)));
         GuestWatches.Started watch =
-                watches.start(Ids.newSecret(), request.hasPath() ? request.getPath() : ".", request.getRecursive());
-        call.closeAfterResponse(() -> watches.stop(watch.watchId()));
+                watches.start(key, request.hasPath() ? request.getPath() : ".", request.getRecursive());
         return sink -> {
             GuestWatches.Events page = new GuestWatches.Events(List.of(), watch.nextOffset(), false);
             while (!page.ended()) {

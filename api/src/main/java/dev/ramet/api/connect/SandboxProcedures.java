@@ -55,6 +55,7 @@ import dev.ramet.proto.v1.SnapshotSandboxResponse;
 import dev.ramet.proto.v1.UpdateSandboxRequest;
 import dev.ramet.proto.v1.UpdateSandboxResponse;
 import dev.ramet.workflows.Problem;
+import dev.ramet.workflows.ProblemCode;
 import java.util.List;
 import org.springframework.stereotype.Component;
 
@@ -62,6 +63,7 @@ import org.springframework.stereotype.Component;
 @Component
 final class SandboxProcedures {
     private static final double WAIT_SECONDS = 60;
+    private static final double MAX_WAIT_SECONDS = 300;
 
     private final Lifecycle lifecycle;
     private final Inventory inventory;
@@ -240,15 +242,22 @@ final class SandboxProcedures {
         return made;
     }
 
-    /** The deadline ends only the wait. Where REST would answer 202, this waits on. */
+    /** The deadline ends only the wait. That has a limit of its own, since a client that has left goes unnoticed. */
     private Progress complete(Call call, Change change) {
+        long startNanos = System.nanoTime();
         return Call.despiteDeadline(() -> {
             Progress progress = change.start(call.caller(), call.idempotencyKey(), call.secondsLeft(WAIT_SECONDS));
             while (!progress.operation().finished()) {
                 String operationId = progress.operation().operationId();
                 call.createdIds = List.of(operationId);
                 call.requireTime();
+                if (System.nanoTime() - startNanos >= MAX_WAIT_SECONDS * 1e9) {
+                    throw new ProblemException(
+                            ProblemCode.UNAVAILABLE,
+                            "The change goes on. Repeat the call under the same idempotency key.");
+                }
                 progress = lifecycle.follow(call.caller(), operationId, call.secondsLeft(WAIT_SECONDS));
+                call.recheckCredential();
             }
             call.createdIds = List.of();
             Problem problem = progress.operation().problem();

@@ -95,10 +95,12 @@ class CallsTest {
     @Test
     void anOperationOutlastsItsDeadlineAndItsKeyJoinsIt() {
         try (Gate gate = new Gate(stack.host, RestoreRequest.class::isInstance)) {
+            // Begun apart, since a slow machine could use up the time before admission.
+            client.post("/v1/sandboxes/" + id + "/forks?wait=0", "{}", KEY, id).expect(202);
+            gate.awaitArrival();
             ErrorDetail late = call("ForkSandbox", "", KEY, id, TIMEOUT, "300")
                     .expectError(504, "deadline_exceeded", "unavailable", "same idempotency key");
             assertThat(late.getRetryable()).isTrue();
-            gate.awaitArrival();
         }
 
         assertThat(call("ForkSandbox", "", KEY, id).expectSuccess().findValuesAsText("sandboxId"))
