@@ -49,7 +49,9 @@ class ServerRoutesTest {
     @Test
     void templatesAreListedAndRequestsCounted() {
         assertThat(stack.client.get("/v1/templates").expect(200).toString())
-                .isEqualTo("{\"templates\":[{\"name\":\"base\",\"min_disk_mib\":1024}]}");
+                .isEqualTo(
+                        "{\"templates\":[{\"name\":\"base\",\"min_disk_mib\":1024,\"built_in\":true,"
+                                + "\"vcpus\":null,\"memory_mib\":null,\"disk_mib\":null,\"build_id\":null,\"created_at\":null}]}");
 
         assertThat(stack.as(null).get("/metrics").body().toStringUtf8())
                 .contains(
