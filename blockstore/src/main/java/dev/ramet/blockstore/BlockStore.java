@@ -2,6 +2,7 @@ package dev.ramet.blockstore;
 
 import static java.nio.file.StandardOpenOption.READ;
 
+import dev.ramet.blockstore.chunk.BucketPacks;
 import dev.ramet.blockstore.chunk.Packs;
 import dev.ramet.blockstore.chunk.Sweep;
 import dev.ramet.blockstore.file.DirectoryLock;
@@ -21,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Immutable images and copy-on-write disks in one directory. Every method is thread-safe.
@@ -40,6 +42,8 @@ public final class BlockStore implements Closeable {
     private final Namespace<StoredDisk> disks;
     private final StoreParts parts;
     private final Chains chains;
+    private final @Nullable BucketPacks remote;
+    private final @Nullable BucketTier bucket;
 
     /** Files that no intact disk or image needed at start-up. A damaged one may need them, so they wait for it to go. */
     private final List<Path> orphans = new ArrayList<>();
@@ -56,17 +60,22 @@ public final class BlockStore implements Closeable {
     public record Collected(
             long freedBytes, long storedBytes, long storedChunks, long garbageChunks, long tenantChunks) {}
 
-    private BlockStore(Path directory, String bootId, DirectoryLock directoryLock) throws IOException {
+    private BlockStore(Path directory, String bootId, DirectoryLock directoryLock, BucketTier.@Nullable Settings tier)
+            throws IOException {
         this.directoryLock = directoryLock;
         Folder root = Folder.open(directory);
         checkLayout(root);
-        Packs packs = new Packs(Folder.open(root.path("packs")), files);
+        remote = tier == null
+                ? null
+                : new BucketPacks(tier.bucket(), Folder.open(root.path("bucket")), files, tier.cacheBytes());
+        Packs packs = new Packs(Folder.open(root.path("packs")), files, remote);
         Manifests manifests = new Manifests(Folder.open(root.path("manifests")), packs);
         Overlays overlays = new Overlays(Folder.open(root.path("overlays")), files, bootId);
         images = new Namespace<>("image", new Records(Folder.open(root.path("images")), bootId), lifetime);
         disks = new Namespace<>("disk", new Records(Folder.open(root.path("disks")), bootId), lifetime);
         parts = new StoreParts(root, lifetime, manifests, overlays, disks, images);
         chains = new Chains(parts);
+        bucket = tier == null || remote == null ? null : new BucketTier(parts, packs, remote, tier);
         root.sync();
 
         RecordFormat format = new RecordFormat(manifests, overlays);
@@ -85,11 +94,20 @@ public final class BlockStore implements Closeable {
         return open(directory, Files.readString(BOOT_ID).strip());
     }
 
+    /** As {@link #open(Path)}, with a bucket behind it. It makes no request, and the bucket stays the caller's to close. */
+    public static BlockStore open(Path directory, BucketTier.Settings tier) throws IOException {
+        return open(directory, Files.readString(BOOT_ID).strip(), tier);
+    }
+
     static BlockStore open(Path directory, String bootId) throws IOException {
+        return open(directory, bootId, null);
+    }
+
+    static BlockStore open(Path directory, String bootId, BucketTier.@Nullable Settings tier) throws IOException {
         createDurably(directory.toAbsolutePath());
         DirectoryLock lock = DirectoryLock.acquire(directory);
         try {
-            return new BlockStore(directory, bootId, lock);
+            return new BlockStore(directory, bootId, lock, tier);
         } catch (IOException | RuntimeException e) {
             lock.close();
             throw e;
@@ -121,6 +139,19 @@ public final class BlockStore implements Closeable {
     /** Whether the image exists, and neither a read nor a collection has found it damaged. */
     public boolean isIntact(String imageId) {
         return images.loaded(imageId).filter(StoredImage::isIntact).isPresent();
+    }
+
+    /** Whether a read of the image may have to wait for the bucket. Asking does not. */
+    public boolean needsBucket(String imageId) {
+        return bucket != null
+                && images.loaded(imageId)
+                        .filter(image -> image.outline().base().needsBucket())
+                        .isPresent();
+    }
+
+    /** The scope of the image's chunks. Empty if it is absent, or failed to load. */
+    public Optional<String> scopeOf(String imageId) {
+        return images.loaded(imageId).map(image -> image.outline().base().scope());
     }
 
     public boolean hasImage(String imageId) {
@@ -205,6 +236,11 @@ public final class BlockStore implements Closeable {
         });
     }
 
+    /** Empty if the store was opened without one. */
+    public Optional<BucketTier> bucket() {
+        return Optional.ofNullable(bucket);
+    }
+
     /** {@code K} names those who have a claim on disks and images. */
     public <K> Census<K> newCensus() {
         return new Census<>(parts);
@@ -215,7 +251,8 @@ public final class BlockStore implements Closeable {
     public synchronized void close() throws IOException {
         if (lifetime.end()) {
             try (directoryLock;
-                    files) {
+                    files;
+                    remote) {
                 images.retireAll();
                 disks.retireAll();
             }

@@ -139,6 +139,17 @@ public final class ImageBatch implements Closeable {
         });
     }
 
+    /** For a manifest whose chunks are durable, and which the caller keeps from sweeps until the commit. */
+    void addManifest(String imageId, String manifest, long sizeBytes) throws IOException {
+        Namespace.checkId("image id", imageId);
+        BlockStore.checkSize(sizeBytes, 0);
+        attempt(() -> {
+            if (!keepExisting(imageId)) {
+                additions.put(imageId, new Addition(opening(manifest, sizeBytes), "", false));
+            }
+        });
+    }
+
     /** What exists is held, so that the commit can record it if it is not durable, or has been deleted meanwhile. */
     private boolean keepExisting(String imageId) throws IOException {
         if (!additions.containsKey(imageId)) {
@@ -159,6 +170,10 @@ public final class ImageBatch implements Closeable {
     private Step<Content> write(@Nullable ChunkedImage base, Changes changes, long sizeBytes) throws IOException {
         String manifest =
                 store.manifests().write(base, changes, chunks, store.lifetime().checkpoint());
+        return opening(manifest, sizeBytes);
+    }
+
+    private Step<Content> opening(String manifest, long sizeBytes) {
         return () -> hold(Content.of(store.manifests().open(manifest), sizeBytes));
     }
 

@@ -20,6 +20,10 @@ record Copy(Pack pack, int number) {
         }
     }
 
+    private interface Source {
+        void read(PackIndex.Entry entry, ByteBuffer target) throws IOException;
+    }
+
     private interface Check {
         boolean passes(ByteBuffer content, int storedChecksum);
     }
@@ -34,22 +38,35 @@ record Copy(Pack pack, int number) {
 
     /** Hashing costs more than all the rest of a read, so stored bytes that have passed it need only be unchanged. */
     Verified read(String scope) throws IOException {
-        return read((content, storedChecksum) -> pack.wasVerifiedWith(number, storedChecksum)
-                || ChunkId.of(scope, content).equals(entry().id()));
+        return read(
+                pack::readStored,
+                (content, storedChecksum) -> pack.wasVerifiedWith(number, storedChecksum)
+                        || ChunkId.of(scope, content).equals(entry().id()));
+    }
+
+    /** For bytes from the bucket, which are always hashed. */
+    Verified verify(String scope, ByteBuffer stored) throws IOException {
+        if (stored.remaining() != entry().storedBytes()) {
+            throw new DamagedDataException(this + " has another length");
+        }
+        return read(
+                (_, target) -> target.put(stored.duplicate()),
+                (content, _) -> ChunkId.of(scope, content).equals(entry().id()));
     }
 
     /** Comparing costs less than hashing. {@code expected} must have this chunk's name. */
     void checkHolds(byte[] expected) throws IOException {
-        read((content, _) -> content.equals(ByteBuffer.wrap(expected))).close();
+        read(pack::readStored, (content, _) -> content.equals(ByteBuffer.wrap(expected)))
+                .close();
     }
 
-    private Verified read(Check check) throws IOException {
+    private Verified read(Source source, Check check) throws IOException {
         PackIndex.Entry entry = entry();
         BufferPool.Loan scratch = SCRATCH.borrow(entry.storedBytes() + entry.contentBytes());
         Verified verified = null;
         try {
             ByteBuffer stored = scratch.bytes().slice(0, entry.storedBytes());
-            pack.readStored(entry, stored.duplicate());
+            source.read(entry, stored.duplicate());
             int checksum = checksumOf(stored);
             ByteBuffer content =
                     ChunkCodec.decode(stored, scratch.bytes().slice(entry.storedBytes(), entry.contentBytes()));

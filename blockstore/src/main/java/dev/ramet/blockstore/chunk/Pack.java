@@ -92,6 +92,10 @@ final class Pack {
         return suspects.get(number);
     }
 
+    synchronized boolean hasSuspects() {
+        return !suspects.isEmpty();
+    }
+
     synchronized void markSuspect(int number) {
         suspects.set(number);
     }

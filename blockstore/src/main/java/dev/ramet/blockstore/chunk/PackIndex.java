@@ -52,6 +52,10 @@ final class PackIndex {
                 : FORMAT.decode(path, frame, body -> new PackIndex(Format.getText(body), body.slice(), ENTRY_BYTES));
     }
 
+    static int mostTailBytes(int chunks) {
+        return 2 * Format.MAX_TEXT_BYTES + chunks * ENTRY_BYTES;
+    }
+
     /** What follows the last chunk: the framed index, then the frame's length. */
     static ByteBuffer encodeTail(String scope, List<Entry> entries) {
         ByteBuffer frame = FORMAT.encode(Format.MAX_TEXT_BYTES + entries.size() * ENTRY_BYTES, body -> {

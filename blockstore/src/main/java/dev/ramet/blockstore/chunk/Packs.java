@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,6 +23,7 @@ public final class Packs {
 
     private final Folder folder;
     private final FilePool files;
+    private final @Nullable BucketPacks remote;
     private final Set<Pack> packs = ConcurrentHashMap.newKeySet();
     private final CopyTable copies = new CopyTable();
     private final Set<Pack> foundAtStart = ConcurrentHashMap.newKeySet();
@@ -31,7 +33,9 @@ public final class Packs {
 
     private boolean hasUnreadableFile;
 
-    public Packs(Folder folder, FilePool files) throws IOException {
+    /** A chunk that no local pack has intact is read from {@code remote}, if there is a bucket. */
+    public Packs(Folder folder, FilePool files, @Nullable BucketPacks remote) throws IOException {
+        this.remote = remote;
         this.folder = folder;
         this.files = files;
         for (String name : folder.names()) {
@@ -64,7 +68,17 @@ public final class Packs {
         }
     }
 
-    private Copy.Verified readAnyCopy(ChunkRef chunk) throws IOException {
+    /** Fetches together those of these chunks that only the bucket has, for the reads that follow. */
+    public void prefetch(List<ChunkRef> chunks) throws IOException {
+        if (remote != null) {
+            remote.prefetch(chunks.stream()
+                    .map(ChunkRef::id)
+                    .filter(id -> copies.find(id).isEmpty())
+                    .toList());
+        }
+    }
+
+    Copy.Verified readAnyCopy(ChunkRef chunk) throws IOException {
         while (true) {
             IOException failure = null;
             boolean moved = false;
@@ -77,6 +91,9 @@ public final class Packs {
                     failure = failure == null || failure instanceof DamagedDataException ? e : failure;
                 }
             }
+            if (!moved && remote != null && !remote.copiesOf(chunk.id()).isEmpty()) {
+                return remote.read(chunk);
+            }
             if (failure == null) {
                 throw new DamagedDataException("chunk " + chunk.id() + " is missing: no readable pack holds it");
             }
@@ -86,14 +103,29 @@ public final class Packs {
         }
     }
 
-    /** What one copy takes in its pack. Zero if the chunk is missing. */
+    /** What one copy takes in its pack, here or else in the bucket. Zero if the chunk is missing. */
     public int storedBytesOf(ChunkId id) {
         List<Copy> found = copies.find(id);
+        if (found.isEmpty() && remote != null) {
+            found = remote.copiesOf(id);
+        }
         return found.isEmpty() ? 0 : found.getFirst().entry().storedBytes();
+    }
+
+    /** Whether the bucket has the chunk, and no local pack does. The cache does not count, since it forgets. */
+    public boolean isOnlyInBucket(ChunkId id) {
+        return remote != null
+                && copies.find(id).isEmpty()
+                && !remote.copiesOf(id).isEmpty();
     }
 
     List<Copy> copiesOf(ChunkId id) {
         return copies.find(id);
+    }
+
+    @Nullable
+    BucketPacks remote() {
+        return remote;
     }
 
     List<Pack> all() {

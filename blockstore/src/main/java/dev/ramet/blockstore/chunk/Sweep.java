@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,6 +26,10 @@ public final class Sweep {
     private final Packs packs;
     private final Map<Pack, PackUse> uses = new HashMap<>();
     private final Set<String> sparedScopes = new HashSet<>();
+    private final @Nullable BucketPacks remote;
+    /** The known packs of the bucket in which no chunk has been marked so far. */
+    private final Set<Pack> unusedInBucket;
+
     private boolean sparesOldPacks;
     private boolean foundLoss;
     private long tenantChunks;
@@ -38,6 +43,8 @@ public final class Sweep {
 
     public Sweep(Packs packs) {
         this.packs = packs;
+        this.remote = packs.remote();
+        this.unusedInBucket = remote == null ? new HashSet<>() : remote.beginSweep();
         packs.all().forEach(pack -> uses.put(pack, new PackUse(pack, pack.beginSweep())));
     }
 
@@ -48,15 +55,22 @@ public final class Sweep {
                 return Mark.AGAIN;
             }
         }
+        boolean inBucket = markInBucket(chunk);
         boolean noChoice = copies.size() == 1 && !copies.getFirst().isSuspect();
         List<Copy> kept = noChoice ? copies : choose(copies, chunk.scope());
         kept.forEach(copy -> useOf(copy).need(copy.number(), chunk.scope()));
-        if (kept.isEmpty()) {
+        if (kept.isEmpty() && !inBucket) {
             foundLoss = true;
             return Mark.LOST;
         }
-        tenantChunks += chunk.isSystem() ? 0 : 1;
+        tenantChunks += chunk.isSystem() || kept.isEmpty() ? 0 : 1;
         return Mark.FIRST;
+    }
+
+    private boolean markInBucket(ChunkRef chunk) {
+        List<Copy> copies = remote == null ? List.of() : remote.copiesOf(chunk.id());
+        copies.forEach(copy -> unusedInBucket.remove(copy.pack()));
+        return !copies.isEmpty();
     }
 
     /** For a root in this scope that cannot be followed now, but may be later. */
@@ -74,6 +88,11 @@ public final class Sweep {
     public BlockStore.Collected finish(boolean thorough, Task checkpoint) throws IOException {
         // A lost node may be in the pack that could not be read, and lead to chunks in the others.
         sparesOldPacks |= foundLoss && packs.hasUnreadableFile();
+        if (remote != null && !sparesOldPacks && sparedScopes.isEmpty()) {
+            for (Pack pack : unusedInBucket) {
+                remote.forgetUnlessPinned(pack);
+            }
+        }
         long freedBytes = foundLoss || sparesOldPacks || !sparedScopes.isEmpty() ? 0 : packs.deleteCorruptFiles();
         List<PackUse> partlyNeeded = new ArrayList<>();
         // Deleting needs no room, and makes some for the compaction.

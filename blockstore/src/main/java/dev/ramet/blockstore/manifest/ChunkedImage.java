@@ -27,6 +27,7 @@ public final class ChunkedImage {
     private final Manifest manifest;
     private final AtomicInteger references = new AtomicInteger();
     private volatile boolean damaged;
+    private volatile @Nullable Boolean needsBucket;
 
     ChunkedImage(Manifests owner, ChunkCache cache, Manifest manifest) {
         this.owner = owner;
@@ -42,6 +43,21 @@ public final class ChunkedImage {
     /** Whether a read or a collection has found a chunk of it missing or corrupt. */
     public boolean isDamaged() {
         return damaged;
+    }
+
+    /** Whether only the bucket had one of its chunks when this was first asked. Local ones stay while it is retained. */
+    public boolean needsBucket() {
+        Boolean known = needsBucket;
+        if (known == null) {
+            known = owner.needsBucket(manifest);
+            needsBucket = known;
+        }
+        return known;
+    }
+
+    /** Its chunks are in this scope, or in {@code system}. */
+    public String scope() {
+        return manifest.scope();
     }
 
     /** Whether an image in this scope may refer to its chunks. */

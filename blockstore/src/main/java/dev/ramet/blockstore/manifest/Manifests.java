@@ -1,5 +1,6 @@
 package dev.ramet.blockstore.manifest;
 
+import dev.ramet.blockstore.chunk.ChunkRef;
 import dev.ramet.blockstore.chunk.ChunkWriter;
 import dev.ramet.blockstore.chunk.Packs;
 import dev.ramet.blockstore.chunk.Sweep;
@@ -98,6 +99,30 @@ public final class Manifests {
 
     public ChunkTally newTally() {
         return new ChunkTally(packs);
+    }
+
+    /** Makes no request. */
+    boolean needsBucket(Manifest manifest) {
+        return switch (manifest) {
+            case TreeManifest(var _, ChunkRef root) -> root != null && needsBucket(root);
+            case FlatManifest flat -> flat.chunks().stream().anyMatch(chunk -> packs.isOnlyInBucket(chunk.id()));
+        };
+    }
+
+    private boolean needsBucket(ChunkRef chunk) {
+        if (packs.isOnlyInBucket(chunk.id())) {
+            return true;
+        }
+        try {
+            Node node = Node.decode(chunk, packs.read(chunk));
+            return node.links().stream()
+                    .anyMatch(link -> node.level() == 0
+                            ? packs.isOnlyInBucket(link.chunk().id())
+                            : needsBucket(link.chunk()));
+        } catch (IOException _) {
+            // If anything still has it, that is the bucket.
+            return true;
+        }
     }
 
     void forget(ChunkedImage image) throws IOException {

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,12 +23,16 @@ record TreeManifest(ChunkCache cache, @Nullable ChunkRef root) implements Manife
     }
 
     static TreeManifest named(ChunkCache cache, String name) {
+        return new TreeManifest(cache, rootOf(name).orElse(null));
+    }
+
+    static Optional<ChunkRef> rootOf(String name) {
         if (name.isEmpty()) {
-            return new TreeManifest(cache, null);
+            return Optional.empty();
         }
         int split = name.indexOf(SEPARATOR);
         ChunkId id = ChunkId.get(ByteBuffer.wrap(HexFormat.of().parseHex(name, split + 1, name.length())));
-        return new TreeManifest(cache, new ChunkRef(name.substring(0, split), id));
+        return Optional.of(new ChunkRef(name.substring(0, split), id));
     }
 
     @Override
