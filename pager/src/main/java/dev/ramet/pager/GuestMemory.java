@@ -25,6 +25,7 @@ import dev.ramet.pager.remap.Remapper;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -227,6 +228,21 @@ public final class GuestMemory {
     /** Whether its pages can be absent. */
     public boolean servesFaults() {
         return faults.isPresent();
+    }
+
+    /** Whether the guest is held up by a page that is being read, which takes long if the bucket is slow. */
+    public boolean isAwaitingPage() {
+        return faults.filter(FaultServer::isServing).isPresent();
+    }
+
+    /** Whether the bucket has failed to give the page that the guest is waiting for. */
+    public boolean isWaitingForBucket() {
+        return faults.filter(FaultServer::isWaitingForBucket).isPresent();
+    }
+
+    /** The time since a fault last kept the guest waiting for long, which is zero while one does. */
+    public Optional<Duration> slowFaultAge() {
+        return faults.flatMap(FaultServer::slowFaultAge);
     }
 
     /** How many faults this process has served. */

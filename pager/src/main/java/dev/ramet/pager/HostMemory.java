@@ -48,7 +48,7 @@ public final class HostMemory implements AutoCloseable {
     public HostMemory(BlockStore blocks) {
         this.blocks = blocks;
         this.parts = new Parts(blocks);
-        this.backing = new Backing(parts);
+        this.backing = new Backing(parts, blocks.bucket().isPresent());
         this.spilling = new Spilling(blocks, parts, backing);
         this.stacks = new Stacks(backing);
     }
@@ -56,6 +56,11 @@ public final class HostMemory implements AutoCloseable {
     /** Whether this host can have pages absent from a running VM's layers. */
     public static boolean servesFaults() {
         return Userfaultfd.own().isPresent();
+    }
+
+    /** Whether its block store has a bucket behind it. */
+    public boolean hasBucket() {
+        return backing.hasBucket();
     }
 
     /** Makes the directory, for memory that is all zeros. */
@@ -89,10 +94,10 @@ public final class HostMemory implements AutoCloseable {
         }
     }
 
-    /** Takes up memory that an earlier process saved. It reads no image, so only a load finds damage in those. */
+    /** Takes up memory that another process saved. It reads no image, so only a load finds damage in those. */
     public SavedMemory retain(byte[] encoded) throws IOException {
         Recipe recipe = RecipeFormat.decode(encoded);
-        return new SavedMemory(encoded.clone(), recipe, parts.hold(recipe), 0);
+        return new SavedMemory(encoded.clone(), recipe, parts.holdAfterDeletions(recipe), 0);
     }
 
     /** Makes a stack in a new directory. It shares the pages that are resident, and reads the others from the store. */

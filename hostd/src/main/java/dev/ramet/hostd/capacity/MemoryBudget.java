@@ -33,13 +33,16 @@ public final class MemoryBudget {
     private static final long LIMIT_STEP_BYTES = 16 * MIB;
 
     private final long budgetBytes;
+    private final int maxSandboxes;
     private final long vmmOverheadBytes;
     private final HostDirectories directories;
     private final Cgroup vms;
     private long claimedBytes;
     private long limitBytes;
 
-    public MemoryBudget(long budgetBytes, long vmmOverheadBytes, HostDirectories directories, Cgroup vms) {
+    public MemoryBudget(
+            long budgetBytes, int maxSandboxes, long vmmOverheadBytes, HostDirectories directories, Cgroup vms) {
+        this.maxSandboxes = maxSandboxes;
         this.budgetBytes = budgetBytes;
         this.vmmOverheadBytes = vmmOverheadBytes;
         this.directories = directories;
@@ -86,8 +89,12 @@ public final class MemoryBudget {
 
     /** Throws unless the VMMs of so many more sandboxes would fit if every guest's memory were spilled. */
     public void checkPlacesFor(int count, long admitted) {
-        // The second reserve is for templates, and for the pages that guests are working on.
-        long places = (budgetBytes - 2 * reserveBytes()) / vmmOverheadBytes;
+        if (admitted + count > maxSandboxes) {
+            throw new HostException(
+                    HostException.Kind.NO_ROOM,
+                    "this host takes at most %d sandboxes, and it has %d".formatted(maxSandboxes, admitted));
+        }
+        long places = places();
         if (admitted + count > places) {
             throw new HostException(
                     HostException.Kind.NO_ROOM,
@@ -98,7 +105,7 @@ public final class MemoryBudget {
 
     /** Throws unless that many sandboxes can start, beside those that are admitted and have not started yet. */
     public void checkRoomFor(int count, long waiting) throws IOException {
-        long freeBytes = freeBytes() - reserveBytes() / 2 - waiting * START_BYTES;
+        long freeBytes = freeForNewcomersBytes(waiting);
         if (count * START_BYTES > freeBytes) {
             throw new HostException(
                     HostException.Kind.NO_ROOM,
@@ -109,6 +116,25 @@ public final class MemoryBudget {
                                     count * START_BYTES / MIB,
                                     Math.max(0, freeBytes) / MIB));
         }
+    }
+
+    /** The most that would pass both checks. */
+    public long room(long admitted, long waiting) throws IOException {
+        long places = Math.min(maxSandboxes, places()) - admitted;
+        return Math.max(0, Math.min(places, freeForNewcomersBytes(waiting) / START_BYTES));
+    }
+
+    public long totalBytes() {
+        return budgetBytes;
+    }
+
+    private long places() {
+        // The second reserve is for templates, and for the pages that guests are working on.
+        return (budgetBytes - 2 * reserveBytes()) / vmmOverheadBytes;
+    }
+
+    private long freeForNewcomersBytes(long waiting) throws IOException {
+        return freeBytes() - reserveBytes() / 2 - waiting * START_BYTES;
     }
 
     /** Room for the layers of one capture or load, which others cannot have until this is closed. */

@@ -6,22 +6,30 @@ import dev.ramet.hostd.capture.CaptureFiles;
 import dev.ramet.hostd.capture.Captures;
 import dev.ramet.hostd.garbage.GarbageCollector;
 import dev.ramet.hostd.garbage.StorageMeter;
+import dev.ramet.hostd.insight.InsightService;
 import dev.ramet.hostd.isolation.Cgroup;
 import dev.ramet.hostd.isolation.CgroupLayout;
+import dev.ramet.hostd.lease.Fencing;
+import dev.ramet.hostd.lease.Lease;
+import dev.ramet.hostd.lease.LeaseCheck;
 import dev.ramet.hostd.machine.Machines;
 import dev.ramet.hostd.network.NetworkOptions;
 import dev.ramet.hostd.network.Networks;
 import dev.ramet.hostd.network.slot.Hub;
 import dev.ramet.hostd.pool.Pools;
 import dev.ramet.hostd.pressure.Pressure;
+import dev.ramet.hostd.rpc.BucketService;
 import dev.ramet.hostd.rpc.HostService;
+import dev.ramet.hostd.rpc.LeaseService;
 import dev.ramet.hostd.rpc.SnapshotCalls;
 import dev.ramet.hostd.rpc.StorageCalls;
 import dev.ramet.hostd.sandbox.Sandboxes;
 import dev.ramet.hostd.sandbox.Status;
+import dev.ramet.hostd.snapshot.BucketCopies;
 import dev.ramet.hostd.snapshot.Prefetch;
 import dev.ramet.hostd.snapshot.Restores;
 import dev.ramet.hostd.snapshot.Saves;
+import dev.ramet.hostd.snapshot.SharedSnapshots;
 import dev.ramet.hostd.snapshot.SnapshotNames;
 import dev.ramet.hostd.snapshot.Snapshots;
 import dev.ramet.hostd.storage.HostDirectories;
@@ -30,10 +38,15 @@ import dev.ramet.hostd.template.Templates;
 import dev.ramet.hostd.vmm.HostCpu;
 import dev.ramet.hostd.vmm.Vmm;
 import dev.ramet.pager.HostMemory;
+import io.grpc.ServerInterceptors;
+import io.grpc.ServerServiceDefinition;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,8 +70,13 @@ final class Assembly implements Captures.Parts {
     private final BlockStore blocks;
     private final HostMemory memory;
     private final GarbageCollector garbage;
+    private final String bucketUrl;
+    private final Snapshots snapshots;
+    private final SharedSnapshots shared;
+    private final HostCpu cpu;
 
-    Assembly(HostDirectories directories, Path imagesDirectory, long budgetBytes) throws IOException {
+    Assembly(HostDirectories directories, Path imagesDirectory, long budgetBytes, Optional<BucketOptions.Values> bucket)
+            throws IOException {
         this.directories = directories;
         this.budgetBytes = budgetBytes;
         choice = VmmChoice.make();
@@ -69,15 +87,30 @@ final class Assembly implements Captures.Parts {
         cgroups.create(Math.max(
                 budgetBytes, cgroups.childNames().isEmpty() ? 0 : cgroups.ownMemoryBytes() + cgroups.tmpfsBytes()));
         vmm = choice.driver().open(cgroups, directories.keptReleases());
-        blocks = BlockStore.open(directories.blocks());
+        blocks = bucket.isEmpty()
+                ? BlockStore.open(directories.blocks())
+                : BlockStore.open(directories.blocks(), bucket.get().open(directories.hostId()));
         memory = new HostMemory(blocks);
         garbage = new GarbageCollector(blocks, memory, directories::stateFreeBytes);
+        cpu = HostCpu.detect();
+        bucketUrl = bucket.map(values -> values.address().url()).orElse("");
+        BucketCopies copies = bucket.isEmpty()
+                ? null
+                : new BucketCopies(blocks.bucket().orElseThrow(), bucketUrl, directories.bucketNotes());
+        snapshots = new Snapshots(directories.snapshots(), blocks, memory, garbage, cpu, copies);
+        shared = new SharedSnapshots(snapshots, copies);
     }
 
-    HostService recover(NetworkOptions networkOptions, MemoryOptions.Values options, String hostToken, int port)
+    /** Returns the services, each behind the check of the lease. */
+    List<ServerServiceDefinition> recover(
+            NetworkOptions networkOptions,
+            MemoryOptions.Values options,
+            ClusterOptions cluster,
+            String hostToken,
+            int port)
             throws IOException {
-        HostCpu cpu = HostCpu.detect();
-        MemoryBudget budget = new MemoryBudget(budgetBytes, vmm.overheadBytes(), directories, cgroups);
+        MemoryBudget budget =
+                new MemoryBudget(budgetBytes, cluster.maxSandboxes(), vmm.overheadBytes(), directories, cgroups);
         tidy("limit the VMMs to what the layers leave", budget::freeBytes);
         Networks networks =
                 Networks.open(new Hub(directories.network(), directories.instance()), networkOptions, hostToken, port);
@@ -88,10 +121,10 @@ final class Assembly implements Captures.Parts {
         Pools pools = new Pools(machines, templates, budget, options.warmVms(), options.spareVmms());
         Pressure pressure = new Pressure(machines, memory, budget, pools, garbage);
         Sandboxes sandboxes = new Sandboxes(machines, captures, pools, budget, pressure, garbage);
-        Snapshots snapshots = new Snapshots(directories.snapshots(), blocks, memory, garbage, cpu);
-        Saves saves = new Saves(snapshots, captures, garbage, sandboxes::thaw);
+        Saves saves = new Saves(snapshots, shared, captures, garbage, sandboxes::thaw);
         Restores restores = new Restores(
                 snapshots,
+                shared,
                 captures,
                 sandboxes,
                 new Restores.Host(machines, memory, budget, cpu, images.bootFiles()),
@@ -114,10 +147,15 @@ final class Assembly implements Captures.Parts {
                 vmmVersions.add(live.machine().record().vmm().version());
             }
         }
+        Lease lease = new Lease(
+                directories.hostId(), cluster.isLeased(), directories.state(), directories.runtime(), System::nanoTime);
+        Fencing fencing = new Fencing(lease, sandboxes);
+        // Before the pressure's brake, which would let go of the guests that the last hostd stopped.
+        fencing.start();
         // Before the slower steps, since the guests are writing meanwhile.
         snapshots.finishRecovery();
         pressure.start(options.spillIdleTime());
-        tidy("free outdated images", () -> deleteUnneededImages(templates, captures, snapshots));
+        tidy("free outdated images", () -> deleteUnneededImages(templates, captures));
         tidy("drop old releases of the VMM", () -> vmm.dropReleasesExcept(vmmVersions));
         tidy("keep a copy of the VMM", vmm::keepRelease);
         tidy("link to the runtime directory", directories::linkRuntime);
@@ -125,12 +163,13 @@ final class Assembly implements Captures.Parts {
         garbage.start();
         pools.start();
         saves.resumeInterrupted();
+        shared.start();
 
         StorageCalls storage = new StorageCalls(new StorageMeter(blocks), snapshots, sandboxes, machines);
         SnapshotCalls snapshotCalls =
                 new SnapshotCalls(saves, restores, sandboxes, captures, pools, garbage, storage, vmm);
-        return new HostService(
-                directories.hostId(),
+        HostService host = new HostService(
+                lease::hostId,
                 vmm.identity().name(),
                 choice.explanation(),
                 sandboxes,
@@ -138,6 +177,14 @@ final class Assembly implements Captures.Parts {
                 captures,
                 snapshotCalls,
                 garbage);
+        var equipment = new LeaseService.Equipment(vmm.identity(), cpu, bucketUrl, shared);
+        return Stream.of(
+                        host,
+                        new LeaseService(host, lease, fencing, sandboxes, budget, equipment),
+                        new BucketService(bucketUrl, blocks, shared, garbage),
+                        new InsightService(sandboxes, snapshots, blocks))
+                .map(service -> ServerInterceptors.intercept(service, new LeaseCheck(lease)))
+                .toList();
     }
 
     /** The pager must know of a capture before it frees pages, so one that it cannot open has to go. */
@@ -155,7 +202,7 @@ final class Assembly implements Captures.Parts {
         }
     }
 
-    private void deleteUnneededImages(Templates templates, Captures captures, Snapshots snapshots) throws IOException {
+    private void deleteUnneededImages(Templates templates, Captures captures) throws IOException {
         Set<String> needed = new HashSet<>(templates.dropOutdated());
         needed.addAll(captures.ids());
         needed.addAll(snapshots.diskImageIds());

@@ -27,6 +27,9 @@ import picocli.CommandLine.Option;
 @SuppressWarnings("NullAway.Init") // picocli sets the required options.
 public final class Serve implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(Serve.class);
+    /** Room for the names of a million pinned packs. */
+    private static final int MAX_REQUEST_BYTES = 64 << 20;
+
     private static final int MIN_BUDGET_MIB = 512;
     private static final long PR_SET_THP_DISABLE = 41;
 
@@ -49,10 +52,16 @@ public final class Serve implements Callable<Integer> {
     private @Nullable Long budgetMib;
 
     @Mixin
+    private ClusterOptions cluster;
+
+    @Mixin
     private NetworkOptions network;
 
     @Mixin
     private MemoryOptions memory;
+
+    @Mixin
+    private BucketOptions bucket;
 
     @Override
     public Integer call() throws IOException, InterruptedException {
@@ -63,13 +72,18 @@ public final class Serve implements Callable<Integer> {
         Syscall.PRCTL.call(PR_SET_THP_DISABLE, 1);
         InetSocketAddress address = Connection.address("--listen", listen);
         String token = Connection.token(tokenFile);
+        var bucketValues = bucket.read();
+        if (cluster.isLeased() && bucketValues.isEmpty()) {
+            throw new IOException("--leased needs --bucket, through which a cluster's hosts share snapshots");
+        }
         // Beside the recovery, for which the guests' disks are waiting.
         var credentials = CompletableFuture.supplyAsync(() -> MutualTls.forHostd(token));
         try (HostDirectories directories = HostDirectories.lock(stateDirectory)) {
-            var service = new Assembly(directories, imagesDirectory, budgetBytes())
-                    .recover(network, memory.read(), token, address.getPort());
+            var services = new Assembly(directories, imagesDirectory, budgetBytes(), bucketValues)
+                    .recover(network, memory.read(), cluster, token, address.getPort());
             Server server = NettyServerBuilder.forAddress(address, credentials.join())
-                    .addService(service)
+                    .addServices(services)
+                    .maxInboundMessageSize(MAX_REQUEST_BYTES)
                     .permitKeepAliveTime(5, TimeUnit.SECONDS)
                     .permitKeepAliveWithoutCalls(true)
                     .build()

@@ -1,6 +1,7 @@
 package dev.ramet.hostd.failure;
 
 import com.google.common.base.Throwables;
+import dev.ramet.blockstore.BucketUnavailableException;
 import dev.ramet.blockstore.StorageFullException;
 import dev.ramet.pager.layer.MemoryFullException;
 import java.io.IOException;
@@ -16,6 +17,7 @@ public final class HostException extends RuntimeException {
         DAMAGED,
         INCOMPATIBLE,
         GUEST_SILENT,
+        BUCKET_OUTAGE,
         INTERNAL
     }
 
@@ -35,6 +37,9 @@ public final class HostException extends RuntimeException {
     private static Kind kindOf(IOException cause) {
         if (cause instanceof IncompatibleException) {
             return Kind.INCOMPATIBLE;
+        }
+        if (Throwables.getCausalChain(cause).stream().anyMatch(BucketUnavailableException.class::isInstance)) {
+            return Kind.BUCKET_OUTAGE;
         }
         return isOutOfSpace(cause) ? Kind.NO_ROOM : Kind.INTERNAL;
     }

@@ -19,12 +19,13 @@ public final class StorageMeter {
     private final Census<Holder> census;
     private long restedAtNanos = System.nanoTime();
 
-    public record StoredSnapshot(String tenantId, String snapshotId, List<String> imageIds) {}
+    /** One that was fetched counts where it was saved. Here it only keeps its data from counting for younger holders. */
+    public record StoredSnapshot(String tenantId, String snapshotId, List<String> imageIds, boolean isFetched) {}
 
     /** Its disk has its id. {@code tenantId} is empty if it has failed. */
     public record Vm(String tenantId, String vmId) {}
 
-    private record Holder(String tenantId, String id, boolean isSnapshot) {}
+    private record Holder(String tenantId, String id, boolean isSnapshot, boolean isFetched) {}
 
     public StorageMeter(BlockStore blocks) {
         this.census = blocks.newCensus();
@@ -36,11 +37,13 @@ public final class StorageMeter {
         SequencedMap<Holder, Census.Claim> claims = new LinkedHashMap<>();
         for (StoredSnapshot snapshot : snapshots) {
             claims.put(
-                    new Holder(snapshot.tenantId(), snapshot.snapshotId(), true),
+                    new Holder(snapshot.tenantId(), snapshot.snapshotId(), true, snapshot.isFetched()),
                     new Census.Claim(snapshot.imageIds(), List.of()));
         }
         for (Vm vm : vms) {
-            claims.put(new Holder(vm.tenantId(), vm.vmId(), false), new Census.Claim(List.of(), List.of(vm.vmId())));
+            claims.put(
+                    new Holder(vm.tenantId(), vm.vmId(), false, false),
+                    new Census.Claim(List.of(), List.of(vm.vmId())));
         }
         long startNanos = System.nanoTime();
         Census.Shares<Holder> shares = census.take(claims, startNanos - restedAtNanos >= 0);
@@ -53,6 +56,9 @@ public final class StorageMeter {
     private static MeasureStorageResponse byTenant(Map<Holder, Long> shares) {
         Map<String, TenantStorage.Builder> tenants = new TreeMap<>();
         shares.forEach((holder, bytes) -> {
+            if (holder.isFetched()) {
+                return;
+            }
             TenantStorage.Builder tenant = tenants.computeIfAbsent(
                     holder.tenantId(), id -> TenantStorage.newBuilder().setTenantId(id));
             tenant.setStoredBytes(tenant.getStoredBytes() + bytes);

@@ -25,23 +25,25 @@ public final class Cgroup {
             "while [ \"$1\" != -- ]; do echo 0 >\"$1\" || exit; shift; done; shift; exec \"$@\"";
 
     private final CgroupLayout paths;
+    private final List<Path> exits;
 
-    private Cgroup(CgroupLayout paths) {
+    private Cgroup(CgroupLayout paths, List<Path> exits) {
         this.paths = paths;
+        this.exits = exits;
     }
 
     /** The group that holds all of one hostd's VMs. It is at the top, so that stopping hostd's own group spares it. */
-    public static Cgroup ofInstance(CgroupLayout host, String instance) {
-        return new Cgroup(host.resolve("ramet-" + instance));
+    public static Cgroup ofInstance(CgroupLayout host, String instance) throws IOException {
+        return new Cgroup(host.resolve("ramet-" + instance), host.unified() ? List.of() : InheritedGroups.exits());
     }
 
     /** Beside an instance's group, whose children are all VMs. */
     public Cgroup forPagerHelper() {
-        return new Cgroup(paths.sibling(paths.memory().getFileName() + "-pager"));
+        return new Cgroup(paths.sibling(paths.memory().getFileName() + "-pager"), exits);
     }
 
     public Cgroup child(String name) {
-        return new Cgroup(paths.resolve(name));
+        return new Cgroup(paths.resolve(name), exits);
     }
 
     public Set<String> childNames() throws IOException {
@@ -90,6 +92,7 @@ public final class Cgroup {
                     .resolve(paths.unified() ? "cgroup.procs" : "tasks")
                     .toString());
         }
+        exits.forEach(file -> line.add(file.toString()));
         line.add("--");
         line.addAll(command);
         return line;

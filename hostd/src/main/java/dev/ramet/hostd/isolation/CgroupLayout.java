@@ -11,17 +11,14 @@ import java.util.Optional;
 public record CgroupLayout(boolean unified, Path memory, Path pids, Path cpu) {
     static final List<String> CONTROLLERS = List.of("memory", "pids", "cpu");
 
-    private record Mount(Path point, String type, List<String> options) {}
+    record Mount(Path point, String type, List<String> options) {}
 
     public static CgroupLayout detect() throws IOException {
         return from(Files.readAllLines(Path.of("/proc/self/mounts")));
     }
 
     static CgroupLayout from(List<String> mountTable) throws IOException {
-        List<Mount> mounts = mountTable.stream()
-                .map(line -> line.split(" ", -1))
-                .map(fields -> new Mount(Path.of(fields[1]), fields[2], Arrays.asList(fields[3].split(",", -1))))
-                .toList();
+        List<Mount> mounts = mounts(mountTable);
         for (Mount mount : mounts) {
             if (mount.type().equals("cgroup2")
                     && words(mount.point().resolve("cgroup.controllers")).containsAll(CONTROLLERS)) {
@@ -29,6 +26,13 @@ public record CgroupLayout(boolean unified, Path memory, Path pids, Path cpu) {
             }
         }
         return new CgroupLayout(false, legacy(mounts, "memory"), legacy(mounts, "pids"), legacy(mounts, "cpu"));
+    }
+
+    static List<Mount> mounts(List<String> mountTable) {
+        return mountTable.stream()
+                .map(line -> line.split(" ", -1))
+                .map(fields -> new Mount(Path.of(fields[1]), fields[2], Arrays.asList(fields[3].split(",", -1))))
+                .toList();
     }
 
     private static Path legacy(List<Mount> mounts, String controller) throws IOException {

@@ -153,7 +153,7 @@ final class Berths {
     Berth serveDisk(VmHome home, Optional<Disk> disk) throws IOException {
         CompletableFuture<String> ended = new CompletableFuture<>();
         ends.put(home.id(), ended);
-        GuestDisk served = new GuestDisk(home.size().diskBytes(), ended, garbage::noteDiskFull);
+        GuestDisk served = new GuestDisk(home.size().diskBytes(), ended, garbage::noteDiskFull, memory.hasBucket());
         disk.ifPresent(served::insert);
         onStop(home.id(), NbdServer.listen(vmm.diskSocket(home), served));
         return new Berth(home, served, ended);

@@ -15,6 +15,8 @@ public final class Footprint {
 
     private final Berth berth;
     private final GuestMemory memory;
+    private boolean braked;
+    private volatile boolean fenced;
 
     Footprint(Berth berth, GuestMemory memory) {
         this.berth = berth;
@@ -36,12 +38,44 @@ public final class Footprint {
     }
 
     /** Stops the VMM at once, whatever it is doing, until {@link #release}. */
-    public void hold() throws IOException {
+    public synchronized void hold() throws IOException {
+        braked = true;
+        stop();
+    }
+
+    /** It runs on, unless it is fenced. */
+    public synchronized void release() throws IOException {
+        braked = false;
+        if (!fenced) {
+            runOn();
+        }
+    }
+
+    /** Keeps the VMM from running until {@link #unfence}. One that is in a capture is stopped by a later call. */
+    synchronized void fence(boolean stopNow) throws IOException {
+        fenced = true;
+        if (stopNow && !isHeld()) {
+            stop();
+        }
+    }
+
+    synchronized void unfence() throws IOException {
+        if (!braked) {
+            runOn();
+        }
+        fenced = false;
+    }
+
+    boolean isFenced() {
+        return fenced;
+    }
+
+    private void stop() throws IOException {
         Files.write(heldMark(), new byte[0]);
         signal(SIGSTOP);
     }
 
-    public void release() throws IOException {
+    private void runOn() throws IOException {
         signal(SIGCONT);
         Files.deleteIfExists(heldMark());
     }

@@ -3,10 +3,12 @@ package dev.ramet.hostd.machine;
 import static dev.ramet.pager.layout.PageRun.PAGE_BYTES;
 
 import dev.ramet.blockstore.BlockDevice;
+import dev.ramet.blockstore.BucketUnavailableException;
 import dev.ramet.blockstore.Disk;
 import dev.ramet.blockstore.StorageFullException;
 import dev.ramet.hostd.failure.LastSeen;
 import dev.ramet.hostd.vmm.MachineSize;
+import dev.ramet.pager.layer.SlowReads;
 import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.layout.PageSet;
 import dev.ramet.pager.layout.TouchedPages;
@@ -24,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A disk as a guest gets it: a write waits while the host's disk is full, and any other error ends the VM. */
+/** A disk as a guest gets it: it waits while the host's disk is full or the bucket is away. Any other error ends the VM. */
 final class GuestDisk implements BlockDevice {
     private static final Logger LOG = LoggerFactory.getLogger(GuestDisk.class);
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(250);
@@ -45,11 +47,15 @@ final class GuestDisk implements BlockDevice {
     private final CompletableFuture<String> ended;
     private final Runnable onFull;
     private final AtomicInteger waitingForRoom = new AtomicInteger();
+    private final AtomicInteger waitingForBucket = new AtomicInteger();
     private final AtomicLong flushes = new AtomicLong();
     private final LastSeen stall = new LastSeen();
+    private final boolean hasBucket;
+    private final SlowReads accesses = new SlowReads();
 
     /** It is blank until a disk is inserted. {@code ended} is the VM's end, which this both watches and brings about. */
-    GuestDisk(long sizeBytes, CompletableFuture<String> ended, Runnable onFull) {
+    GuestDisk(long sizeBytes, CompletableFuture<String> ended, Runnable onFull, boolean hasBucket) {
+        this.hasBucket = hasBucket;
         this.sizeBytes = sizeBytes;
         this.ended = ended;
         this.onFull = onFull;
@@ -86,7 +92,8 @@ final class GuestDisk implements BlockDevice {
             target.put(new byte[target.remaining()]);
         } else if (target.hasRemaining()) {
             touched.add(new PageRun(offset / PAGE_BYTES, Math.ceilDiv(offset + target.remaining(), PAGE_BYTES)));
-            access(own -> own.read(offset, target));
+            access(own -> own.read(offset, target.duplicate()));
+            target.position(target.limit());
         }
     }
 
@@ -118,13 +125,26 @@ final class GuestDisk implements BlockDevice {
         return waitingForRoom.get() > 0;
     }
 
+    boolean isWaitingForBucket() {
+        return waitingForBucket.get() > 0;
+    }
+
+    boolean hasBucket() {
+        return hasBucket;
+    }
+
+    /** As {@link SlowReads#age}. Always empty without a bucket. */
+    Optional<Duration> slowAccessAge() {
+        return accesses.age();
+    }
+
     /** Notes that the guest may have been waiting for its disk until now. */
     void noteStall() {
         stall.note();
     }
 
     Optional<Duration> stallAge() {
-        return isWaitingForRoom() ? Optional.of(Duration.ZERO) : stall.age();
+        return isWaitingForRoom() || isWaitingForBucket() ? Optional.of(Duration.ZERO) : stall.age();
     }
 
     void seal(String imageId) throws IOException {
@@ -153,8 +173,36 @@ final class GuestDisk implements BlockDevice {
     }
 
     private boolean hadRoom(Access access) throws IOException {
-        replacing.readLock().lock();
         try {
+            return tryOnce(access);
+        } catch (BucketUnavailableException e) {
+            LOG.warn("A guest is waiting for a block: {}", e.getMessage());
+            waitingForBucket.incrementAndGet();
+            try {
+                return tryUntilBucketAnswers(access);
+            } finally {
+                noteStall();
+                waitingForBucket.decrementAndGet();
+            }
+        }
+    }
+
+    private boolean tryUntilBucketAnswers(Access access) throws IOException {
+        while (!ended.isDone()) {
+            LockSupport.parkNanos(RETRY_INTERVAL.toNanos());
+            try {
+                return tryOnce(access);
+            } catch (BucketUnavailableException e) {
+                LOG.debug("Still waiting for a block", e);
+            }
+        }
+        throw new IOException("the VM ended while it was waiting for the bucket");
+    }
+
+    /** False if there was no room. */
+    private boolean tryOnce(Access access) throws IOException {
+        replacing.readLock().lock();
+        try (var _ = hasBucket ? accesses.begin() : null) {
             access.run(inserted());
             return true;
         } catch (StorageFullException e) {
@@ -162,6 +210,8 @@ final class GuestDisk implements BlockDevice {
                 throw e;
             }
             return false;
+        } catch (BucketUnavailableException e) {
+            throw e;
         } catch (IOException | RuntimeException e) {
             ended.complete("its disk failed: " + e.getMessage());
             throw e;

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -138,9 +139,11 @@ public final class Machine {
         }
     }
 
-    /** How long ago its disk last kept the guest waiting, if it ever has. */
+    /** How long ago its disk or the bucket last kept the guest waiting, if either ever has. */
     public Optional<Duration> diskStallAge() {
-        return disk.stallAge();
+        // To api an age of zero asks for room on the disk, which would not help a fetch.
+        Stream<Duration> fetches = slowFetchAges().map(age -> age.plusMillis(1));
+        return Stream.concat(disk.stallAge().stream(), fetches).min(Duration::compareTo);
     }
 
     /** Passes on a user's request. Cancelling the future gives it up. */
@@ -200,9 +203,20 @@ public final class Machine {
     }
 
     /** Moves the guest's private pages to a layer, where a spill can take them. It does not count as activity. */
-    public synchronized void shed(long sliceBytes, Room room) throws IOException {
+    public void shed(long sliceBytes, Room room) throws IOException {
+        // Before the monitor, whose holder may be waiting for this VMM too.
+        if (!isFetchingSlowly()) {
+            shedInTurn(sliceBytes, room);
+        }
+    }
+
+    private synchronized void shedInTurn(long sliceBytes, Room room) throws IOException {
         // Neither VMM can stop before its disk has answered.
-        if (mayBeStopped || disk.isWaitingForRoom()) {
+        if (mayBeStopped
+                || footprint.isFenced()
+                || disk.isWaitingForRoom()
+                || isWaitingForBucket()
+                || isFetchingSlowly()) {
             return;
         }
         mayBeStopped = true;
@@ -222,10 +236,27 @@ public final class Machine {
                 : Optional.empty();
     }
 
+    private boolean isWaitingForBucket() {
+        return disk.isWaitingForBucket() || vm.memory().isWaitingForBucket();
+    }
+
+    private boolean isFetchingSlowly() {
+        return slowFetchAges().anyMatch(Duration::isZero);
+    }
+
+    private Stream<Duration> slowFetchAges() {
+        return disk.hasBucket()
+                ? Stream.concat(disk.slowAccessAge().stream(), vm.memory().slowFaultAge().stream())
+                : Stream.empty();
+    }
+
     private void stopAndCapture(CaptureFiles into, Room room) throws IOException {
         // Neither VMM can stop before its disk has answered.
         if (disk.isWaitingForRoom()) {
             throw new NoRoomException("the host's disk is full, and the guest's writes are waiting for room");
+        }
+        if (isWaitingForBucket()) {
+            throw new IOException("the bucket is unavailable, and the guest is waiting for it");
         }
         mayBeStopped = true;
         try {
@@ -240,6 +271,8 @@ public final class Machine {
                 resume();
             } catch (IOException alsoFailed) {
                 e.addSuppressed(alsoFailed);
+                // A VMM that was held up by the bucket stops once that answers.
+                owesResume = true;
             }
             throw e;
         }
@@ -255,6 +288,22 @@ public final class Machine {
         mayBeStopped = false;
         owesResume = false;
         watchdog.reset();
+        correctClock();
+    }
+
+    /** Stops the guest for lack of a lease. To be called again and again, since a capture lets it run when it ends. */
+    public void fence() throws IOException {
+        footprint.fence(!mayBeStopped);
+    }
+
+    public void unfence() throws IOException {
+        if (footprint.isFenced()) {
+            footprint.unfence();
+            correctClock();
+        }
+    }
+
+    private void correctClock() {
         Thread.ofVirtual().name("clock-" + id).start(() -> {
             try {
                 agent.setClock();
@@ -309,7 +358,7 @@ public final class Machine {
         } catch (IOException refusal) {
             return Optional.of(vm.fault().orElseThrow(() -> refusal));
         }
-        return mayBeStopped ? Optional.empty() : watchdog.look(activity.isBusy());
+        return mayBeStopped || footprint.isFenced() ? Optional.empty() : watchdog.look(activity.isBusy());
     }
 
     private Path freezeFile() {

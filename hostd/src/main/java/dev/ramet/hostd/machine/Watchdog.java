@@ -27,6 +27,11 @@ final class Watchdog implements HaltWatch.Subject {
 
     /** Says why the VM is of no more use. A guest that nobody is waiting for is not disturbed. */
     Optional<String> look(boolean guestIsBusy) throws IOException {
+        // A vCPU that waits for a page sleeps through every message, as a halted one does.
+        if (vm.memory().isAwaitingPage()) {
+            haltWatch.reset();
+            return Optional.empty();
+        }
         if (!guestIsBusy) {
             haltWatch.reset();
         }

@@ -48,14 +48,19 @@ import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.proto.host.SaveSnapshotResponse;
 import dev.ramet.proto.host.Template;
+import dev.ramet.proto.host.UnreserveRequest;
+import dev.ramet.proto.host.UnreserveResponse;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** host.proto's service. Lifecycle calls block, and need platform threads. */
 public final class HostService extends HostGrpc.HostImplBase {
     private final HostDescription description;
+    private final Supplier<String> hostId;
     private final String vmmReason;
     private final Sandboxes sandboxes;
     private final Templates templates;
@@ -65,7 +70,7 @@ public final class HostService extends HostGrpc.HostImplBase {
     private final GarbageCollector garbage;
 
     public HostService(
-            String hostId,
+            Supplier<String> hostId,
             String vmmName,
             String vmmReason,
             Sandboxes sandboxes,
@@ -74,7 +79,6 @@ public final class HostService extends HostGrpc.HostImplBase {
             SnapshotCalls snapshots,
             GarbageCollector garbage) {
         this.description = HostDescription.newBuilder()
-                .setHostId(hostId)
                 .setVmm(vmmName)
                 .addAllTemplates(templates.recipes().stream()
                         .map(recipe -> Template.newBuilder()
@@ -83,6 +87,7 @@ public final class HostService extends HostGrpc.HostImplBase {
                                 .build())
                         .toList())
                 .build();
+        this.hostId = hostId;
         this.vmmReason = vmmReason;
         this.sandboxes = sandboxes;
         this.templates = templates;
@@ -94,9 +99,13 @@ public final class HostService extends HostGrpc.HostImplBase {
 
     @Override
     public void describe(DescribeRequest request, StreamObserver<HostDescription> reply) {
-        HostDescription.Builder now = description.toBuilder();
+        Replies.succeed(reply, describe());
+    }
+
+    HostDescription describe() {
+        HostDescription.Builder now = description.toBuilder().setHostId(hostId.get());
         garbage.diskShortageAge().ifPresent(age -> now.setDiskShortageAgeMillis(age.toMillis()));
-        Replies.succeed(reply, now.build());
+        return now.build();
     }
 
     @Override
@@ -114,11 +123,23 @@ public final class HostService extends HostGrpc.HostImplBase {
     @Override
     public void reserve(ReserveRequest request, StreamObserver<ReserveResponse> reply) {
         answer(reply, "reserve room", () -> {
-            sandboxes.reserve(request.getSandboxIdsList().stream()
+            List<String> ids = request.getSandboxIdsList().stream()
                     .map(id -> Arguments.ownId("sandbox_id", id))
-                    .toList());
+                    .toList();
+            if (request.getPartial()) {
+                return ReserveResponse.newBuilder()
+                        .addAllSandboxIds(sandboxes.reserveSome(ids))
+                        .build();
+            }
+            sandboxes.reserve(ids);
             return ReserveResponse.getDefaultInstance();
         });
+    }
+
+    @Override
+    public void unreserve(UnreserveRequest request, StreamObserver<UnreserveResponse> reply) {
+        sandboxes.unreserve(request.getSandboxIdsList());
+        Replies.succeed(reply, UnreserveResponse.getDefaultInstance());
     }
 
     @Override

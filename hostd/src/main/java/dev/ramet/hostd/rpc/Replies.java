@@ -1,6 +1,8 @@
 package dev.ramet.hostd.rpc;
 
 import dev.ramet.hostd.failure.HostException;
+import dev.ramet.proto.trust.HostHeader;
+import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
@@ -9,17 +11,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Turns an outcome into the reply or the status that host.proto promises. */
-final class Replies {
+public final class Replies {
     private static final Logger LOG = LoggerFactory.getLogger(Replies.class);
 
-    interface Work<T> {
+    public interface Work<T> {
         T run() throws IOException;
     }
 
     private Replies() {}
 
     /** {@code action} completes "cannot ...". */
-    static <T> void answer(StreamObserver<T> observer, String action, Work<T> work) {
+    public static <T> void answer(StreamObserver<T> observer, String action, Work<T> work) {
         T result;
         try {
             result = work.run();
@@ -43,8 +45,12 @@ final class Replies {
         Throwable failure =
                 thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
         if (failure instanceof HostException known) {
+            Metadata trailers = new Metadata();
+            if (known.kind() == HostException.Kind.BUCKET_OUTAGE) {
+                trailers.put(HostHeader.BUCKET_OUTAGE, "true");
+            }
             observer.onError(
-                    status(known.kind()).withDescription(known.getMessage()).asException());
+                    status(known.kind()).withDescription(known.getMessage()).asException(trailers));
         } else {
             LOG.error("A call failed unexpectedly", failure);
             observer.onError(
@@ -62,7 +68,7 @@ final class Replies {
             case DAMAGED -> Status.DATA_LOSS;
             case INCOMPATIBLE -> Status.UNIMPLEMENTED;
             case GUEST_SILENT -> Status.DEADLINE_EXCEEDED;
-            case INTERNAL -> Status.INTERNAL;
+            case BUCKET_OUTAGE, INTERNAL -> Status.INTERNAL;
         };
     }
 }

@@ -19,7 +19,7 @@ public record StorageCalls(StorageMeter meter, Snapshots snapshots, Sandboxes sa
     MeasureStorageResponse measure() throws IOException {
         // The VMs first: one that is paused in between has its snapshot listed by then.
         List<StorageMeter.Vm> vms = vmsOldestFirst();
-        return meter.measure(snapshots.oldestFirst(), vms);
+        return meter.measure(snapshots.inOrderOfArrival(), vms);
     }
 
     /** A failed VM keeps its disk but not its record, and comes last. */

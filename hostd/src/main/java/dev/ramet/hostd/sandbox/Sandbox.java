@@ -36,6 +36,8 @@ final class Sandbox {
     /** Keeps the status in step with whether calls are admitted. A thaw cannot wait for the step under way. */
     private final Object freezing = new Object();
 
+    private volatile boolean startHasBegun;
+
     Sandbox(String id, Machines machines, Status status) {
         this.id = id;
         this.machines = machines;
@@ -65,7 +67,16 @@ final class Sandbox {
         return new HostException(Kind.FROZEN, "sandbox " + id + " is frozen for a pause");
     }
 
+    /** False once a start has begun. */
+    boolean giveUpReservation() {
+        Status before = status();
+        return before instanceof Status.Starting
+                && !startHasBegun
+                && status.compareAndSet(before, new Status.Destroyed());
+    }
+
     synchronized void start(Sandboxes.Starter starter, GuestSetup setup) throws IOException {
+        startHasBegun = true;
         Status before = status();
         Status starting = new Status.Starting(Instant.now());
         if ((before instanceof Status.Starting || before instanceof Status.NotStarted)

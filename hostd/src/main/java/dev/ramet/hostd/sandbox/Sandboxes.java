@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -118,10 +119,7 @@ public final class Sandboxes {
             return;
         }
         Instant now = Instant.now();
-        long waiting = sandboxes.values().stream()
-                .filter(sandbox -> sandbox.status() instanceof Status.Starting(Instant since)
-                        && since.plus(RESERVATION_LIFE).isAfter(now))
-                .count();
+        long waiting = waitingCount();
         budget.checkPlacesFor(added.size(), waiting + machines.live().size());
         try {
             budget.checkRoomFor(added.size(), waiting);
@@ -130,6 +128,54 @@ public final class Sandboxes {
             throw refusal;
         }
         added.forEach(id -> sandboxes.put(id, new Sandbox(id, machines, new Status.Starting(now))));
+    }
+
+    /** Returns those that have room here, which are as many as fit. */
+    public synchronized List<String> reserveSome(List<String> ids) throws IOException {
+        int room = room();
+        List<String> reserved = new ArrayList<>();
+        for (String id : ids) {
+            if (destroyedSandboxes.contains(id)) {
+                throw Sandbox.destroyed(id);
+            }
+            if (!sandboxes.containsKey(id) && room > 0) {
+                sandboxes.put(id, new Sandbox(id, machines, new Status.Starting(Instant.now())));
+                room--;
+            }
+            if (sandboxes.containsKey(id)) {
+                reserved.add(id);
+            }
+        }
+        return reserved;
+    }
+
+    public synchronized void unreserve(List<String> ids) {
+        ids.forEach(id -> sandboxes.computeIfPresent(id, (_, sandbox) -> sandbox.giveUpReservation() ? null : sandbox));
+    }
+
+    /** How many more it would admit now. */
+    public int room() throws IOException {
+        if (garbage.isDiskFull()) {
+            return 0;
+        }
+        long waiting = waitingCount();
+        return Math.toIntExact(budget.room(waiting + machines.live().size(), waiting));
+    }
+
+    /** Its VMs, and the reservations for more. */
+    public int occupancy() {
+        return Math.toIntExact(sandboxes.values().stream()
+                .map(Sandbox::status)
+                .filter(status -> status instanceof Status.Live || status instanceof Status.Starting)
+                .count());
+    }
+
+    private long waitingCount() {
+        Instant now = Instant.now();
+        return sandboxes.values().stream()
+                .filter(sandbox -> sandbox.status() instanceof Status.Starting(Instant since)
+                        && since.plus(RESERVATION_LIFE).isAfter(now))
+                .count();
     }
 
     /** Whether a restore has nothing left to do, and so no longer needs its source. */

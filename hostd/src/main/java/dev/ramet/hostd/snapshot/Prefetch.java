@@ -2,6 +2,7 @@ package dev.ramet.hostd.snapshot;
 
 import dev.ramet.blockstore.BlockSource;
 import dev.ramet.blockstore.BlockStore;
+import dev.ramet.blockstore.BucketTier;
 import dev.ramet.hostd.capacity.MemoryBudget;
 import dev.ramet.hostd.capture.Captures;
 import dev.ramet.hostd.machine.Footprint;
@@ -16,6 +17,7 @@ import dev.ramet.proto.phase.Phase;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,11 +79,34 @@ public final class Prefetch {
                 .copy()
                 .completeOnTimeout("", RECORDED_TIME.toMillis(), TimeUnit.MILLISECONDS)
                 .thenRunAsync(
-                        () -> sets.add(
+                        () -> learn(
                                 snapshotId,
                                 new WorkingSets.WorkingSet(
                                         footprint.memory().faultedPages(), footprint.touchedOnDisk())),
                         Thread::startVirtualThread);
+    }
+
+    private void learn(String snapshotId, WorkingSets.WorkingSet touched) {
+        BucketTier tier = blocks.bucket().orElse(null);
+        if (sets.add(snapshotId, touched) && tier != null) {
+            try {
+                tier.putHint(snapshotId, WorkingSets.toBytes(sets.of(snapshotId)));
+            } catch (IOException e) {
+                LOG.info("Cannot share the working set of snapshot {}: {}", snapshotId, e.getMessage());
+            }
+        }
+    }
+
+    /** For a snapshot that has just come from the bucket: takes over what restores on other hosts touched. */
+    void fetchSet(String snapshotId) {
+        try {
+            Optional<byte[]> shared = blocks.bucket().orElseThrow().hint(snapshotId);
+            if (shared.isPresent()) {
+                var _ = sets.add(snapshotId, WorkingSets.fromBytes(Path.of(snapshotId), shared.get()));
+            }
+        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
+            LOG.info("Ignoring the shared working set of snapshot {}: {}", snapshotId, e.getMessage());
+        }
     }
 
     void forget(String snapshotId) {

@@ -24,6 +24,9 @@ public final class Restores {
     /** Long enough to bridge the gap between two restores of a series. */
     private static final Duration LINGER = Duration.ofSeconds(3);
 
+    /** More than this is not worth fetching from the bucket before anybody has asked for it. */
+    private static final long MOST_EAGER_FETCH_BYTES = 8 * MachineSize.MIB;
+
     public record Request(String sandboxId, String tenantId, String snapshotId, GuestSetup setup, boolean diskOnly) {}
 
     /** A snapshot of which more is absent than {@code mostEagerBytes} is loaded as it is touched. */
@@ -33,6 +36,7 @@ public final class Restores {
     public record Host(Machines machines, HostMemory memory, MemoryBudget budget, HostCpu cpu, BootFiles bootFiles) {}
 
     private final Snapshots snapshots;
+    private final SharedSnapshots shared;
     private final Captures captures;
     private final Sandboxes sandboxes;
     private final Host host;
@@ -41,8 +45,15 @@ public final class Restores {
     private final LoadedSnapshots loaded;
 
     public Restores(
-            Snapshots snapshots, Captures captures, Sandboxes sandboxes, Host host, Policy policy, Prefetch prefetch) {
+            Snapshots snapshots,
+            SharedSnapshots shared,
+            Captures captures,
+            Sandboxes sandboxes,
+            Host host,
+            Policy policy,
+            Prefetch prefetch) {
         this.snapshots = snapshots;
+        this.shared = shared;
         this.captures = captures;
         this.sandboxes = sandboxes;
         this.host = host;
@@ -56,7 +67,7 @@ public final class Restores {
             return;
         }
         String id = request.snapshotId();
-        try (Snapshots.Held held = snapshots.hold(id, request.tenantId())) {
+        try (Snapshots.Held held = fetchAndHold(id, request.tenantId())) {
             host.budget().checkCanEverHold(held.snapshot().capture().size());
             if (request.diskOnly()) {
                 bootDisk(request, held.snapshot().capture().size());
@@ -83,6 +94,13 @@ public final class Restores {
     public void unload(String id) throws IOException {
         prefetch.forget(id);
         loaded.forget(id);
+    }
+
+    private Snapshots.Held fetchAndHold(String id, String tenantId) throws IOException {
+        if (shared.fetch(id, tenantId) && policy.prefetches()) {
+            prefetch.fetchSet(id);
+        }
+        return snapshots.hold(id, tenantId);
     }
 
     private void bootDisk(Request request, MachineSize size) throws IOException {
@@ -121,7 +139,10 @@ public final class Restores {
         captures.create(captureId, held.snapshot().capture(), into -> {
             Files.write(into.deviceState(), held.record().deviceState());
             MemoryBudget budget = host.budget();
-            long eagerBytes = Math.min(policy.mostEagerBytes(), budget.unclaimedBytes() - budget.reserveBytes());
+            long mostEagerBytes = Math.min(
+                    policy.mostEagerBytes(),
+                    snapshots.needsBucket(held.id()) ? MOST_EAGER_FETCH_BYTES : Long.MAX_VALUE);
+            long eagerBytes = Math.min(mostEagerBytes, budget.unclaimedBytes() - budget.reserveBytes());
             try (var _ = Timeline.phase("load_snapshot");
                     MemoryBudget.Claim room = budget.newClaimForSnapshot()) {
                 host.memory().load(held.snapshot().memory(), into.layers(), room, eagerBytes);

@@ -28,14 +28,21 @@ public final class Saves {
     }
 
     private final Snapshots snapshots;
+    private final SharedSnapshots shared;
     private final Captures captures;
     private final GarbageCollector garbage;
     private final Consumer<String> thaw;
     private final Map<String, CompletableFuture<Long>> underWay = new ConcurrentHashMap<>();
 
     /** {@code thaw} lets the sandbox run that is frozen for a snapshot, if there is one. */
-    public Saves(Snapshots snapshots, Captures captures, GarbageCollector garbage, Consumer<String> thaw) {
+    public Saves(
+            Snapshots snapshots,
+            SharedSnapshots shared,
+            Captures captures,
+            GarbageCollector garbage,
+            Consumer<String> thaw) {
         this.snapshots = snapshots;
+        this.shared = shared;
         this.captures = captures;
         this.garbage = garbage;
         this.thaw = thaw;
@@ -102,6 +109,7 @@ public final class Saves {
         try {
             OptionalLong stored = snapshots.addedBytes(id);
             if (stored.isPresent()) {
+                shared.requireUploaded(id);
                 return stored.getAsLong();
             }
             // A VMM that flushes its disk as it stops would wait for room, with its guest paused.
@@ -134,6 +142,7 @@ public final class Saves {
         snapshots.delete(id);
         captures.delete(SnapshotNames.saving(id));
         thaw.accept(id);
+        shared.delete(id);
     }
 
     /** The snapshots that are stored or being saved. */

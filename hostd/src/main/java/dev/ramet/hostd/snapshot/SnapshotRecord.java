@@ -66,7 +66,11 @@ final class SnapshotRecord {
 
     /** Throws {@link DamagedDataException} for bad bytes, and another exception if they may be good. */
     static SnapshotRecord read(Path file) throws IOException {
-        byte[] bytes = Files.size(file) > MAX_FILE_BYTES ? new byte[0] : Files.readAllBytes(file);
+        return decode(file, Files.size(file) > MAX_FILE_BYTES ? new byte[0] : Files.readAllBytes(file));
+    }
+
+    /** {@code file} is what a message calls the bytes. */
+    static SnapshotRecord decode(Path file, byte[] bytes) throws IOException {
         int end = bytes.length - Integer.BYTES;
         if (end < PREFIX_BYTES
                 || !Arrays.equals(bytes, 0, MARK.length, MARK, 0, MARK.length)

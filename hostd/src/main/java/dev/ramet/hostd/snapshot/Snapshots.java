@@ -5,8 +5,10 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import dev.ramet.blockstore.BlockStore;
+import dev.ramet.blockstore.BucketTier;
 import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.blockstore.ImageBatch;
+import dev.ramet.blockstore.bucket.Entry;
 import dev.ramet.hostd.capture.Captures;
 import dev.ramet.hostd.failure.HostException;
 import dev.ramet.hostd.failure.HostException.Kind;
@@ -26,8 +28,11 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -51,13 +56,22 @@ public final class Snapshots {
     private final HostMemory memory;
     private final GarbageCollector garbage;
     private final HostCpu cpu;
+    private final @Nullable BucketCopies copies;
     private final Map<String, Snapshot> stored = new LinkedHashMap<>();
     private final Map<String, Snapshot> deletedButHeld = new HashMap<>();
     private final Multiset<String> holds = HashMultiset.create();
     private final Tombstones deleted = new Tombstones();
 
-    public Snapshots(Path directory, BlockStore blocks, HostMemory memory, GarbageCollector garbage, HostCpu cpu)
+    /** {@code copies} is null if there is no bucket. */
+    public Snapshots(
+            Path directory,
+            BlockStore blocks,
+            HostMemory memory,
+            GarbageCollector garbage,
+            HostCpu cpu,
+            @Nullable BucketCopies copies)
             throws IOException {
+        this.copies = copies;
         this.folder = new SnapshotFolder(directory);
         this.blocks = blocks;
         this.memory = memory;
@@ -97,13 +111,20 @@ public final class Snapshots {
         return ids().stream().map(SnapshotNames::stored).collect(toSet());
     }
 
-    public synchronized List<StorageMeter.StoredSnapshot> oldestFirst() {
+    /** Without those that were fetched, which count where they were saved. */
+    public List<StorageMeter.StoredSnapshot> oldestFirst() {
+        return inOrderOfArrival().stream()
+                .filter(snapshot -> !snapshot.isFetched())
+                .toList();
+    }
+
+    /** With those that were fetched. */
+    public synchronized List<StorageMeter.StoredSnapshot> inOrderOfArrival() {
         List<StorageMeter.StoredSnapshot> found = new ArrayList<>();
         stored.forEach((id, snapshot) -> {
             if (snapshot instanceof Snapshot.Whole whole) {
-                List<String> imageIds = new ArrayList<>(whole.memory().imageIds());
-                imageIds.add(SnapshotNames.stored(id));
-                found.add(new StorageMeter.StoredSnapshot(whole.capture().tenantId(), id, imageIds));
+                found.add(new StorageMeter.StoredSnapshot(
+                        whole.capture().tenantId(), id, whole.imageIds(id), isFetched(id)));
             }
         });
         return found;
@@ -118,6 +139,29 @@ public final class Snapshots {
 
     synchronized boolean exists(String id) {
         return stored.containsKey(id);
+    }
+
+    /** Whether some of its data may be in the bucket only, as is that of a sandbox which came from another host. */
+    boolean needsBucket(String id) {
+        if (copies == null) {
+            return false;
+        }
+        Snapshot snapshot;
+        synchronized (this) {
+            snapshot = stored.get(id);
+        }
+        return isFetched(id)
+                || (snapshot instanceof Snapshot.Whole whole
+                        && whole.imageIds(id).stream().anyMatch(blocks::needsBucket));
+    }
+
+    private boolean isFetched(String id) {
+        return copies != null && copies.stateOf(id).equals(Optional.of(BucketCopies.State.FETCHED));
+    }
+
+    /** Whether its record was found corrupt at start-up. */
+    synchronized boolean hasDamagedRecord(String id) {
+        return stored.get(id) instanceof Snapshot.Damaged;
     }
 
     boolean wasDeleted(String id) {
@@ -159,14 +203,48 @@ public final class Snapshots {
                             Files.readAllBytes(capture.files().deviceState()))
                     .encode();
             Snapshot.Whole snapshot = new Snapshot.Whole(capture.record(), saved, chunkBytes + record.length);
+            // Before the local record, whose existence then says that the save is complete.
+            if (copies != null) {
+                copies.upload(id, snapshot, record, this::wasDeleted);
+            }
             publish(id, record, snapshot);
             return snapshot.addedBytes();
         } catch (IOException | RuntimeException e) {
-            if (saved != null) {
-                saved.release();
-            }
-            deleteDisk(id);
+            abandon(id, saved);
             throw e;
+        }
+    }
+
+    /** Takes up a snapshot from the bucket. False if it has gone from there. Calls for one id must take turns. */
+    boolean adopt(Entry entry, BucketTier tier) throws IOException {
+        String id = entry.snapshotId();
+        byte[] bytes = new byte[entry.record().remaining()];
+        entry.record().duplicate().get(bytes);
+        SnapshotRecord record = SnapshotRecord.decode(Path.of(id), bytes);
+        // Before its images exist, so that nobody deletes one that a relative shares.
+        SavedMemory saved = memory.retain(record.memory());
+        try {
+            blocks.deleteImage(SnapshotNames.stored(id));
+            if (tier.adopt(entry)) {
+                long addedBytes = record.header().addedChunkBytes() + bytes.length;
+                publish(id, bytes, new Snapshot.Whole(record.header().capture(), saved, addedBytes));
+                return true;
+            }
+        } catch (IOException | RuntimeException e) {
+            abandon(id, saved);
+            throw e;
+        }
+        abandon(id, saved);
+        return false;
+    }
+
+    private void abandon(String id, @Nullable SavedMemory saved) throws IOException {
+        if (saved != null) {
+            saved.release();
+        }
+        deleteDisk(id);
+        if (copies != null) {
+            copies.forget(id);
         }
     }
 
@@ -193,10 +271,14 @@ public final class Snapshots {
 
     /** Another tenant's snapshot is as good as absent. */
     Held hold(String id, String tenantId) throws IOException {
+        return hold(id, tenantId::equals);
+    }
+
+    Held hold(String id, Predicate<String> isAllowedTenant) throws IOException {
         synchronized (this) {
             requireNotDeleted(id);
             Snapshot.Whole snapshot = whole(id);
-            if (!snapshot.capture().tenantId().equals(tenantId)) {
+            if (!isAllowedTenant.test(snapshot.capture().tenantId())) {
                 throw absent(id);
             }
             // Under the lock, so that no deletion takes the file away.

@@ -52,28 +52,41 @@ final class WorkingSets {
             return WorkingSet.EMPTY;
         }
         try {
-            WorkingSetRecord record = RecordFiles.read(file, WorkingSetRecord.class);
-            return new WorkingSet(decode(record.memory()), decode(record.disk()));
+            return fromBytes(file, Files.readAllBytes(file));
         } catch (IOException | RuntimeException e) {
             LOG.info("Ignoring the working set of snapshot {}: {}", snapshotId, e.getMessage());
             return WorkingSet.EMPTY;
         }
     }
 
-    synchronized void add(String snapshotId, WorkingSet touched) {
+    static byte[] toBytes(WorkingSet set) {
+        return RecordFiles.encode(toRecord(set));
+    }
+
+    static WorkingSet fromBytes(Path origin, byte[] bytes) throws IOException {
+        WorkingSetRecord record = RecordFiles.decode(origin, bytes, WorkingSetRecord.class);
+        return new WorkingSet(decode(record.memory()), decode(record.disk()));
+    }
+
+    private static WorkingSetRecord toRecord(WorkingSet set) {
+        return new WorkingSetRecord(encode(set.memory()), encode(set.disk()));
+    }
+
+    /** Says whether the set has grown. */
+    synchronized boolean add(String snapshotId, WorkingSet touched) {
         WorkingSet known = of(snapshotId);
         WorkingSet both = new WorkingSet(
                 join(known.memory(), touched.memory(), MOST_MEMORY_BYTES),
                 join(known.disk(), touched.disk(), MOST_DISK_BYTES));
         if (both.equals(known) || !snapshotExists.test(snapshotId)) {
-            return;
+            return false;
         }
         try {
-            RecordFiles.write(
-                    Files.createDirectories(directory).resolve(snapshotId),
-                    new WorkingSetRecord(encode(both.memory()), encode(both.disk())));
+            RecordFiles.write(Files.createDirectories(directory).resolve(snapshotId), toRecord(both));
+            return true;
         } catch (IOException e) {
             LOG.info("Cannot record the working set of snapshot {}: {}", snapshotId, e.getMessage());
+            return false;
         }
     }
 

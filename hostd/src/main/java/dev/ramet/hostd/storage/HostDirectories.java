@@ -67,6 +67,10 @@ public final class HostDirectories implements Closeable {
         return RecordFiles.read(file, HostRecord.class).hostId();
     }
 
+    public Path state() {
+        return state;
+    }
+
     public Path blocks() {
         return state.resolve("blocks");
     }
@@ -81,6 +85,10 @@ public final class HostDirectories implements Closeable {
 
     public Path workingSets() {
         return state.resolve("working-sets");
+    }
+
+    public Path bucketNotes() {
+        return state.resolve("bucket-notes");
     }
 
     public Path keptReleases() {

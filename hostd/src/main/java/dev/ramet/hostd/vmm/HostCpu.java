@@ -35,11 +35,11 @@ public record HostCpu(String model, List<String> flags) {
     }
 
     /** The family and model numbers, without the name under which one design is sold. */
-    String generation() {
+    public String generation() {
         return model.substring(model.lastIndexOf('(') + 1);
     }
 
-    List<String> guestFeatures() {
+    public List<String> guestFeatures() {
         return flags.stream().filter(GUEST_FEATURE.asMatchPredicate()).toList();
     }
 

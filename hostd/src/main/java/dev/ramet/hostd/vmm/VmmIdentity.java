@@ -8,7 +8,7 @@ package dev.ramet.hostd.vmm;
 public record VmmIdentity(String name, String version, String hardware, String cpu) {
     public static final String EMULATED = "emulated-";
 
-    boolean emulated() {
+    public boolean emulated() {
         return hardware.startsWith(EMULATED);
     }
 

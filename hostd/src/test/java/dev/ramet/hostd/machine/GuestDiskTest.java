@@ -21,6 +21,7 @@ class GuestDiskTest {
     private static final class AilingDisk implements Disk {
         private final byte[] written = new byte[3];
         private boolean full = true;
+        private Runnable duringWrite = () -> {};
 
         @Override
         public long sizeBytes() {
@@ -39,6 +40,7 @@ class GuestDiskTest {
                 source.get();
                 throw new StorageFullException("no room", new IOException());
             }
+            duringWrite.run();
             source.get(written);
         }
 
@@ -54,7 +56,7 @@ class GuestDiskTest {
 
     private final AilingDisk below = new AilingDisk();
     private final CompletableFuture<String> ended = new CompletableFuture<>();
-    private final GuestDisk disk = new GuestDisk(below.sizeBytes(), ended, this::noteFull);
+    private final GuestDisk disk = new GuestDisk(below.sizeBytes(), ended, this::noteFull, false);
     private final List<Boolean> waitingWhenFull = new ArrayList<>();
     private final List<Optional<Duration>> stallAgesWhenFull = new ArrayList<>();
 
@@ -65,7 +67,7 @@ class GuestDiskTest {
 
     @Test
     void aBlankDiskReadsAsZerosAndTakesNoWrite() throws IOException {
-        GuestDisk blank = new GuestDisk(3, ended, this::noteFull);
+        GuestDisk blank = new GuestDisk(3, ended, this::noteFull, false);
         ByteBuffer read = ByteBuffer.wrap(new byte[] {1, 2, 3});
 
         blank.read(0, read);
@@ -97,6 +99,18 @@ class GuestDiskTest {
 
         assertThat(stallAgesWhenFull).containsExactly(Optional.of(Duration.ZERO));
         await().until(() -> disk.stallAge().orElseThrow().isPositive());
+    }
+
+    @Test
+    void withABucketASlowAccessCountsWhileItLastsAndIsRememberedAfterwards() throws IOException {
+        GuestDisk backed = new GuestDisk(below.sizeBytes(), ended, this::noteFull, true);
+        backed.insert(below);
+        below.duringWrite = () -> await().until(() -> backed.slowAccessAge().equals(Optional.of(Duration.ZERO)));
+        assertThat(backed.slowAccessAge()).isEmpty();
+
+        backed.write(0, ByteBuffer.allocate(3));
+
+        assertThat(backed.slowAccessAge().orElseThrow()).isPositive();
     }
 
     @Test

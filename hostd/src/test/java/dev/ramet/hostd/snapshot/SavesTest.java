@@ -69,10 +69,10 @@ class SavesTest {
             blocks.deleteImage(id);
         });
         garbage = new GarbageCollector(blocks, memory, () -> freeDiskBytes);
-        snapshots =
-                new Snapshots(directory.resolve("snapshots"), blocks, memory, garbage, new HostCpu("cpu", List.of()));
+        snapshots = new Snapshots(
+                directory.resolve("snapshots"), blocks, memory, garbage, new HostCpu("cpu", List.of()), null);
         snapshots.finishRecovery();
-        saves = new Saves(snapshots, captures, garbage, thawed::add);
+        saves = new Saves(snapshots, new SharedSnapshots(snapshots, null), captures, garbage, thawed::add);
     }
 
     @AfterEach

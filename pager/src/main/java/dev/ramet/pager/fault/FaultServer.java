@@ -2,9 +2,11 @@ package dev.ramet.pager.fault;
 
 import static dev.ramet.pager.layout.PageRun.CHUNK_PAGES;
 
+import dev.ramet.blockstore.BucketUnavailableException;
 import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.pager.layer.LayerStack;
 import dev.ramet.pager.layer.MemoryFullException;
+import dev.ramet.pager.layer.SlowReads;
 import dev.ramet.pager.layout.PageRun;
 import dev.ramet.pager.layout.PageSet;
 import dev.ramet.pager.layout.TouchedPages;
@@ -34,6 +36,8 @@ public final class FaultServer {
     private static final long MOST_TOUCHED_BYTES = 128 << 20;
     private static final Duration ROOM_INTERVAL = Duration.ofMillis(50);
 
+    private static final Duration BUCKET_INTERVAL = Duration.ofMillis(500);
+
     private static @Nullable Poller poller;
 
     private final VmmRam ram;
@@ -42,9 +46,11 @@ public final class FaultServer {
     private final Poller.Interest interest;
     private final TouchedPages touched = new TouchedPages(MOST_TOUCHED_BYTES);
     private final AtomicLong faults = new AtomicLong();
+    private final SlowReads turns = new SlowReads();
     private PageRun lastRead = new PageRun(0, CHUNK_PAGES);
     private boolean serving;
     private boolean closed;
+    private volatile boolean waitingForBucket;
 
     private FaultServer(VmmRam ram, LayerStack stack, Userfaultfd descriptor) throws IOException {
         this.ram = ram;
@@ -92,6 +98,20 @@ public final class FaultServer {
         return faults.get();
     }
 
+    /** Whether a thread of the VMM is asleep until this has read its page. */
+    public synchronized boolean isServing() {
+        return serving;
+    }
+
+    public boolean isWaitingForBucket() {
+        return waitingForBucket;
+    }
+
+    /** As {@link SlowReads#age}. */
+    public Optional<Duration> slowFaultAge() {
+        return turns.age();
+    }
+
     /** What the first faults made it read. */
     public PageSet touched() {
         return touched.pages();
@@ -101,7 +121,7 @@ public final class FaultServer {
         if (!beginTurn()) {
             return;
         }
-        try {
+        try (var _ = turns.begin()) {
             for (long address : descriptor.takeFaults()) {
                 for (RamRegion region : ram.regions()) {
                     if (address >= region.address() && address < region.endAddress()) {
@@ -153,6 +173,15 @@ public final class FaultServer {
                 return;
             } catch (MemoryFullException e) {
                 LockSupport.parkNanos(ROOM_INTERVAL.toNanos());
+            } catch (BucketUnavailableException e) {
+                if (isClosed()) {
+                    return;
+                }
+                if (!waitingForBucket) {
+                    LOG.warn("Process {} is waiting for a page: {}", ram.pid(), e.getMessage());
+                }
+                waitingForBucket = true;
+                LockSupport.parkNanos(BUCKET_INTERVAL.toNanos());
             }
         }
     }
@@ -165,6 +194,10 @@ public final class FaultServer {
         }
     }
 
+    private synchronized boolean isClosed() {
+        return closed;
+    }
+
     private synchronized boolean beginTurn() {
         serving = !closed;
         return serving;
@@ -172,6 +205,7 @@ public final class FaultServer {
 
     private synchronized void finishTurn() {
         serving = false;
+        waitingForBucket = false;
         try {
             if (closed) {
                 release();

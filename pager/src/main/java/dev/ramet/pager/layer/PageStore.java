@@ -8,4 +8,9 @@ import java.io.IOException;
 public interface PageStore {
     /** Gives the sink every one of the pages, or throws. */
     void read(LayerId layer, PageSet pages, PageSink sink) throws IOException;
+
+    /** Whether a read may have to wait for a bucket. */
+    default boolean hasBucket() {
+        return false;
+    }
 }

@@ -69,7 +69,7 @@ public final class Residency {
     public Map<LayerId, PageSet> evictable(Collection<LayerStack> spared) {
         Map<LayerId, PageSet> evictable = new HashMap<>();
         stack.visiblePages().forEach((layer, pages) -> {
-            if (!layer.isTemplate()) {
+            if (!layer.isTemplate() && !(store.hasBucket() && index.isHeldUp(layer))) {
                 evictable.put(layer, index.evictable(layer, stack.file(layer), pages));
             }
         });
@@ -87,7 +87,7 @@ public final class Residency {
         ReverseIndex.View view = index.newView();
         try {
             view.set(Map.of(layer, pages));
-            return index.evict(layer, stack.file(layer), pages);
+            return index.evict(layer, stack.file(layer), pages, store);
         } finally {
             view.set(Map.of());
         }

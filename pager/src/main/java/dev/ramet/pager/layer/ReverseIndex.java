@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.ramet.pager.layout.LayerId;
 import dev.ramet.pager.layout.PageSet;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -33,6 +35,8 @@ final class ReverseIndex {
 
         /** Held while the file is punched or refilled, and taken before the index's monitor. */
         final Lock changing = new ReentrantLock(true);
+
+        final SlowReads refills = new SlowReads();
 
         long inode;
 
@@ -191,14 +195,17 @@ final class ReverseIndex {
     void fill(LayerId id, Path link, PageSet pages, PageStore store) throws IOException {
         PageSet absent;
         LayerFile opened;
+        SlowReads refills;
         synchronized (this) {
             absent = absent(id, link, pages);
             if (absent.isEmpty()) {
                 return;
             }
             opened = LayerFile.open(link);
+            refills = layer(id).refills;
         }
         try (LayerFile file = opened;
+                var _ = refills.begin();
                 HoleFiller holes = new HoleFiller(file, absent)) {
             store.read(id, absent, holes);
             markPresent(id, file.inode(), absent);
@@ -213,10 +220,32 @@ final class ReverseIndex {
         }
     }
 
-    /** Punches those of a view's pages that nobody pins, and returns the bytes freed. The store must have them all. */
-    long evict(LayerId id, Path link, PageSet pages) throws IOException {
+    /** Whether a slow refill has the layer's {@link #changeLock}. */
+    synchronized boolean isHeldUp(LayerId id) {
+        Layer layer = layers.get(id);
+        return layer != null && layer.refills.isUnderWay();
+    }
+
+    private static boolean lockSoon(Lock lock) throws InterruptedIOException {
+        try {
+            return lock.tryLock(SlowReads.LIMIT.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("interrupted while a layer was being refilled");
+        }
+    }
+
+    /**
+     * Punches those of a view's pages that nobody pins, and returns the bytes freed. The store must have them all. If it
+     * has a bucket, this frees nothing rather than wait long for a refill.
+     */
+    long evict(LayerId id, Path link, PageSet pages, PageStore store) throws IOException {
         Lock changing = changeLock(id);
-        changing.lock();
+        if (!store.hasBucket()) {
+            changing.lock();
+        } else if (isHeldUp(id) || !lockSoon(changing)) {
+            return 0;
+        }
         try {
             return punch(beginEviction(id, link, pages));
         } finally {

@@ -1,5 +1,6 @@
 package dev.ramet.pager.stored;
 
+import dev.ramet.blockstore.BucketUnavailableException;
 import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.pager.layer.PageSink;
 import dev.ramet.pager.layer.PageStore;
@@ -18,32 +19,50 @@ public final class Backing implements PageStore {
     private record Kept(Part part, Parts.Hold hold) {}
 
     private final Parts parts;
+    private final boolean hasBucket;
     private final Map<PartId, Kept> kept = new HashMap<>();
 
-    public Backing(Parts parts) {
+    public Backing(Parts parts, boolean hasBucket) {
         this.parts = parts;
+        this.hasBucket = hasBucket;
+    }
+
+    @Override
+    public boolean hasBucket() {
+        return hasBucket;
     }
 
     /** Any part of the layer will do, so one that a later save stored again stands in for a damaged one. */
     @Override
     public void read(LayerId layer, PageSet pages, PageSink sink) throws IOException {
         PageSet lacking = pages;
-        List<DamagedDataException> damage = new ArrayList<>();
+        List<IOException> failures = new ArrayList<>();
         try (Parts.Hold hold = parts.newHold()) {
-            for (Part part : hold.addAll(layer)) {
+            for (Part part : localFirst(hold.addAll(layer))) {
                 try {
                     lacking = lacking.isEmpty() ? lacking : part.read(lacking, sink);
                 } catch (DamagedDataException e) {
-                    damage.add(e);
+                    failures.addLast(e);
+                } catch (BucketUnavailableException e) {
+                    // It is damage only if no part may yet prove good.
+                    failures.addFirst(e);
                 }
             }
         }
         if (!lacking.isEmpty()) {
-            throw damage.isEmpty()
+            throw failures.isEmpty()
                     ? new DamagedDataException(
                             "the store lacks %d pages of %s".formatted(lacking.pages(), layer.fileName()))
-                    : damage.getFirst();
+                    : failures.getFirst();
         }
+    }
+
+    private static List<Part> localFirst(List<Part> all) {
+        List<Part> local = new ArrayList<>();
+        List<Part> remote = new ArrayList<>();
+        all.forEach(part -> (part.needsBucket() ? remote : local).add(part));
+        local.addAll(remote);
+        return local;
     }
 
     /** The caller holds these parts, and calls this only once their pages are absent and seen. */
@@ -73,9 +92,13 @@ public final class Backing implements PageStore {
         return !unneeded.isEmpty();
     }
 
+    /** Runs under the monitor that every spill and lazy load needs, so it must not wait for the bucket. */
     private static boolean mayHoldAny(Part part, PageSet pages) {
         try {
-            return !pages.isEmpty() && !part.layout().pages().intersect(pages).isEmpty();
+            return !pages.isEmpty()
+                    && part.layoutAtHand()
+                            .map(layout -> !layout.pages().intersect(pages).isEmpty())
+                            .orElse(true);
         } catch (IOException unreadable) {
             return true;
         }

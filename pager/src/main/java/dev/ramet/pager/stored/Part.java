@@ -13,6 +13,7 @@ import dev.ramet.pager.layout.Placement;
 import java.io.IOException;
 import java.lang.ref.SoftReference;
 import java.util.List;
+import java.util.Optional;
 
 /** An image of some of a layer's pages. It is in the store once the batch that it was added to has committed. */
 final class Part {
@@ -33,6 +34,10 @@ final class Part {
 
     boolean isIntact() {
         return blocks.isIntact(id.imageId());
+    }
+
+    boolean needsBucket() {
+        return blocks.needsBucket(id.imageId());
     }
 
     private BlockSource image() throws IOException {
@@ -62,6 +67,12 @@ final class Part {
     PartLayout layout() throws IOException {
         PartLayout known = layout.get();
         return known != null ? known : remember(PartLayout.read(id.imageId(), image()));
+    }
+
+    /** Empty if only the bucket could tell. */
+    Optional<PartLayout> layoutAtHand() throws IOException {
+        PartLayout known = layout.get();
+        return known != null || needsBucket() ? Optional.ofNullable(known) : Optional.of(layout());
     }
 
     private PartLayout remember(PartLayout known) {

@@ -33,7 +33,7 @@ public final class Parts {
     private static final class Counted {
         final Part part;
 
-        /** Empty for one that was found at start-up, until a recipe names it. */
+        /** Without a bucket, empty for one that was found at start-up, until a recipe names it. */
         String scope = "";
 
         int holders;
@@ -98,13 +98,21 @@ public final class Parts {
     private final BlockStore blocks;
     private final Map<LayerId, Map<PartId, Counted>> byLayer = new HashMap<>();
     private final Set<Shelf> beingStored = new HashSet<>();
+    private final Set<PartId> beingDeleted = new HashSet<>();
 
     /** Any of these may be all that is left of a running VM's pages. */
     private final Hold found = new Hold();
 
     public Parts(BlockStore blocks) {
         this.blocks = blocks;
-        blocks.imageIds().forEach(imageId -> PartId.ofImage(imageId).ifPresent(id -> found.add(id)));
+        blocks.imageIds().forEach(imageId -> PartId.ofImage(imageId).ifPresent(this::addFound));
+    }
+
+    /** A save stores again the pages of a part without a scope. With a bucket it would have to fetch them all first. */
+    private void addFound(PartId id) {
+        String scope =
+                blocks.bucket().flatMap(_ -> blocks.scopeOf(id.imageId())).orElse("");
+        found.add(new Shelf(scope, id.layer()), id);
     }
 
     public Hold newHold() {
@@ -115,6 +123,19 @@ public final class Parts {
         Hold hold = new Hold();
         recipe.parts().forEach(id -> hold.add(Shelf.of(recipe.scope(), id.layer()), id));
         return hold;
+    }
+
+    /** For parts whose images may have to be brought back. No deletion of one is still under way on return. */
+    public synchronized Hold holdAfterDeletions(Recipe recipe) throws IOException {
+        try {
+            while (recipe.parts().stream().anyMatch(beingDeleted::contains)) {
+                wait();
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("interrupted while a stored layer was being deleted");
+        }
+        return hold(recipe);
     }
 
     /** Deletes the images that nothing holds: those of saves and deletions that a crash cut short. */
@@ -149,27 +170,35 @@ public final class Parts {
         notifyAll();
     }
 
-    /** Returns the images to delete. */
-    private synchronized List<String> letGo(Set<Counted> held) {
-        List<String> unheld = new ArrayList<>();
+    /** Returns the parts to delete. */
+    private synchronized List<PartId> letGo(Set<Counted> held) {
+        List<PartId> unheld = new ArrayList<>();
         for (Counted counted : held) {
             if (--counted.holders == 0) {
                 byLayer.computeIfPresent(counted.part.id().layer(), (_, parts) -> {
                     parts.remove(counted.part.id());
                     return parts.isEmpty() ? null : parts;
                 });
-                unheld.add(counted.part.id().imageId());
+                unheld.add(counted.part.id());
             }
         }
         held.clear();
+        beingDeleted.addAll(unheld);
         return unheld;
     }
 
-    private void delete(String imageId) {
+    private void delete(PartId id) {
         try {
-            blocks.deleteImage(imageId);
+            blocks.deleteImage(id.imageId());
         } catch (IOException e) {
-            LOG.warn("Cannot delete image {} until the next start: {}", imageId, e.getMessage());
+            LOG.warn("Cannot delete image {} until the next start: {}", id.imageId(), e.getMessage());
+        } finally {
+            endDeletion(id);
         }
+    }
+
+    private synchronized void endDeletion(PartId id) {
+        beingDeleted.remove(id);
+        notifyAll();
     }
 }

@@ -1,6 +1,7 @@
 package dev.ramet.pager.stored;
 
 import dev.ramet.blockstore.BlockStore;
+import dev.ramet.blockstore.BucketUnavailableException;
 import dev.ramet.blockstore.DamagedDataException;
 import dev.ramet.blockstore.ImageBatch;
 import dev.ramet.pager.layer.FrozenStack;
@@ -83,17 +84,20 @@ public final class Spilling {
         return part;
     }
 
-    /** Returns the pages that none of the parts gives back, and notes the parts that gave any. */
+    /**
+     * Returns the pages that none of the parts gives back, and notes the parts that gave any. One that needs the bucket
+     * gives none, since every spill on the host would wait for it.
+     */
     private static PageSet check(List<Part> candidates, PageSet pages, List<PartId> used) throws IOException {
         PageSet lacking = pages;
         for (Part part : candidates) {
             try {
-                PageSet rest = part.isIntact() ? part.read(lacking, (_, _) -> {}) : lacking;
+                PageSet rest = part.isIntact() && !part.needsBucket() ? part.read(lacking, (_, _) -> {}) : lacking;
                 if (rest.pages() < lacking.pages()) {
                     used.add(part.id());
                 }
                 lacking = rest;
-            } catch (DamagedDataException _) {
+            } catch (DamagedDataException | BucketUnavailableException _) {
                 // Its pages are stored again.
             }
         }

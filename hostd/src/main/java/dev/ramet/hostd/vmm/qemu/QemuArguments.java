@@ -24,9 +24,11 @@ record QemuArguments(boolean kvm, int majorVersion) {
     /** Up to it, the emulator translates a library anew for each address, which triples a process's start. */
     private static final int LAST_MAJOR_WITHOUT_RANDOM_ADDRESSES = 7;
 
+    /** Saved state from up to it has none. Without them, the firmware of QEMU 10 never finds the kernel. */
+    private static final int LAST_MAJOR_EMULATED_WITHOUT_OPTION_ROMS = 7;
+
     /** Without ERMS and FSRM, whose byte-wise copies are slow to emulate, and without five-level paging. */
-    private static final String EMULATED =
-            "-machine x-option-roms=off -accel tcg,tb-size=32 -cpu max,erms=off,fsrm=off,la57=off";
+    private static final String EMULATED = "-accel tcg,tb-size=32 -cpu max,erms=off,fsrm=off,la57=off";
 
     /**
      * With a thread each, one vCPU can keep a translation of code that another was patching. The guest's kernel then
@@ -34,7 +36,6 @@ record QemuArguments(boolean kvm, int majorVersion) {
      */
     private static final String TAKING_TURNS = EMULATED.replace("-accel tcg", "-accel tcg,thread=single");
 
-    /** With option ROMs: without them the firmware has been seen to hang on KVM. */
     private static final String ACCELERATED = "-accel kvm -cpu host";
 
     List<String> forBoot(MachineSize size) throws IOException {
@@ -100,6 +101,7 @@ record QemuArguments(boolean kvm, int majorVersion) {
         if (kvm) {
             return ACCELERATED;
         }
-        return size.vcpus() > 1 ? TAKING_TURNS : EMULATED;
+        String roms = majorVersion <= LAST_MAJOR_EMULATED_WITHOUT_OPTION_ROMS ? "-machine x-option-roms=off " : "";
+        return roms + (size.vcpus() > 1 ? TAKING_TURNS : EMULATED);
     }
 }
