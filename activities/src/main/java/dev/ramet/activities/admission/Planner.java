@@ -84,7 +84,7 @@ public final class Planner {
 
     /** The host on which a built-in template of this shape would start. Throws if it could not. */
     public HostDescription place(Shape shape) {
-        HostDescription host = hosts.place();
+        HostDescription host = hosts.place(shape.template(), shape.size());
         List<String> names =
                 host.getTemplatesList().stream().map(Template::getName).toList();
         if (!names.contains(shape.template())) {

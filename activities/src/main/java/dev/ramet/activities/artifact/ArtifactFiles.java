@@ -2,10 +2,10 @@ package dev.ramet.activities.artifact;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.workflows.ProblemCode;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -14,12 +14,19 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
 /** The artifacts' content on a local disk: {@code v1/TENANT/ID}, each written in {@code drafts/} and then renamed. */
-final class ArtifactFiles {
-    private interface Access<T> {
+final class ArtifactFiles implements ArtifactContent {
+    private static final Duration DRAFT_LIFE = Duration.ofHours(1);
+
+    interface Visitor {
+        void visit(String tenantId, String artifactId, FileChannel file) throws IOException;
+    }
+
+    interface Access<T> {
         T run() throws IOException;
     }
 
@@ -29,18 +36,21 @@ final class ArtifactFiles {
         this.root = root.toAbsolutePath();
     }
 
-    Draft newDraft() {
+    @Override
+    public Draft newDraft() {
         return access(() -> {
             Path file = Files.createTempFile(createDurably(root.resolve("drafts")), "", "");
-            return new Draft(file, FileChannel.open(file, WRITE));
+            return new FileDraft(file, FileChannel.open(file, WRITE));
         });
     }
 
-    boolean exists(String tenantId, String artifactId) {
+    @Override
+    public boolean exists(String tenantId, String artifactId) {
         return Files.exists(path(tenantId, artifactId));
     }
 
-    Optional<InputStream> open(String tenantId, String artifactId) {
+    @Override
+    public Optional<InputStream> open(String tenantId, String artifactId, long sizeBytes) {
         return access(() -> {
             try {
                 return Optional.of(Files.newInputStream(path(tenantId, artifactId)));
@@ -50,12 +60,39 @@ final class ArtifactFiles {
         });
     }
 
-    void delete(String tenantId, String artifactId) {
+    @Override
+    public void delete(String tenantId, String artifactId) {
         access(() -> Files.deleteIfExists(path(tenantId, artifactId)));
     }
 
-    /** Removes what a killed api was writing. */
-    void deleteDraftsUntouchedSince(Instant limit) {
+    /** Visits every artifact. It writes nothing, so the folder need not exist. */
+    void forEach(Visitor visitor) {
+        String[] none = {};
+        for (String tenantId : requireNonNullElse(root.resolve("v1").toFile().list(), none)) {
+            for (String artifactId :
+                    requireNonNullElse(path(tenantId, "").toFile().list(), none)) {
+                access(() -> {
+                    try (FileChannel file = FileChannel.open(path(tenantId, artifactId))) {
+                        visitor.visit(tenantId, artifactId, file);
+                        return true;
+                    } catch (NoSuchFileException _) {
+                        return false;
+                    }
+                });
+            }
+        }
+    }
+
+    static void append(FileChannel file, byte[] bytes) {
+        ByteBuffer buffer = ByteBuffer.wrap(bytes);
+        while (buffer.hasRemaining()) {
+            access(() -> file.write(buffer));
+        }
+    }
+
+    @Override
+    public void tidy(Instant now) {
+        Instant limit = now.minus(DRAFT_LIFE);
         access(() -> {
             try (DirectoryStream<Path> drafts = Files.newDirectoryStream(createDurably(root.resolve("drafts")))) {
                 for (Path draft : drafts) {
@@ -89,7 +126,7 @@ final class ArtifactFiles {
     }
 
     /** A full or failing disk is an outage: whoever met it tries again. */
-    private static <T> T access(Access<T> access) {
+    static <T> T access(Access<T> access) {
         try {
             return access.run();
         } catch (IOException e) {
@@ -98,25 +135,24 @@ final class ArtifactFiles {
         }
     }
 
-    /** Closing one that was not published deletes it. */
-    final class Draft implements Closeable {
+    private final class FileDraft implements Draft {
         private final Path file;
         private final FileChannel channel;
 
-        private Draft(Path file, FileChannel channel) {
+        FileDraft(Path file, FileChannel channel) {
             this.file = file;
             this.channel = channel;
         }
 
-        void append(byte[] bytes) {
-            ByteBuffer buffer = ByteBuffer.wrap(bytes);
-            while (buffer.hasRemaining()) {
-                access(() -> channel.write(buffer));
-            }
+        @Override
+        public void append(byte[] bytes) {
+            ArtifactFiles.append(channel, bytes);
         }
 
-        /** Durable on return. It replaces a file of that name, and so mends a damaged one. */
-        void publish(String tenantId, String artifactId) {
+        @Override
+        public void publish(String tenantId, String artifactId, Runnable keep) {
+            // The row first: it keeps pruning off the file, and no crash leaves a file that no row names.
+            keep.run();
             access(() -> {
                 channel.force(true);
                 Path folder = createDurably(root.resolve("v1").resolve(tenantId));

@@ -1,8 +1,7 @@
 package dev.ramet.activities.artifact;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.bucket.BucketFiles;
 import dev.ramet.activities.catalog.Database;
 import dev.ramet.workflows.ProblemCode;
 import java.io.ByteArrayInputStream;
@@ -11,17 +10,14 @@ import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Base64;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
-import java.util.regex.Pattern;
-import org.apache.commons.codec.binary.Base32;
-import org.apache.commons.codec.digest.DigestUtils;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Inputs, logs and diffs, kept out of workflow history and named by tenant and content. An artifact stays for as long as
@@ -30,20 +26,17 @@ import org.apache.commons.codec.digest.DigestUtils;
 public final class Artifacts {
     public static final long MAX_BYTES = 1L << 30;
 
+    private static final long MOST_DOWNLOADED_BYTES = 4 * MAX_BYTES;
     private static final Duration KEPT_UNREFERENCED = Duration.ofDays(7);
-    private static final Duration DRAFT_LIFE = Duration.ofHours(1);
     private static final int PIECE_BYTES = 256 * 1024;
     private static final int PRUNED_AT_ONCE = 100;
-    private static final int ID_CHARS = 40;
-    private static final Pattern ID = Pattern.compile("ar[a-z2-7]{" + ID_CHARS + "}");
-
     private static final String UNNEEDED = """
             kept_until_millis < ? AND NOT EXISTS (SELECT 1 FROM artifact_references AS reference
                 WHERE reference.tenant_id = artifacts.tenant_id AND reference.artifact_id = artifacts.artifact_id)
             """;
 
     private final Database database;
-    private final ArtifactFiles files;
+    private final ArtifactContent files;
     private final InstantSource clock;
 
     public record Artifact(String artifactId, long sizeBytes) {}
@@ -51,31 +44,35 @@ public final class Artifacts {
     private record Key(String tenantId, String artifactId) {}
 
     public Artifacts(Database database, Path folder, InstantSource clock) {
+        this(database, folder, null, clock);
+    }
+
+    /** With a bucket nothing is written to the folder, and {@link #prune} moves what is there to the bucket. */
+    public Artifacts(Database database, @Nullable Path folder, @Nullable BucketFiles bucket, InstantSource clock) {
+        Optional<ArtifactFiles> local = Optional.ofNullable(folder).map(ArtifactFiles::new);
         this.database = database;
-        this.files = new ArtifactFiles(folder);
+        this.files = bucket == null
+                ? local.orElseThrow(() -> new IllegalArgumentException(
+                        "With PostgreSQL, artifacts need --ramet.bucket or --ramet.artifact-folder"))
+                : new ArtifactObjects(database, bucket, local, clock, new DownloadBudget(MOST_DOWNLOADED_BYTES));
         this.clock = clock;
     }
 
     /** Durable on return. An {@code IOException} is the content's own. */
     public Artifact upload(String tenantId, InputStream content) throws IOException {
-        MessageDigest digest = DigestUtils.getSha256Digest();
-        digest.update((tenantId + '\0').getBytes(UTF_8));
+        ArtifactId id = new ArtifactId(tenantId);
         long sizeBytes = 0;
-        try (ArtifactFiles.Draft draft = files.newDraft()) {
+        try (ArtifactContent.Draft draft = files.newDraft()) {
             for (byte[] piece = content.readNBytes(PIECE_BYTES);
                     piece.length > 0;
                     piece = content.readNBytes(PIECE_BYTES)) {
                 sizeBytes += piece.length;
                 checkSize(sizeBytes);
-                digest.update(piece);
+                id.add(piece);
                 draft.append(piece);
             }
-            String encoded = new Base32().encodeToString(digest.digest());
-            Artifact artifact =
-                    new Artifact("ar" + encoded.substring(0, ID_CHARS).toLowerCase(Locale.ROOT), sizeBytes);
-            // The row first: it keeps pruning off the file, and no crash leaves a file that no row names.
-            keep(tenantId, artifact);
-            draft.publish(tenantId, artifact.artifactId());
+            Artifact artifact = new Artifact(id.finish(), sizeBytes);
+            draft.publish(tenantId, artifact.artifactId(), () -> keep(tenantId, artifact));
             return artifact;
         }
     }
@@ -101,7 +98,7 @@ public final class Artifacts {
     }
 
     public Artifact describe(String tenantId, String artifactId) {
-        if (!ID.matcher(artifactId).matches() || !files.exists(tenantId, artifactId)) {
+        if (!ArtifactId.isWellFormed(artifactId) || !files.exists(tenantId, artifactId)) {
             throw notFound(artifactId);
         }
         return database.sql(
@@ -114,7 +111,8 @@ public final class Artifacts {
     }
 
     public InputStream open(String tenantId, Artifact artifact) {
-        return files.open(tenantId, artifact.artifactId()).orElseThrow(() -> notFound(artifact.artifactId()));
+        return files.open(tenantId, artifact.artifactId(), artifact.sizeBytes())
+                .orElseThrow(() -> notFound(artifact.artifactId()));
     }
 
     public InputStream open(String tenantId, Blob blob) {
@@ -150,11 +148,11 @@ public final class Artifacts {
     }
 
     public void prune() {
-        files.deleteDraftsUntouchedSince(clock.instant().minus(DRAFT_LIFE));
         // Found outside the transaction, which would otherwise hold up every writer for the whole scan.
         for (List<Key> keys = unneeded(); !keys.isEmpty(); keys = unneeded()) {
             keys.forEach(key -> database.write(() -> deleteIfUnneeded(key)));
         }
+        files.tidy(clock.instant());
     }
 
     private List<Key> unneeded() {

@@ -75,7 +75,9 @@ public final class InputFiles {
         try {
             artifact = artifacts.describe(tenantId, artifactId);
         } catch (ProblemException missing) {
-            throw ProblemException.invalid(entry, missing.problem().detail());
+            throw missing.code() == ProblemCode.NOT_FOUND
+                    ? ProblemException.invalid(entry, missing.problem().detail())
+                    : missing;
         }
         if (artifact.sizeBytes() > Blob.MAX_INLINE_BYTES) {
             return new Blob(artifact.sizeBytes(), null, artifactId);

@@ -24,6 +24,7 @@ public final class Audit implements AutoCloseable {
     private final ReentrantLock flushing = new ReentrantLock();
     private Instant minuteStart;
     private long lastMicros;
+    private boolean lastFlushFailed;
 
     public Audit(Database database, InstantSource clock) {
         this.table = new AuditTable(database, clock);
@@ -44,7 +45,10 @@ public final class Audit implements AutoCloseable {
         flushing.lock();
         try {
             List<AuditTable.Entry> batch = due();
-            table.insert(batch);
+            boolean again = lastFlushFailed;
+            lastFlushFailed = true;
+            table.insert(batch, again);
+            lastFlushFailed = false;
             synchronized (this) {
                 waiting.subList(0, batch.size()).clear();
             }
@@ -86,7 +90,7 @@ public final class Audit implements AutoCloseable {
         minuteStart = clock.instant();
     }
 
-    /** Times only rise, so that a reader who follows cursors misses nothing. */
+    /** Times only rise, so that events keep their order. */
     private void enqueue(AuditEvent event, long count) {
         lastMicros = Math.max(lastMicros + 1, AuditTable.microsOf(clock.instant()));
         waiting.add(new AuditTable.Entry(lastMicros, Ids.derive("ev", Ids.newSecret()), event, count));

@@ -10,8 +10,10 @@ import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Gatherers;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The stored audit log. */
@@ -42,12 +44,16 @@ public final class AuditTable {
         return TimeUnit.MICROSECONDS.convert(Duration.between(Instant.EPOCH, instant));
     }
 
-    /** Safe to repeat. */
-    void insert(List<Entry> entries) {
+    /**
+     * Each event is stored after all that any replica has stored, at a later time than its own if need be. So a reader
+     * who follows cursors misses nothing.
+     *
+     * @param again whether an earlier call for some of these failed, and so may have stored them
+     */
+    void insert(List<Entry> entries, boolean again) {
         entries.stream()
                 .gather(Gatherers.windowFixed(BATCH_ROWS))
-                .forEach(batch -> database.write(
-                        () -> batch.stream().mapToInt(this::insertOne).sum()));
+                .forEach(batch -> database.write(() -> append(again ? unstored(batch) : batch)));
     }
 
     List<Entry> list(@Nullable String tenantId, Position after, int limit) {
@@ -94,15 +100,42 @@ public final class AuditTable {
         } while (deleted == BATCH_ROWS);
     }
 
-    private int insertOne(Entry entry) {
+    private List<Entry> unstored(List<Entry> batch) {
+        Object[] parameters = Stream.<Object>concat(
+                        Stream.of(batch.getFirst().atMicros()), batch.stream().map(Entry::eventId))
+                .toArray();
+        Set<String> stored = database.sql(
+                        "SELECT event_id FROM audit_events WHERE at_micros >= ? AND event_id IN (?%s)"
+                                .formatted(", ?".repeat(batch.size() - 1)),
+                        parameters)
+                .query((row, _) -> row.getString(1))
+                .set();
+        return batch.stream().filter(entry -> !stored.contains(entry.eventId())).toList();
+    }
+
+    private int append(List<Entry> batch) {
+        // One event from a clock that was far ahead must not date all that follow it.
+        long lastMicros = database.sql(
+                        "SELECT COALESCE(MAX(at_micros), 0) FROM audit_events WHERE at_micros < ?",
+                        batch.getLast().atMicros() + TimeUnit.HOURS.toMicros(1))
+                .query(Long.class)
+                .single();
+        for (Entry entry : batch) {
+            lastMicros = Math.max(lastMicros + 1, entry.atMicros());
+            insertOne(entry, lastMicros);
+        }
+        return batch.size();
+    }
+
+    private void insertOne(Entry entry, long atMicros) {
         AuditEvent event = entry.event();
-        return database.update(
+        database.update(
                 """
                 INSERT INTO audit_events (at_micros, event_id, tenant_id, actor_kind, actor_id, action, target,
                     created_ids, outcome, request_id, address, event_count)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                 """,
-                entry.atMicros(),
+                atMicros,
                 entry.eventId(),
                 event.tenantId(),
                 event.actor().kind().wireName(),

@@ -1,5 +1,6 @@
 package dev.ramet.activities.catalog;
 
+import dev.ramet.activities.database.DatabaseAddress;
 import java.time.InstantSource;
 
 /** Everything that the control plane remembers. Opening it brings its schema up to date. */
@@ -14,13 +15,18 @@ public final class Catalog implements AutoCloseable {
     private final Templates templates;
     private final StepCache stepCache;
     private final Vms vms;
+    private final Placements placements;
     private final Meter meter;
     private final Quotas quotas;
     private final Secrets secrets;
     private final Networks networks;
 
     public Catalog(String url, InstantSource clock) {
-        database = new Database(url);
+        this(DatabaseAddress.of(url), clock);
+    }
+
+    public Catalog(DatabaseAddress address, InstantSource clock) {
+        database = new Database(address);
         tenants = new Tenants(database, clock);
         snapshots = new Snapshots(database, clock);
         meter = new Meter(database, clock);
@@ -33,6 +39,7 @@ public final class Catalog implements AutoCloseable {
         owners = new Owners(database, sandboxes, snapshots, operations, clock);
         templates = new Templates(database, snapshots);
         stepCache = new StepCache(database, snapshots, owners, clock);
+        placements = new Placements(database, clock);
         vms = new Vms(database, sandboxes);
         meter.adoptRunning();
     }
@@ -76,6 +83,10 @@ public final class Catalog implements AutoCloseable {
 
     public Vms vms() {
         return vms;
+    }
+
+    public Placements placements() {
+        return placements;
     }
 
     public Meter meter() {

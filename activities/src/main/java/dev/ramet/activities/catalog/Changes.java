@@ -1,6 +1,7 @@
 package dev.ramet.activities.catalog;
 
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.database.Peers;
 import dev.ramet.workflows.ProblemCode;
 import java.time.Duration;
 import java.util.Set;
@@ -10,11 +11,17 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** Lets a request wait for an evaluation or a build to change. This process's changes wake it, and another's are polled for. */
+/** Lets a request wait for an evaluation or a build to change. Any replica's changes wake it, and it polls for lost news. */
 public final class Changes {
     private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
 
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
+    private final Peers peers;
+
+    public Changes(Peers peers) {
+        this.peers = peers;
+        peers.listen(this::wake);
+    }
 
     /** Reads until what it has read will do, or the time is up. Returns the last reading either way. */
     public <T> T await(String subjectId, Duration patience, Supplier<T> read, Predicate<T> willDo) {
@@ -41,6 +48,11 @@ public final class Changes {
     }
 
     public void announce(String subjectId) {
+        wake(subjectId);
+        peers.tell(subjectId);
+    }
+
+    private void wake(String subjectId) {
         watches.stream()
                 .filter(watch -> watch.subjectId().equals(subjectId))
                 .forEach(watch -> watch.changed().release());

@@ -1,87 +1,101 @@
 package dev.ramet.activities.catalog;
 
-import com.zaxxer.hikari.HikariConfig;
-import com.zaxxer.hikari.HikariDataSource;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.database.DatabaseAddress;
+import dev.ramet.activities.database.Engine;
+import dev.ramet.activities.database.Peers;
 import dev.ramet.workflows.ProblemCode;
-import java.util.Objects;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
-import org.flywaydb.core.Flyway;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.core.ResultSetExtractor;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.support.SQLExceptionTranslator;
 import org.springframework.transaction.TransactionSystemException;
 import org.springframework.transaction.support.TransactionTemplate;
-import org.sqlite.SQLiteConfig;
-import org.sqlite.SQLiteErrorCode;
-import org.sqlite.SQLiteException;
 
-/** Connections to SQLite: many readers at once, and one durable writer at a time. */
+/**
+ * Connections to the catalog: many readers at once, and one durable writer at a time among all replicas. An outage of
+ * the database, or a full or failing disk, is {@code unavailable}.
+ */
 public final class Database implements AutoCloseable {
-    private static final int CONNECTIONS = 8;
-    private static final int BUSY_TIMEOUT_MILLIS = 30_000;
-    private static final int PRIMARY_CODE_MASK = 0xFF;
+    private static final Duration SHARED_WRITER_PATIENCE = Duration.ofSeconds(25);
+    private static final int SCANNED_AT_ONCE = 50;
 
-    private final HikariDataSource pool;
+    private final Engine engine;
     private final JdbcClient client;
     private final TransactionTemplate transactions;
-    // Writers queue here in order. Left to SQLite they would sleep and retry, and could starve.
+    // Writers queue here in order. Left to SQLite they would sleep and retry, and could starve. Left to PostgreSQL they
+    // would take the readers' connections.
     private final ReentrantLock writer = new ReentrantLock(true);
 
     Database(String url) {
-        if (!url.startsWith("jdbc:sqlite:")) {
-            throw new IllegalArgumentException("The catalog URL must have the form jdbc:sqlite:FILE");
-        }
-        SQLiteConfig sqlite = new SQLiteConfig();
-        sqlite.setJournalMode(SQLiteConfig.JournalMode.WAL);
-        sqlite.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
-        sqlite.setTransactionMode(SQLiteConfig.TransactionMode.IMMEDIATE);
-        sqlite.setBusyTimeout(BUSY_TIMEOUT_MILLIS);
-        sqlite.enforceForeignKeys(true);
-        sqlite.setGetGeneratedKeys(false);
-        HikariConfig config = new HikariConfig();
-        config.setPoolName("catalog");
-        config.setJdbcUrl(url);
-        config.setDataSourceProperties(sqlite.toProperties());
-        config.setMaximumPoolSize(CONNECTIONS);
-        pool = new HikariDataSource(config);
-        Flyway.configure()
-                .dataSource(pool)
-                .locations("classpath:dev/ramet/catalog")
-                .failOnMissingLocations(true)
-                // By default Flyway lets an older release run on a newer schema.
-                .ignoreMigrationPatterns(new String[0])
-                .load()
-                .migrate();
-        client = JdbcClient.create(pool);
-        transactions = new TransactionTemplate(new DataSourceTransactionManager(pool));
+        this(DatabaseAddress.of(url));
+    }
+
+    Database(DatabaseAddress address) {
+        engine = address.open();
+        Connections connections = new Connections();
+        JdbcTemplate statements = new JdbcTemplate(connections);
+        SQLExceptionTranslator usual = statements.getExceptionTranslator();
+        statements.setExceptionTranslator((task, statement, failure) -> {
+            throwIfOutage(failure);
+            return usual.translate(task, statement, failure);
+        });
+        client = JdbcClient.create(statements);
+        transactions = new TransactionTemplate(new DataSourceTransactionManager(connections));
     }
 
     public JdbcClient.StatementSpec sql(String statement, @Nullable Object... parameters) {
-        return client.sql(statement).params(parameters);
+        return client.sql(statement)
+                .params(Arrays.stream(parameters).map(engine::storable).toArray());
+    }
+
+    /** For a query whose reader may stop early. Outside a transaction PostgreSQL would send every row first. */
+    public <T> T scan(ResultSetExtractor<T> reader, String query, @Nullable Object... parameters) {
+        Supplier<T> read =
+                () -> sql(query, parameters).withFetchSize(SCANNED_AT_ONCE).query(reader);
+        try {
+            return isShared() ? requireNonNull(transactions.execute(_ -> read.get())) : read.get();
+        } catch (RuntimeException failure) {
+            throwIfOutage(failure);
+            throw failure;
+        }
     }
 
     /**
-     * Runs the work in one transaction, or as part of the one that this thread has open. A full or failing disk is
-     * {@code unavailable}: the transaction is recorded whole or not at all, and a repeat under its key finds out which.
+     * Runs the work in one transaction, or as part of the one that this thread has open. After an outage it is recorded
+     * whole or not at all, and a repeat under its key finds out which. The work must wait for nothing but the catalog:
+     * every other writer waits for it.
      */
     public <T> T write(Supplier<T> work) {
-        writer.lock();
+        if (writer.isHeldByCurrentThread()) {
+            return requireNonNull(transactions.execute(_ -> work.get()));
+        }
+        awaitTurn();
         try {
-            return Objects.requireNonNull(transactions.execute(_ -> work.get()));
-        } catch (RuntimeException failure) {
-            // Not inside a transaction, whose work might catch a problem and go on after SQLite has rolled back.
-            SQLiteErrorCode diskError = writer.getHoldCount() == 1 ? diskErrorIn(failure) : null;
-            if (diskError == null) {
-                throw failure;
+            try {
+                return requireNonNull(transactions.execute(_ -> {
+                    engine.excludeOtherWriters(client);
+                    return work.get();
+                }));
+            } finally {
+                writer.unlock();
             }
-            throw new ProblemException(
-                    ProblemCode.UNAVAILABLE,
-                    "The disk that holds the server's catalog is full or failing (%s). Try again with the same idempotency key."
-                            .formatted(diskError.name()));
-        } finally {
-            writer.unlock();
+        } catch (RuntimeException failure) {
+            throwIfOutage(failure);
+            throw failure;
         }
     }
 
@@ -90,24 +104,68 @@ public final class Database implements AutoCloseable {
         return write(() -> sql(statement, parameters).update());
     }
 
-    @Override
-    public void close() {
-        pool.close();
+    /** Whether it is PostgreSQL, which other replicas may be using. */
+    public boolean isShared() {
+        return engine.isShared();
     }
 
-    private static @Nullable SQLiteErrorCode diskErrorIn(@Nullable Throwable failure) {
+    public Peers peers() {
+        return engine.peers();
+    }
+
+    @Override
+    public void close() {
+        engine.close();
+    }
+
+    private void awaitTurn() {
+        if (!isShared()) {
+            writer.lock();
+        } else if (!Uninterruptibles.tryLockUninterruptibly(writer, SHARED_WRITER_PATIENCE)) {
+            throw unavailable("The server's catalog has too many changes waiting.");
+        }
+    }
+
+    /** Never inside a transaction, whose work might catch a problem and go on after the database has rolled back. */
+    private void throwIfOutage(Throwable failure) {
+        if (!writer.isHeldByCurrentThread()) {
+            outageIn(failure).ifPresent(outage -> {
+                throw outage;
+            });
+        }
+    }
+
+    private Optional<ProblemException> outageIn(@Nullable Throwable failure) {
         return switch (failure) {
-            case null -> null;
-            case SQLiteException sqlite -> isAboutDisk(sqlite.getResultCode()) ? sqlite.getResultCode() : null;
-            // Where SQLite has rolled back by itself, Spring's rollback fails, and hides the first failure.
+            case null -> Optional.empty();
+            case SQLException refusal -> engine.outageOf(refusal).map(Database::unavailable);
+            case ProblemException problem ->
+                Optional.of(problem).filter(_ -> problem.code() == ProblemCode.UNAVAILABLE);
+            // Where the database has rolled back by itself, Spring's rollback fails, and hides the first failure.
             case TransactionSystemException rollback
-            when rollback.getApplicationException() != null -> diskErrorIn(rollback.getApplicationException());
-            default -> diskErrorIn(failure.getCause());
+            when rollback.getApplicationException() != null ->
+                outageIn(rollback.getApplicationException()).or(() -> outageIn(rollback.getCause()));
+            default -> outageIn(failure.getCause());
         };
     }
 
-    private static boolean isAboutDisk(SQLiteErrorCode error) {
-        int primaryCode = error.code & PRIMARY_CODE_MASK;
-        return primaryCode == SQLiteErrorCode.SQLITE_FULL.code || primaryCode == SQLiteErrorCode.SQLITE_IOERR.code;
+    private static ProblemException unavailable(String cause) {
+        return new ProblemException(ProblemCode.UNAVAILABLE, cause + " Try again with the same idempotency key.");
+    }
+
+    private final class Connections extends DelegatingDataSource {
+        Connections() {
+            super(engine.connections());
+        }
+
+        @Override
+        public Connection getConnection() throws SQLException {
+            try {
+                return super.getConnection();
+            } catch (SQLException failure) {
+                throwIfOutage(failure);
+                throw failure;
+            }
+        }
     }
 }

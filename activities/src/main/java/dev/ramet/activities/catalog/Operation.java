@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One request that changes something, and how it ended.
  *
+ * @param hostId its sandbox's or its source's. In a cluster, {@link Placements} may put its new VMs elsewhere.
  * @param targetId the sandbox to fork, store, change or destroy
  * @param effective it can no longer fail, though it runs until its host is clean
  * @param newVmId the VM that a resume or a rollback starts
@@ -29,6 +30,9 @@ public record Operation(
         boolean effective,
         @Nullable String newVmId,
         @Nullable String oldVmId) {
+    /** Begins the ids of the workflows by which a drain moves a sandbox. No tenant's id has a colon. */
+    public static final String MOVE_PREFIX = "ramet:move/";
+
     public enum Kind {
         CREATE,
         FORK,
@@ -99,6 +103,10 @@ public record Operation(
 
     public boolean finished() {
         return state != State.RUNNING;
+    }
+
+    boolean isMove() {
+        return workflowId.startsWith(MOVE_PREFIX);
     }
 
     /** Whether its outcome is still open. */

@@ -97,10 +97,10 @@ public final class Operations {
             }
             return found;
         };
-        return database.sql("""
+        return database.scan(search, """
                 SELECT tenant_id, operation_id FROM operations
                 WHERE finished_at_millis IS NOT NULL AND kind = 'fork' ORDER BY finished_at_millis DESC
-                """).query(search);
+                """);
     }
 
     /** Records the operation with its new sandboxes, its pin or its tombstone, unless its key has one already. */

@@ -155,7 +155,7 @@ public final class Quotas {
 
     /**
      * The vCPUs and memory of live sandboxes. One that is being rolled back takes the larger of its two sizes.
-     * A run's failed sandbox keeps its room, so that its recovery finds it.
+     * A run's failed sandbox keeps its room, so that its recovery finds it, and so does one that a drain moves.
      */
     private Room roomTaken(String column, String id) {
         String statement = """
@@ -163,7 +163,7 @@ public final class Quotas {
                        SUM(CASE WHEN NOT has_vm THEN 0 WHEN next_vcpus > vcpus THEN next_vcpus ELSE vcpus END),
                        SUM(CASE WHEN NOT has_vm THEN 0 WHEN next_mib > memory_mib THEN next_mib ELSE memory_mib END)
                 FROM (SELECT s.vcpus, s.memory_mib, n.vcpus AS next_vcpus, n.memory_mib AS next_mib,
-                             s.state NOT IN ('paused', 'failed') OR s.next_vm_id IS NOT NULL
+                             s.state NOT IN ('paused', 'failed') OR s.next_vm_id IS NOT NULL OR s.moving
                                  OR (s.state = 'failed' AND s.owner_id IS NOT NULL) AS has_vm
                       FROM sandboxes s
                       LEFT JOIN operations o ON o.operation_id = s.holder_id

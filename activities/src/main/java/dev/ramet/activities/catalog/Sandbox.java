@@ -39,7 +39,7 @@ public record Sandbox(
         }
     }
 
-    /** What admission decided. The children of one fork have the same. */
+    /** What admission decided. The children of one fork have the same, but may be placed on other hosts. */
     public record Spec(
             @Nullable String name,
             String template,
@@ -65,6 +65,7 @@ public record Sandbox(
      * @param resetCount how often it has lost its processes, to a rollback or a boot
      * @param holderId the one operation that is changing it
      * @param dozing its pause was made by the default idle timeout
+     * @param moving its pause was made by a drain
      */
     public record Machine(
             String vmId,
@@ -73,7 +74,8 @@ public record Sandbox(
             int resetCount,
             @Nullable String holderId,
             @Nullable String pauseSnapshotId,
-            boolean dozing) {}
+            boolean dozing,
+            boolean moving) {}
 
     public String vmId() {
         return machine.vmId();
@@ -86,7 +88,7 @@ public record Sandbox(
 
     /** Whether a command or a file call resumes it. */
     public boolean wakesOnCall() {
-        return Objects.requireNonNullElse(timers().autoResume(), machine.dozing());
+        return machine.moving() || Objects.requireNonNullElse(timers().autoResume(), machine.dozing());
     }
 
     /** Whether calls go to this VM, though it may be frozen. */

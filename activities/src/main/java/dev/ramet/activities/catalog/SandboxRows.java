@@ -36,7 +36,7 @@ final class SandboxRows {
                 FROM (SELECT sandbox_id, tenant_id, name, state, reason, template, parent_id, snapshot_id, host_id, vmm,
                              vcpus, memory_mib, disk_mib, idle_timeout_millis, max_lifetime_millis, auto_resume,
                              created_at_millis, owner_id, vm_id, next_vm_id, later_vm_count, reset_count,
-                             holder_id, pause_snapshot_id, dozing, egress_allow, secrets, api_access,
+                             holder_id, pause_snapshot_id, dozing, moving, egress_allow, secrets, api_access,
                              network_revision
                       FROM sandboxes WHERE %s) s
                 LEFT JOIN sandbox_labels l ON l.sandbox_id = s.sandbox_id
@@ -116,6 +116,7 @@ final class SandboxRows {
                         row.getInt("reset_count"),
                         row.getString("holder_id"),
                         row.getString("pause_snapshot_id"),
-                        row.getBoolean("dozing")));
+                        row.getBoolean("dozing"),
+                        row.getBoolean("moving")));
     }
 }

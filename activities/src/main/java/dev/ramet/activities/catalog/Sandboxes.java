@@ -1,6 +1,7 @@
 package dev.ramet.activities.catalog;
 
 import dev.ramet.activities.ProblemException;
+import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.HostPaths;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.json.StrictJson;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The sandbox rows: how they are found, made and ended. {@link Transitions} has what happens in between. */
 public final class Sandboxes {
-    public static final String LOST = "its host no longer has it";
+    public static final String LOST = HostClient.VM_ABSENT;
 
     private final Database database;
     private final SandboxRows rows;

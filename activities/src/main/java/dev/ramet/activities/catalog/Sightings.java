@@ -18,10 +18,12 @@ final class Sightings {
 
     void store() {
         notedMillis.forEach((hostId, seenMillis) -> {
-            if (seenMillis != storedMillis(hostId)) {
+            // Another replica may have seen the host since.
+            if (seenMillis > storedMillis(hostId)) {
                 database.update("""
                         INSERT INTO host_sightings (host_id, seen_at_millis) VALUES (?, ?)
                         ON CONFLICT (host_id) DO UPDATE SET seen_at_millis = excluded.seen_at_millis
+                        WHERE host_sightings.seen_at_millis < excluded.seen_at_millis
                         """, hostId, seenMillis);
             }
         });

@@ -129,6 +129,10 @@ public final class Snapshots {
                 sandbox.spec(),
                 "sandboxes WHERE sandbox_id",
                 sandbox.sandboxId());
+        database.update(
+                "UPDATE snapshots SET host_profile = (SELECT profile FROM hosts WHERE host_id = ?) WHERE snapshot_id = ?",
+                sandbox.spec().hostId(),
+                identity.snapshotId());
     }
 
     /** A snapshot of a paused sandbox, which shares the copy of its pause. */

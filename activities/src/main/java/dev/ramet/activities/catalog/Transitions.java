@@ -48,6 +48,13 @@ public final class Transitions {
                 return;
             }
             quotas.requireRoom(current, sandbox);
+            if (!current.hostId().equals(sandbox.spec().hostId())) {
+                // It has moved while the operation waited.
+                database.update(
+                        "UPDATE operations SET host_id = ? WHERE operation_id = ?",
+                        sandbox.spec().hostId(),
+                        current.operationId());
+            }
             if (!settlesAtOnce(current, sandbox) && sandbox.machine().holderId() == null) {
                 hold(current, sandbox);
             }
@@ -92,12 +99,15 @@ public final class Transitions {
             Sandbox sandbox = sandboxes.targetOf(current).requireAliveOrFailed();
             boolean resets = current.kind() == Operation.Kind.ROLLBACK
                     || current.details().diskOnly();
-            database.update("""
+            database.update(
+                    """
                     UPDATE sandboxes SET state = 'running', reason = NULL, vm_id = ?, pause_snapshot_id = NULL,
-                                         dozing = FALSE, running_since_millis = COALESCE(running_since_millis, ?),
+                                         dozing = FALSE, moving = FALSE,
+                                         host_id = COALESCE((SELECT host_id FROM placements WHERE vm_id = ?), host_id),
+                                         running_since_millis = COALESCE(running_since_millis, ?),
                                          reset_count = reset_count + ?
                     WHERE sandbox_id = ?
-                    """, current.newVmId(), clock.millis(), resets ? 1 : 0, sandbox.sandboxId());
+                    """, current.newVmId(), current.newVmId(), clock.millis(), resets ? 1 : 0, sandbox.sandboxId());
             if (current.details().snapshotId() != null) {
                 database.update("""
                         UPDATE sandboxes SET (snapshot_id, template, vmm, vcpus, memory_mib, disk_mib) =
@@ -128,10 +138,34 @@ public final class Transitions {
         });
     }
 
+    /** Begins the snapshot by which a fork reaches other hosts, if its parent still runs in that VM. */
+    public Operation beginForkSnapshot(Operation fork, String vmId) {
+        return whileUndecided(fork, current -> {
+            Sandbox parent = sandboxes.targetOf(current);
+            if (parent.runsIn(vmId) && snapshots.find(current.ownSnapshotId()).isEmpty()) {
+                snapshots.beginSaving(Snapshots.Identity.pinOf(current), parent);
+            }
+        });
+    }
+
+    public Operation commitForkSnapshot(Operation fork, long addedBytes) {
+        return whileUndecided(fork, current -> snapshots.markSaved(current.ownSnapshotId(), addedBytes));
+    }
+
+    /** Its host stored nothing, and the parent's VM there has gone. The fork has to find another source. */
+    public Operation forgetForkSnapshot(Operation fork, String hostId) {
+        return whileUndecided(
+                fork,
+                current -> database.update(
+                        "DELETE FROM snapshots WHERE snapshot_id = ? AND host_id = ? AND state = 'saving'",
+                        current.ownSnapshotId(),
+                        hostId));
+    }
+
     /** Leaves the sandbox as it was, and drops what the operation has saved or pinned. That thaws a frozen VM. */
     void takeBack(Operation operation) {
         database.update("""
-                UPDATE sandboxes SET state = 'running', pause_snapshot_id = NULL, dozing = FALSE
+                UPDATE sandboxes SET state = 'running', pause_snapshot_id = NULL, dozing = FALSE, moving = FALSE
                 WHERE sandbox_id = ? AND holder_id = ? AND state = 'pausing'
                 """, operation.targetId(), operation.operationId());
         database.update(
@@ -151,7 +185,9 @@ public final class Transitions {
     private boolean settlesAtOnce(Operation operation, Sandbox sandbox) {
         Operation.Kind kind = operation.kind();
         boolean busy = sandbox.machine().holderId() != null;
-        if (kind == Operation.Kind.SNAPSHOT && isStored(sandbox)) {
+        if (operation.isMove() && !isStillToMove(operation, sandbox)) {
+            operations.markEffective(operation, null);
+        } else if (kind == Operation.Kind.SNAPSHOT && isStored(sandbox)) {
             snapshots.sharePause(
                     identityOf(operation),
                     sandbox,
@@ -159,7 +195,9 @@ public final class Transitions {
             operations.markSucceeded(operation);
         } else if (kind == Operation.Kind.PAUSE && sandbox.state() == Sandbox.State.PAUSED) {
             if (!operation.details().ifIdle()) {
-                database.update("UPDATE sandboxes SET dozing = FALSE WHERE sandbox_id = ?", sandbox.sandboxId());
+                database.update(
+                        "UPDATE sandboxes SET dozing = FALSE, moving = FALSE WHERE sandbox_id = ?",
+                        sandbox.sandboxId());
             }
             // The pause that it joins may not have ended the VM yet.
             operations.markEffective(operation, sandbox.vmId());
@@ -172,6 +210,13 @@ public final class Transitions {
         return true;
     }
 
+    /** Whatever a user has done to the sandbox meanwhile wins over a drain. */
+    private static boolean isStillToMove(Operation move, Sandbox sandbox) {
+        return move.kind() == Operation.Kind.RESUME
+                ? sandbox.machine().moving()
+                : sandbox.state() == Sandbox.State.RUNNING && move.workflowId().endsWith("/" + sandbox.vmId());
+    }
+
     private void hold(Operation operation, Sandbox sandbox) {
         String sandboxId = sandbox.sandboxId();
         database.update("UPDATE sandboxes SET holder_id = ? WHERE sandbox_id = ?", operation.operationId(), sandboxId);
@@ -180,9 +225,10 @@ public final class Transitions {
             case PAUSE -> {
                 snapshots.beginSaving(Snapshots.Identity.pinOf(operation), sandbox);
                 database.update(
-                        "UPDATE sandboxes SET state = 'pausing', pause_snapshot_id = ?, dozing = ? WHERE sandbox_id = ?",
+                        "UPDATE sandboxes SET state = 'pausing', pause_snapshot_id = ?, dozing = ?, moving = ? WHERE sandbox_id = ?",
                         operation.ownSnapshotId(),
                         operation.details().ifIdle() && sandbox.timers().idleTimeoutMillis() == null,
+                        operation.isMove(),
                         sandboxId);
             }
             case RESUME -> {

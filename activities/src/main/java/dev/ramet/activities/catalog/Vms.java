@@ -32,6 +32,30 @@ public final class Vms {
                 .list();
     }
 
+    /** Some of the sandboxes that run on a host, and that no operation is changing. */
+    public List<Sandbox> movableOn(String hostId, int limit) {
+        return new SandboxRows(database)
+                .select(
+                        "state = 'running' AND host_id = ? AND holder_id IS NULL ORDER BY sandbox_id LIMIT ?",
+                        hostId,
+                        limit);
+    }
+
+    /** Those that a drain has begun to pause, and that do not run again yet. */
+    public List<Sandbox> moving() {
+        return new SandboxRows(database).select("moving AND state IN ('pausing', 'paused', 'resuming')");
+    }
+
+    /** Where an evaluation's or a run's sandboxes are, or were last. */
+    public List<String> hostsOfOwner(String tenantId, String ownerId) {
+        return database.sql(
+                        "SELECT DISTINCT host_id FROM sandboxes WHERE tenant_id = ? AND owner_id = ?",
+                        tenantId,
+                        ownerId)
+                .query((row, _) -> row.getString(1))
+                .list();
+    }
+
     /** The sandbox that was given this VM and will never use it again. Empty for an id that was never given out. */
     public Optional<Sandbox> formerUserOf(String vmId) {
         return sandboxes

@@ -58,6 +58,17 @@ public final class SigningKeys {
                 .orElseGet(() -> database.write(() -> findCurrent(tenantId).orElseGet(() -> add(tenantId))));
     }
 
+    /** The current key, and those whose grace has yet to end. */
+    public List<SigningKey> inForce(String tenantId) {
+        return select(
+                        "tenant_id = ? AND (expires_at_millis IS NULL OR expires_at_millis > ?)",
+                        tenantId,
+                        clock.millis())
+                .stream()
+                .flatMap(row -> open(row).stream())
+                .toList();
+    }
+
     /** Expired or not. */
     public Optional<SigningKey> find(String keyId) {
         return select("key_id = ?", keyId).stream().findFirst().flatMap(this::open);

@@ -10,14 +10,15 @@ import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Quotas;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Sandboxes;
+import dev.ramet.activities.catalog.Vms;
 import dev.ramet.activities.evaluation.records.Candidate;
 import dev.ramet.activities.evaluation.records.CandidateLedger;
 import dev.ramet.activities.evaluation.records.Definition;
 import dev.ramet.activities.evaluation.records.Evaluation;
 import dev.ramet.activities.evaluation.records.Ledger;
+import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.owned.OwnedSandboxes;
-import dev.ramet.proto.host.HostDescription;
 import dev.ramet.workflows.ProblemCode;
 import dev.ramet.workflows.evaluation.EvaluationActivities.EvaluationRef;
 import java.time.Duration;
@@ -41,6 +42,7 @@ public final class Room {
     private final CandidateLedger standings;
     private final OwnedSandboxes owned;
     private final Sandboxes sandboxes;
+    private final Vms vms;
     private final Quotas quotas;
     private final Hosts hosts;
 
@@ -49,6 +51,7 @@ public final class Room {
         this.standings = standings;
         this.owned = owned;
         this.sandboxes = catalog.sandboxes();
+        this.vms = catalog.vms();
         this.quotas = catalog.quotas();
         this.hosts = hosts;
     }
@@ -119,15 +122,20 @@ public final class Room {
                 .filter(candidate -> !evaluation.stopped() || !evaluation.isLedBy(candidate.index()))
                 .findFirst();
         // A paused sandbox holds only disk, so giving one up cures no other shortage.
-        boolean diskIsFull = live.isPresent() ? !pause(evaluation, live.get()) : hostLacksDisk();
+        boolean diskIsFull = live.isPresent() ? !pause(evaluation, live.get()) : anyHostLacksDisk(evaluation);
         if (diskIsFull && hasWaitedEnough(evaluation)) {
             releaseLoser(evaluation, DISK_WAS_FULL);
         }
     }
 
-    private boolean hostLacksDisk() {
-        HostDescription host = hosts.place();
-        return host.hasDiskShortageAgeMillis() && host.getDiskShortageAgeMillis() <= JUST_NOW.toMillis();
+    private boolean anyHostLacksDisk(Evaluation evaluation) {
+        return vms.hostsOfOwner(evaluation.tenantId(), evaluation.owner().ownerId()).stream()
+                .filter(hostId -> !hosts.isSilent(hostId))
+                .map(hosts::byId)
+                .filter(host -> !host.isLost())
+                .map(HostClient::describe)
+                .anyMatch(host ->
+                        host.hasDiskShortageAgeMillis() && host.getDiskShortageAgeMillis() <= JUST_NOW.toMillis());
     }
 
     private boolean anyWaitsForDisk(Evaluation evaluation) {

@@ -3,7 +3,7 @@ package dev.ramet.activities.guest;
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Sandboxes;
-import dev.ramet.activities.hosts.HostClient;
+import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.proto.guest.Failure;
 import dev.ramet.proto.guest.Request;
 import dev.ramet.proto.guest.Response;
@@ -21,15 +21,15 @@ final class GuestLink {
     private static final Duration PAUSE = Duration.ofMillis(100);
     private static final int MAX_MESSAGE_CHARS = 5000;
 
-    private final HostClient host;
+    private final Hosts hosts;
     private final Sandboxes sandboxes;
     private final Waking waking;
     private final Duration patience;
     private volatile Sandbox sandbox;
 
-    GuestLink(Sandbox sandbox, HostClient host, Sandboxes sandboxes, Waking waking, Duration patience) {
+    GuestLink(Sandbox sandbox, Hosts hosts, Sandboxes sandboxes, Waking waking, Duration patience) {
         this.sandbox = sandbox;
-        this.host = host;
+        this.hosts = hosts;
         this.sandboxes = sandboxes;
         this.waking = waking;
         this.patience = patience;
@@ -63,7 +63,9 @@ final class GuestLink {
 
     /** How long ago the VM's disk last kept the guest waiting, if it ever has. */
     Optional<Duration> diskStallAge() {
-        return host.statusOf(sandbox.vmId())
+        Sandbox known = sandbox;
+        return hosts.byId(known.spec().hostId())
+                .statusOf(known.vmId())
                 .filter(SandboxStatus::hasDiskStallAgeMillis)
                 .map(status -> Duration.ofMillis(status.getDiskStallAgeMillis()));
     }
@@ -83,7 +85,7 @@ final class GuestLink {
         while (true) {
             Sandbox addressed = follow(waking.awake(sandbox));
             try {
-                return host.callGuest(addressed.vmId(), request);
+                return hosts.byId(addressed.spec().hostId()).callGuest(addressed.vmId(), request);
             } catch (ProblemException refusal) {
                 if (Context.current().isCancelled()) {
                     throw new ProblemException(

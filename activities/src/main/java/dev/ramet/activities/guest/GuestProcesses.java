@@ -125,7 +125,7 @@ public final class GuestProcesses {
                 .isPresent()) {
             throw new ProblemException(
                     ProblemCode.SANDBOX_FAILED,
-                    "A command in sandbox %s ran out of time, but the host had held up its disk: the host's disk was full, or hostd was down."
+                    "A command in sandbox %s ran out of time, but the host had held it up: the host's disk was full, the bucket was slow, or hostd was down."
                             .formatted(link.sandboxId()));
         }
     }

@@ -52,7 +52,6 @@ public final class Guests {
 
     GuestLink link(Sandbox sandbox, Predicate<Sandbox> wakes) {
         Waking waking = new Waking(sandboxes, resumer, wakes);
-        return new GuestLink(
-                sandbox.requireAlive(), hosts.byId(sandbox.spec().hostId()), sandboxes, waking, hostdPatience);
+        return new GuestLink(sandbox.requireAlive(), hosts, sandboxes, waking, hostdPatience);
     }
 }

@@ -18,7 +18,8 @@ final class Waking {
     Waking(Sandboxes sandboxes, Resumer resumer, Predicate<Sandbox> wakes) {
         this.sandboxes = sandboxes;
         this.resumer = resumer;
-        this.wakes = wakes;
+        // A drain's pause is none of the user's doing, and no call is to notice it.
+        this.wakes = wakes.or(sandbox -> sandbox.machine().moving());
     }
 
     /** The sandbox once it has a VM to call. One that is pausing still has: a call may yet call off an idle pause. */

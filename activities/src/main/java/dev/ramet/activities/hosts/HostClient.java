@@ -10,10 +10,13 @@ import dev.ramet.proto.host.DeleteSnapshotRequest;
 import dev.ramet.proto.host.Denial;
 import dev.ramet.proto.host.DescribeRequest;
 import dev.ramet.proto.host.DestroyRequest;
+import dev.ramet.proto.host.HeartbeatRequest;
+import dev.ramet.proto.host.HeartbeatResponse;
 import dev.ramet.proto.host.HostDescription;
 import dev.ramet.proto.host.HostGrpc;
 import dev.ramet.proto.host.InspectRequest;
 import dev.ramet.proto.host.InspectResponse;
+import dev.ramet.proto.host.LeasesGrpc;
 import dev.ramet.proto.host.ListDenialsRequest;
 import dev.ramet.proto.host.ListSandboxesRequest;
 import dev.ramet.proto.host.ListStoredRequest;
@@ -28,23 +31,36 @@ import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.SaveSnapshotRequest;
 import dev.ramet.proto.host.Size;
 import dev.ramet.proto.host.TenantStorage;
+import dev.ramet.proto.host.UnreserveRequest;
+import dev.ramet.proto.trust.HostHeader;
 import dev.ramet.proto.trust.MutualTls;
+import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
+import io.grpc.Channel;
 import io.grpc.Grpc;
 import io.grpc.ManagedChannel;
+import io.grpc.ManagedChannelBuilder;
+import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import io.grpc.stub.AbstractStub;
+import io.grpc.stub.MetadataUtils;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 
 /** Calls one hostd. Every call has a deadline, and fails with a {@link ProblemException}. */
 public final class HostClient implements AutoCloseable {
+    public static final String VM_ABSENT = "its host no longer has it";
+    private static final String HOST_LOST = "its host was lost: it did not answer for longer than its lease";
+    private static final String BUCKET_IS_DOWN = "The bucket is not answering";
+    private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
     private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(5);
     private static final Duration INSPECT_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration STEP_TIMEOUT = Duration.ofMinutes(3);
@@ -55,15 +71,61 @@ public final class HostClient implements AutoCloseable {
     /** Room for the ids of two million snapshots. */
     private static final int MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 
+    private final String address;
     private final ManagedChannel channel;
     private final HostGrpc.HostBlockingStub stub;
 
+    private volatile boolean lost;
+
     public HostClient(String address, String token) {
-        channel = Grpc.newChannelBuilder(address, MutualTls.forApi(token))
-                .directExecutor()
-                .maxInboundMessageSize(MAX_ANSWER_BYTES)
-                .build();
+        this(address, channelTo(address, token));
+    }
+
+    private HostClient(String address, ManagedChannelBuilder<?> builder) {
+        this.address = address;
+        channel = builder.build();
         stub = HostGrpc.newBlockingStub(channel);
+    }
+
+    /** Whichever other hostd comes to listen at that address refuses its calls. */
+    public static HostClient ofClusterHost(String hostId, String address, String token) {
+        Metadata headers = new Metadata();
+        headers.put(HostHeader.HOST_ID, hostId);
+        return new HostClient(
+                address,
+                channelTo(address, token)
+                        .keepAliveTime(KEEP_ALIVE.toSeconds(), TimeUnit.SECONDS)
+                        .intercept(MetadataUtils.newAttachHeadersInterceptor(headers)));
+    }
+
+    private static ManagedChannelBuilder<?> channelTo(String address, String token) {
+        return Grpc.newChannelBuilder(address, MutualTls.forApi(token))
+                .directExecutor()
+                .maxInboundMessageSize(MAX_ANSWER_BYTES);
+    }
+
+    public String address() {
+        return address;
+    }
+
+    /** Has the next call dial afresh. After a partition, TCP may take minutes to try an old connection again. */
+    public void reconnect() {
+        channel.enterIdle();
+    }
+
+    /** Ends the calls under way. From here on the host holds nothing, and whatever needs it fails. */
+    public void markLost() {
+        lost = true;
+        close();
+    }
+
+    public boolean isLost() {
+        return lost;
+    }
+
+    /** Why a VM that should be on this host is not. */
+    public String absenceReason() {
+        return lost ? HOST_LOST : VM_ABSENT;
     }
 
     public HostDescription describe() {
@@ -78,6 +140,9 @@ public final class HostClient implements AutoCloseable {
     }
 
     public List<SandboxStatus> listSandboxes() {
+        if (lost) {
+            return List.of();
+        }
         return query(QUERY_TIMEOUT, host -> host.listSandboxes(ListSandboxesRequest.getDefaultInstance()))
                 .getSandboxesList();
     }
@@ -126,6 +191,26 @@ public final class HostClient implements AutoCloseable {
                         ReserveRequest.newBuilder().addAllSandboxIds(sandboxIds).build()));
     }
 
+    /** Returns those that the host has room for. */
+    public List<String> reserveSome(List<String> vmIds) {
+        ReserveRequest request = ReserveRequest.newBuilder()
+                .addAllSandboxIds(vmIds)
+                .setPartial(true)
+                .build();
+        return query(QUERY_TIMEOUT, host -> host.reserve(request)).getSandboxIdsList();
+    }
+
+    public void unreserve(List<String> vmIds) {
+        UnreserveRequest request =
+                UnreserveRequest.newBuilder().addAllSandboxIds(vmIds).build();
+        query(QUERY_TIMEOUT, host -> host.unreserve(request));
+    }
+
+    /** Asks for the host's state, and gives it the lease if there is one in the request. */
+    public HeartbeatResponse heartbeat(HeartbeatRequest request) {
+        return ask(LeasesGrpc::newBlockingStub, QUERY_TIMEOUT, leases -> leases.heartbeat(request));
+    }
+
     public List<PhaseTime> capture(String sandboxId, String captureId) {
         return step(
                         STEP_TIMEOUT,
@@ -137,6 +222,9 @@ public final class HostClient implements AutoCloseable {
     }
 
     public void releaseCapture(String captureId) {
+        if (lost) {
+            return;
+        }
         step(
                 STEP_TIMEOUT,
                 host -> host.releaseCapture(ReleaseCaptureRequest.newBuilder()
@@ -158,6 +246,9 @@ public final class HostClient implements AutoCloseable {
     }
 
     public ListStoredResponse listStored() {
+        if (lost) {
+            return ListStoredResponse.getDefaultInstance();
+        }
         return query(INSPECT_TIMEOUT, host -> host.listStored(ListStoredRequest.getDefaultInstance()));
     }
 
@@ -167,6 +258,9 @@ public final class HostClient implements AutoCloseable {
     }
 
     public void destroy(String sandboxId) {
+        if (lost) {
+            return;
+        }
         step(
                 STEP_TIMEOUT,
                 host -> host.destroy(
@@ -193,6 +287,17 @@ public final class HostClient implements AutoCloseable {
     public List<TenantStorage> measureStorage() {
         return query(STEP_TIMEOUT, host -> host.measureStorage(MeasureStorageRequest.getDefaultInstance()))
                 .getTenantsList();
+    }
+
+    /** Calls one of hostd's other services. A late answer is {@code unavailable}. */
+    public <S extends AbstractStub<S>, T> T ask(Function<Channel, S> service, Duration timeout, Function<S, T> call) {
+        return query(
+                timeout, host -> call.apply(service.apply(host.getChannel()).withDeadlineAfter(timeout)));
+    }
+
+    /** Such a failure ends its operation, but says nothing against another try. It is known by its stored text. */
+    public static boolean isBucketOutage(Problem problem) {
+        return problem.code() == ProblemCode.INTERNAL && problem.detail().startsWith(BUCKET_IS_DOWN);
     }
 
     /** The refusal to change the network of a VM that was started without one. */
@@ -222,7 +327,18 @@ public final class HostClient implements AutoCloseable {
         try {
             return call.apply(stub.withDeadlineAfter(timeout));
         } catch (StatusRuntimeException e) {
-            throw translate(e.getStatus(), whenLate);
+            if (e.getTrailers() != null && e.getTrailers().containsKey(HostHeader.BUCKET_OUTAGE)) {
+                throw new ProblemException(
+                        ProblemCode.INTERNAL,
+                        "%s, so the operation was undone%s. (%s)"
+                                .formatted(
+                                        BUCKET_IS_DOWN,
+                                        Problem.NEW_KEY_ADVICE,
+                                        e.getStatus().getDescription()));
+            }
+            throw lost
+                    ? new ProblemException(ProblemCode.SANDBOX_FAILED, HOST_LOST)
+                    : translate(e.getStatus(), whenLate);
         }
     }
 

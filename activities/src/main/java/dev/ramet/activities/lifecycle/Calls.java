@@ -4,6 +4,8 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.workflows.ProblemCode;
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.stream.Gatherers;
 
@@ -24,6 +26,21 @@ public final class Calls {
                     return item;
                 }))
                 .toList();
+    }
+
+    /** Makes every call, and then throws the first failure. */
+    public static <T> void forEachDespiteFailures(List<T> items, Consumer<T> call) {
+        Queue<RuntimeException> failures = new ConcurrentLinkedQueue<>();
+        forEach(items, item -> {
+            try {
+                call.accept(item);
+            } catch (RuntimeException e) {
+                failures.add(e);
+            }
+        });
+        if (!failures.isEmpty()) {
+            throw failures.element();
+        }
     }
 
     /** Waits a moment before the next try, or gives up as {@code unavailable} if the tries began too long ago. */

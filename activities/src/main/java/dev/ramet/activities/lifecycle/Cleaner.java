@@ -12,6 +12,7 @@ import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -38,7 +39,7 @@ public final class Cleaner {
         if (decided.kind() == Operation.Kind.DESTROY) {
             removeSandbox(catalog.sandboxes().targetOf(decided), decided.operationId());
         } else {
-            removeVms(
+            removePlacedVms(
                     decided.hostId(),
                     decided.problem() == null
                             ? Stream.ofNullable(decided.oldVmId()).toList()
@@ -63,7 +64,7 @@ public final class Cleaner {
     /** The VMs go first, because deleting the snapshot of a pause would thaw a frozen one. */
     public void removeSandbox(Sandbox destroyed, String destroyerId) {
         Sandbox.Machine machine = destroyed.machine();
-        removeVms(
+        removePlacedVms(
                 destroyed.spec().hostId(),
                 Stream.of(machine.vmId(), machine.nextVmId())
                         .filter(Objects::nonNull)
@@ -73,6 +74,14 @@ public final class Cleaner {
 
     public void removeVms(String hostId, List<String> vmIds) {
         confirmed(() -> Calls.forEach(vmIds, hosts.byId(hostId)::destroy));
+    }
+
+    /** Removes each from where it was placed, or else from the host that is given. */
+    void removePlacedVms(String usualHostId, List<String> vmIds) {
+        vmIds.stream()
+                .collect(Collectors.groupingBy(
+                        vmId -> catalog.placements().hostOf(vmId).orElse(usualHostId)))
+                .forEach(this::removeVms);
     }
 
     public void removeCopiesDroppedBy(String dropperId) {
@@ -92,12 +101,13 @@ public final class Cleaner {
                     .find(storedId)
                     .filter(saved -> !saved.listed())
                     .ifPresent(saved -> removeVms(hostId, formerVmsOf(hostId, saved.sandboxId())));
-            hosts.byId(hostId).deleteSnapshot(storedId);
+            hosts.keeperOf(hostId).deleteSnapshot(storedId);
         });
     }
 
     public void releaseCapture(Operation fork) {
-        confirmed(() -> hosts.byId(fork.hostId()).releaseCapture(Ids.capture(fork.tenantId(), fork.operationId())));
+        String hostId = catalog.placements().hostOf(fork.newVmIds().getFirst()).orElse(fork.hostId());
+        confirmed(() -> hosts.byId(hostId).releaseCapture(Ids.capture(fork.tenantId(), fork.operationId())));
     }
 
     private List<String> formerVmsOf(String hostId, String sandboxId) {

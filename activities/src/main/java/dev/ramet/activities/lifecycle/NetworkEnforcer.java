@@ -11,7 +11,6 @@ import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.workflows.ProblemCode;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -66,7 +65,7 @@ public final class NetworkEnforcer {
     /** Sends a VM its sandbox's settings as they are now. */
     public void push(String vmId) {
         Sandbox sandbox = catalog.sandboxes().find(Ids.sandboxOfVm(vmId)).orElseThrow();
-        hosts.byId(sandbox.spec().hostId())
+        hosts.byId(hostOf(vmId, sandbox))
                 .configureNetwork(ConfigureNetworkRequest.newBuilder()
                         .setSandboxId(vmId)
                         .setNetwork(settings.of(sandbox))
@@ -81,7 +80,7 @@ public final class NetworkEnforcer {
                 .forEach(sandbox -> vmsOf(sandbox).forEach(vmId -> byVm.put(vmId, sandbox)));
         List<String> toTell = new ArrayList<>();
         List<String> toAwait = new ArrayList<>();
-        for (SandboxStatus status : statusesOf(byVm.values())) {
+        for (SandboxStatus status : statusesOf(byVm)) {
             Sandbox sandbox = byVm.get(status.getSandboxId());
             if (sandbox == null || status.getState() == SandboxStatus.State.FAILED) {
                 continue;
@@ -103,9 +102,13 @@ public final class NetworkEnforcer {
         }
     }
 
-    private List<SandboxStatus> statusesOf(Collection<Sandbox> sandboxes) {
-        return sandboxes.stream()
-                .map(sandbox -> sandbox.spec().hostId())
+    private String hostOf(String vmId, Sandbox sandbox) {
+        return catalog.placements().hostOf(vmId).orElse(sandbox.spec().hostId());
+    }
+
+    private List<SandboxStatus> statusesOf(Map<String, Sandbox> byVm) {
+        return byVm.entrySet().stream()
+                .map(vm -> hostOf(vm.getKey(), vm.getValue()))
                 .distinct()
                 .flatMap(hostId -> hosts.byId(hostId).listSandboxes().stream())
                 .toList();

@@ -16,6 +16,10 @@ import dev.ramet.workflows.sandbox.CreateSandbox;
 import dev.ramet.workflows.sandbox.DestroySandbox;
 import dev.ramet.workflows.sandbox.ForkSandbox;
 import dev.ramet.workflows.sandbox.SandboxActivities;
+import dev.ramet.workflows.sandbox.SandboxActivities.Admitted;
+import dev.ramet.workflows.sandbox.SandboxActivities.Batch;
+import dev.ramet.workflows.sandbox.SandboxActivities.OperationRef;
+import dev.ramet.workflows.sandbox.SandboxActivities.Outcome;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -116,7 +120,7 @@ public final class SandboxLifecycle implements SandboxActivities {
             cleaner.removeSandbox(catalog.sandboxes().targetOf(operation), operation.operationId());
             Phase.DESTROY_REMOVED.reach();
         } else {
-            cleaner.removeVms(operation.hostId(), idsOf(operation, batch));
+            cleaner.removePlacedVms(operation.hostId(), idsOf(operation, batch));
         }
     }
 
@@ -148,7 +152,7 @@ public final class SandboxLifecycle implements SandboxActivities {
             return Optional.of(operation.ownSnapshotId());
         }
         Sandbox.Spec spec = firstOf(operation).spec();
-        return hosts.byId(operation.hostId()).prepareTemplate(spec.template(), spec.size(), build);
+        return hosts.keeperOf(operation.hostId()).prepareTemplate(spec.template(), spec.size(), build);
     }
 
     private Operation underway(OperationRef reference) {

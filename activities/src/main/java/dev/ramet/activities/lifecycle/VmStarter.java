@@ -4,7 +4,6 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Sandbox;
-import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.HostPaths;
 import dev.ramet.activities.hosts.Hosts;
@@ -16,6 +15,7 @@ import dev.ramet.proto.host.PhaseTime;
 import dev.ramet.proto.host.RestoreRequest;
 import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.workflows.ProblemCode;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,17 +27,21 @@ final class VmStarter {
     private final Catalog catalog;
     private final Hosts hosts;
     private final HostSettings networks;
+    private final Optional<Placer> placer;
 
     VmStarter(Catalog catalog, Hosts hosts, HostSettings networks) {
         this.catalog = catalog;
         this.hosts = hosts;
         this.networks = networks;
+        this.placer = hosts.fleet().map(fleet -> new Placer(catalog, fleet));
     }
 
     /** Returns the host's reason if it has no room. */
     Optional<String> reserve(Operation operation) {
         try {
-            hostOf(operation).reserve(operation.newVmIds());
+            placer.ifPresentOrElse(
+                    cluster -> cluster.reserve(operation),
+                    () -> hosts.byId(operation.hostId()).reserve(operation.newVmIds()));
             return Optional.empty();
         } catch (ProblemException refusal) {
             if (refusal.code() == ProblemCode.CAPACITY_EXCEEDED) {
@@ -64,13 +68,16 @@ final class VmStarter {
                     common.putAllEnv(catalog.sandboxes().envOf(model)).build();
             Function<String, NetworkSettings> network = networks.like(model);
             Optional<TimedPhase> step = TimedPhase.current();
+            Map<String, String> placed = catalog.placements().of(operation);
             Calls.forEach(vmIds, vmId -> {
-                List<PhaseTime> phases = hostOf(operation).restore(forVm(request, vmId, network));
+                String hostId = placed.getOrDefault(vmId, operation.hostId());
+                List<PhaseTime> phases = hosts.byId(hostId)
+                        .restore(forVm(withTemplateOn(hostId, operation, model, request), vmId, network));
                 step.ifPresent(timed -> timed.addHostPhases("restore", vmId, phases));
             });
         } catch (ProblemException refusal) {
             requireWanted(operation);
-            if (refusal.code() == ProblemCode.SANDBOX_NOT_FOUND && isLost(operation, common.getSnapshotId())) {
+            if (refusal.code() == ProblemCode.SANDBOX_NOT_FOUND && isLost(operation, common.getSnapshotId(), refusal)) {
                 throw new ProblemException(
                         ProblemCode.SNAPSHOT_UNUSABLE, "The snapshot is damaged: its host no longer has it.");
             }
@@ -80,12 +87,14 @@ final class VmStarter {
 
     /** A VM may have died since it was restored. */
     void requireAllRunning(Operation operation) {
-        Map<String, SandboxStatus> listed = hostOf(operation).listSandboxes().stream()
-                .collect(Collectors.toMap(SandboxStatus::getSandboxId, Function.identity()));
+        Map<String, String> placed = catalog.placements().of(operation);
+        Map<String, Map<String, SandboxStatus>> listings = new HashMap<>();
         for (String vmId : operation.newVmIds()) {
-            SandboxStatus status = listed.get(vmId);
+            String hostId = placed.getOrDefault(vmId, operation.hostId());
+            SandboxStatus status =
+                    listings.computeIfAbsent(hostId, this::listing).get(vmId);
             if (status == null || status.getState() != SandboxStatus.State.RUNNING) {
-                String reason = status == null ? Sandboxes.LOST : status.getReason();
+                String reason = status == null ? hosts.byId(hostId).absenceReason() : status.getReason();
                 throw explain(
                         operation,
                         new ProblemException(
@@ -114,13 +123,39 @@ final class VmStarter {
         return refusal;
     }
 
-    private boolean isLost(Operation operation, String storedId) {
-        return !storedId.isEmpty()
-                && !hostOf(operation).listStored().getSnapshotIdsList().contains(storedId);
+    private boolean isLost(Operation operation, String storedId, ProblemException refusal) {
+        if (storedId.isEmpty()) {
+            return false;
+        }
+        if (placer.isEmpty()) {
+            return !hosts.byId(operation.hostId())
+                    .listStored()
+                    .getSnapshotIdsList()
+                    .contains(storedId);
+        }
+        // The host that saved it may have yet to upload it, if that was before it had a bucket.
+        HostClient origin = hosts.byId(
+                catalog.snapshots().find(storedId).orElseThrow().spec().hostId());
+        return refusal.problem().detail().contains(storedId)
+                && !origin.listStored().getSnapshotIdsList().contains(storedId);
     }
 
-    private HostClient hostOf(Operation operation) {
-        return hosts.byId(operation.hostId());
+    /** A template's capture is one host's, and a cluster may have found room on another since it was prepared. */
+    private RestoreRequest withTemplateOn(String hostId, Operation operation, Sandbox model, RestoreRequest request) {
+        if (placer.isEmpty()
+                || operation.kind() != Operation.Kind.CREATE
+                || request.getCaptureId().isEmpty()) {
+            return request;
+        }
+        String captureId = hosts.byId(hostId)
+                .prepareTemplate(model.spec().template(), model.spec().size(), true)
+                .orElseThrow();
+        return request.toBuilder().setCaptureId(captureId).build();
+    }
+
+    private Map<String, SandboxStatus> listing(String hostId) {
+        return hosts.byId(hostId).listSandboxes().stream()
+                .collect(Collectors.toMap(SandboxStatus::getSandboxId, Function.identity()));
     }
 
     private static RestoreRequest forVm(RestoreRequest common, String vmId, Function<String, NetworkSettings> network) {

@@ -4,6 +4,7 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Ticket;
+import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.owned.OwnedSandboxes.Owner;
 import dev.ramet.workflows.Problem;
@@ -68,7 +69,7 @@ final class Attempts {
     }
 
     /**
-     * Spaces attempts out as a shortage lasts, since each leaves rows behind. It refuses as unavailable, because callers
+     * Spaces attempts out as a shortage or an outage of the bucket lasts, since each leaves rows behind. It refuses as unavailable, because callers
      * answer capacity_exceeded by giving things up, and there may be room by now.
      */
     void requireRestBefore(Attempt next) {
@@ -77,7 +78,9 @@ final class Attempts {
         }
         Attempt last = at(next.number() - 1);
         last.problem()
-                .filter(problem -> problem.code() == ProblemCode.CAPACITY_EXCEEDED && isResting(last))
+                .filter(problem ->
+                        (problem.code() == ProblemCode.CAPACITY_EXCEEDED || HostClient.isBucketOutage(problem))
+                                && isResting(last))
                 .ifPresent(shortage -> {
                     throw new ProblemException(ProblemCode.UNAVAILABLE, shortage.detail());
                 });

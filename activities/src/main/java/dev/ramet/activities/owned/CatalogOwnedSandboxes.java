@@ -15,12 +15,14 @@ import dev.ramet.activities.catalog.Operation.Details;
 import dev.ramet.activities.catalog.Operation.Kind;
 import dev.ramet.activities.catalog.Plan;
 import dev.ramet.activities.catalog.Sandbox;
-import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.activities.catalog.Snapshot;
 import dev.ramet.activities.catalog.Timers;
+import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.identity.Ids;
 import dev.ramet.activities.lifecycle.Cleaner;
+import dev.ramet.activities.owned.OwnedSandboxes.Options;
+import dev.ramet.activities.owned.OwnedSandboxes.Owner;
 import dev.ramet.proto.host.SandboxStatus;
 import dev.ramet.proto.host.Template;
 import dev.ramet.workflows.ProblemCode;
@@ -159,7 +161,11 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
         catalog.owners()
                 .close(owner.tenantId(), owner.ownerId(), keepListedSnapshots)
                 .forEach(cleaner::conclude);
-        String hostId = hosts.place().getHostId();
+        catalog.vms().hostsOfOwner(owner.tenantId(), owner.ownerId()).forEach(hostId -> removeVmsOf(owner, hostId));
+        cleaner.removeCopiesDroppedBy(owner.ownerId());
+    }
+
+    private void removeVmsOf(Owner owner, String hostId) {
         List<String> vmIds = hosts.byId(hostId).listSandboxes().stream()
                 .map(SandboxStatus::getSandboxId)
                 .filter(vmId -> catalog.vms()
@@ -168,7 +174,6 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
                         .isPresent())
                 .toList();
         cleaner.removeVms(hostId, vmIds);
-        cleaner.removeCopiesDroppedBy(owner.ownerId());
     }
 
     /** A pause is keyed by the VM that it ends, and a resume by the pause. */
@@ -184,12 +189,13 @@ public final class CatalogOwnedSandboxes implements OwnedSandboxes {
     }
 
     private Sandbox confirmed(Sandbox running) {
-        Optional<SandboxStatus> status = hosts.byId(running.spec().hostId()).statusOf(running.vmId());
+        HostClient host = hosts.byId(running.spec().hostId());
+        Optional<SandboxStatus> status = host.statusOf(running.vmId());
         if (status.isPresent() && status.get().getState() != SandboxStatus.State.FAILED) {
             return running;
         }
         catalog.sandboxes()
-                .markFailed(running.vmId(), status.map(SandboxStatus::getReason).orElse(Sandboxes.LOST));
+                .markFailed(running.vmId(), status.map(SandboxStatus::getReason).orElse(host.absenceReason()));
         return catalog.sandboxes().reread(running);
     }
 

@@ -4,6 +4,7 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Operation;
 import dev.ramet.activities.catalog.Plan;
+import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.lifecycle.Calls;
 import dev.ramet.activities.lifecycle.Cleaner;
 import dev.ramet.activities.lifecycle.SandboxLifecycle;
@@ -63,7 +64,9 @@ public final class OwnerOperations {
         if (problem == null) {
             return concluded;
         }
-        throw isMishap(problem) && !attempts.failedAtLeast(MAX_MISHAPS, attempt, OwnerOperations::isMishap)
+        throw HostClient.isBucketOutage(problem)
+                        || (isMishap(problem)
+                                && !attempts.failedAtLeast(MAX_MISHAPS, attempt, OwnerOperations::isMishap))
                 ? new ProblemException(ProblemCode.UNAVAILABLE, problem.detail())
                 : new ProblemException(problem);
     }
@@ -150,6 +153,7 @@ public final class OwnerOperations {
     }
 
     private static boolean isMishap(Problem problem) {
-        return problem.code() == ProblemCode.INTERNAL || problem.code() == ProblemCode.CONFLICT;
+        return (problem.code() == ProblemCode.INTERNAL && !HostClient.isBucketOutage(problem))
+                || problem.code() == ProblemCode.CONFLICT;
     }
 }

@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.security.MessageDigest;
 import java.time.Instant;
+import java.util.List;
 
 /**
- * An exposed port of a sandbox.
+ * A port of a sandbox that has a host name.
  *
  * @param wakes whether a request resumes the sandbox from a pause
+ * @param isExposed whether its owner chose this very port; a sandbox token opens no other
  */
 public record Preview(
         String tenantId,
@@ -16,9 +18,11 @@ public record Preview(
         int port,
         boolean isPublic,
         boolean wakes,
+        boolean isExposed,
         Instant createdAt,
-        String tokenDigest) {
+        List<String> tokenDigests) {
     public boolean opensWith(String token) {
-        return MessageDigest.isEqual(new PreviewToken(token).digest().getBytes(UTF_8), tokenDigest.getBytes(UTF_8));
+        byte[] given = new PreviewToken(token).digest().getBytes(UTF_8);
+        return tokenDigests.stream().anyMatch(digest -> MessageDigest.isEqual(given, digest.getBytes(UTF_8)));
     }
 }

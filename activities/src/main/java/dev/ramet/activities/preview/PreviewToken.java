@@ -13,7 +13,7 @@ public record PreviewToken(String text) {
         return Ids.derive("pv", text);
     }
 
-    String digest() {
+    public String digest() {
         return Ids.digest("preview-token", text);
     }
 

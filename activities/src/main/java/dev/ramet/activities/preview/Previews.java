@@ -135,8 +135,9 @@ public final class Previews {
                 row.getInt("port"),
                 row.getBoolean("is_public"),
                 row.getBoolean("wakes"),
+                true,
                 Instant.ofEpochMilli(row.getLong("created_at_millis")),
-                row.getString("token_digest"));
+                List.of(row.getString("token_digest")));
     }
 
     private static String sealContext(String sandboxId, int port) {

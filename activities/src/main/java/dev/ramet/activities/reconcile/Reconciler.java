@@ -1,16 +1,19 @@
 package dev.ramet.activities.reconcile;
 
 import dev.ramet.activities.catalog.Catalog;
-import dev.ramet.activities.catalog.Sandboxes;
 import dev.ramet.activities.catalog.Snapshot;
 import dev.ramet.activities.catalog.Vms;
+import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.activities.lifecycle.Calls;
 import dev.ramet.activities.lifecycle.Cleaner;
 import dev.ramet.activities.lifecycle.NetworkEnforcer;
 import dev.ramet.proto.host.SandboxStatus;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,8 +47,14 @@ public final class Reconciler {
     public void compare() {
         Map<String, List<Vms.Running>> running =
                 new HashMap<>(catalog.vms().running().stream().collect(Collectors.groupingBy(Vms.Running::hostId)));
-        running.putIfAbsent(hosts.place().getHostId(), List.of());
-        running.forEach(this::compareHost);
+        hosts.answeringIds().forEach(hostId -> running.putIfAbsent(hostId, List.of()));
+        Set<String> listed = ConcurrentHashMap.newKeySet();
+        Calls.forEachDespiteFailures(
+                running.keySet().stream()
+                        .filter(hostId -> !hosts.isSilent(hostId))
+                        .toList(),
+                hostId -> compareHost(hostId, running.getOrDefault(hostId, List.of()), listed));
+        idlePauses.forgetAllBut(listed);
     }
 
     /** Removes the copies whose last snapshot has been deleted. */
@@ -55,14 +64,15 @@ public final class Reconciler {
         }
     }
 
-    private void compareHost(String hostId, List<Vms.Running> running) {
+    private void compareHost(String hostId, List<Vms.Running> running, Set<String> listed) {
+        HostClient host = hosts.byId(hostId);
         Map<String, SandboxStatus> unexplained = new HashMap<>();
-        hosts.byId(hostId).listSandboxes().forEach(status -> unexplained.put(status.getSandboxId(), status));
-        idlePauses.forgetAllBut(unexplained.keySet());
+        host.listSandboxes().forEach(status -> unexplained.put(status.getSandboxId(), status));
+        listed.addAll(unexplained.keySet());
         for (Vms.Running vm : running) {
             SandboxStatus status = unexplained.remove(vm.vmId());
             if (status == null) {
-                markFailed(vm.vmId(), Sandboxes.LOST);
+                markFailed(vm.vmId(), host.absenceReason());
             } else if (status.getState() == SandboxStatus.State.FAILED) {
                 markFailed(vm.vmId(), status.getReason());
             } else {
@@ -70,11 +80,16 @@ public final class Reconciler {
                 pushNetworkIfBehind(vm, status);
             }
         }
-        if (!running.isEmpty()) {
+        if (!running.isEmpty() && !host.isLost()) {
             catalog.meter().noteSeen(hostId);
         }
         for (String vmId : unexplained.keySet()) {
-            if (catalog.vms().formerUserOf(vmId).isPresent()) {
+            // A placement that a crash cut short leaves reservations beside the ones that count.
+            if (catalog.vms().formerUserOf(vmId).isPresent()
+                    || catalog.placements()
+                            .hostOf(vmId)
+                            .filter(placed -> !placed.equals(hostId))
+                            .isPresent()) {
                 vmRemovals.start(vmId, () -> cleaner.removeVms(hostId, List.of(vmId)));
             }
         }

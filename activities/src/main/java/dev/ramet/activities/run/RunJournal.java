@@ -28,6 +28,7 @@ public final class RunJournal {
     private final RunSteps steps;
     private final Checkpoints checkpoints;
     private final RunChanges changes;
+    private final Recoveries recoveries;
 
     public RunJournal(Catalog catalog, Runs runs, RunSteps steps, Checkpoints checkpoints, RunChanges changes) {
         this.database = catalog.database();
@@ -35,6 +36,7 @@ public final class RunJournal {
         this.steps = steps;
         this.checkpoints = checkpoints;
         this.changes = changes;
+        this.recoveries = new Recoveries(catalog);
     }
 
     public void requestFinish(Run run) {
@@ -167,6 +169,7 @@ public final class RunJournal {
     void lost(Run run, String reason) {
         ifStanding(run, now -> {
             abandonClaim(now);
+            recoveries.begin(now, reason);
             runs.set(now, "recovering = TRUE, epoch = epoch + 1, recoveries = recoveries + 1");
             if (now.claim() != null && now.next() == Next.STEP && steps.countLoss(now) >= MAX_LOSSES) {
                 giveUpStep(now, reason);
@@ -175,7 +178,10 @@ public final class RunJournal {
     }
 
     void recovered(Run run, Run.Checkpoint checkpoint) {
-        ifStanding(run, now -> runs.set(now, "recovering = FALSE, applied_count = ?", checkpoint.appliedCount()));
+        ifStanding(run, now -> {
+            recoveries.end(now, checkpoint);
+            runs.set(now, "recovering = FALSE, applied_count = ?", checkpoint.appliedCount());
+        });
     }
 
     /** Recovery moves on to the checkpoint before this one. Without one, the run fails. */

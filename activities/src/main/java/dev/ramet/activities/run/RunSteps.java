@@ -63,12 +63,12 @@ public final class RunSteps {
             }
             return page;
         };
-        return database.sql(
-                        SELECT + "step_index >= ? ORDER BY step_index LIMIT ?",
-                        run.owner().ownerId(),
-                        firstIndex,
-                        limit)
-                .query(gather);
+        return database.scan(
+                gather,
+                SELECT + "step_index >= ? ORDER BY step_index LIMIT ?",
+                run.owner().ownerId(),
+                firstIndex,
+                limit);
     }
 
     RunStep at(Run run, int index) {

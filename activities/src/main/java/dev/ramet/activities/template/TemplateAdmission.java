@@ -128,7 +128,9 @@ public final class TemplateAdmission {
         try {
             artifacts.refer(build.tenantId(), build.buildId(), List.of(new Blob(0, null, artifactId)));
         } catch (ProblemException missing) {
-            throw ProblemException.invalid(field, missing.problem().detail());
+            throw missing.code() == ProblemCode.NOT_FOUND
+                    ? ProblemException.invalid(field, missing.problem().detail())
+                    : missing;
         }
     }
 

@@ -49,9 +49,8 @@ public final class TemporalWorker implements AutoCloseable {
     private final WorkerFactory factory;
 
     /** Connects to nothing yet. */
-    public TemporalWorker(String address, List<WorkerPart> parts) {
-        service = WorkflowServiceStubs.newServiceStubs(WorkflowServiceStubsOptions.newBuilder()
-                .setTarget(address)
+    public TemporalWorker(WorkflowServiceStubsOptions.Builder connection, String namespace, List<WorkerPart> parts) {
+        service = WorkflowServiceStubs.newServiceStubs(connection
                 .setConnectionBackoffResetFrequency(Duration.ofSeconds(1))
                 .setRpcRetryOptions(RpcRetryOptions.newBuilder()
                         .setMaximumInterval(Duration.ofSeconds(1))
@@ -61,6 +60,7 @@ public final class TemporalWorker implements AutoCloseable {
         client = WorkflowClient.newInstance(
                 service,
                 WorkflowClientOptions.newBuilder()
+                        .setNamespace(namespace)
                         .setDataConverter(new StrictDataConverter())
                         .setInterceptors(parts.stream()
                                 .flatMap(part -> part.clientInterceptors().stream())

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.fixtures.OnEachEngine;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ArtifactsTest {
+class ArtifactsTest extends OnEachEngine {
     private static final String LARGE = "é".repeat(300_000);
 
     @TempDir
@@ -36,7 +37,7 @@ class ArtifactsTest {
 
     @BeforeEach
     void open() {
-        catalog = new Catalog("jdbc:sqlite:" + folder.resolve("catalog.db"), () -> now);
+        catalog = new Catalog(newCatalog(folder.resolve("catalog.db")), () -> now);
         catalog.tenants().registerApiKey("one", "key", "secret one");
         catalog.tenants().registerApiKey("two", "key", "secret two");
         artifacts = new Artifacts(catalog.database(), folder.resolve("artifacts"), () -> now);

@@ -5,16 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Position;
+import dev.ramet.activities.fixtures.OnEachEngine;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class AuditTest {
+class AuditTest extends OnEachEngine {
     private static final Actor KEY = new Actor(Actor.Kind.API_KEY, "ak1");
     private static final Actor GUEST = new Actor(Actor.Kind.SANDBOX_TOKEN, "sb1");
     private static final Actor STRANGER = new Actor(Actor.Kind.UNAUTHENTICATED, null);
@@ -26,7 +28,7 @@ class AuditTest {
 
     @BeforeEach
     void open(@TempDir Path folder) {
-        catalog = new Catalog("jdbc:sqlite:" + folder.resolve("catalog.db"), () -> now);
+        catalog = new Catalog(newCatalog(folder.resolve("catalog.db")), () -> now);
         audit = new Audit(catalog.database(), () -> now);
     }
 
@@ -58,6 +60,18 @@ class AuditTest {
     }
 
     @Test
+    void anEventFromAClockFarAheadDatesNoOther() {
+        try (Audit ahead = new Audit(catalog.database(), () -> now.plus(Duration.ofDays(365)))) {
+            var origin = new AuditEvent.Origin("forkSandbox", null, null);
+            ahead.record(new AuditEvent("one", GUEST, origin, "parent", List.of(), AuditEvent.OK));
+        }
+
+        record("one", KEY, "later");
+
+        assertThat(by(KEY)).extracting(AuditTable.Entry::atMicros).containsExactly(AuditTable.microsOf(now));
+    }
+
+    @Test
     void aGuestsFloodHidesNoFork() {
         for (int index = 0; index < 1000; index++) {
             record("one", GUEST, "t" + index);
@@ -79,6 +93,39 @@ class AuditTest {
 
         audit.close();
         audit = new Audit(catalog.database(), () -> now);
+
+        assertThat(targets()).containsExactly("first", "second");
+    }
+
+    @Test
+    void aCursorMissesNoEventThatAnotherReplicaStoresLate() {
+        Audit late = audit;
+        record("one", KEY, "earlier");
+        now = now.plusSeconds(1);
+        audit = new Audit(catalog.database(), () -> now);
+        record("one", KEY, "later");
+        AuditTable.Entry last = by(KEY).getLast();
+
+        late.flush();
+
+        assertThat(audit.list(null, new Position(last.atMicros(), last.eventId()), 10))
+                .extracting(entry -> entry.event().target())
+                .containsExactly("earlier");
+    }
+
+    @Test
+    void aBatchWhoseCommitWasNotHeardOfIsStoredOnce() {
+        AuditTable table = new AuditTable(catalog.database(), () -> now);
+        List<AuditTable.Entry> entries = Stream.of("first", "second")
+                .map(name -> new AuditTable.Entry(
+                        1,
+                        name,
+                        new AuditEvent("one", KEY, new AuditEvent.Origin("exec", null, null), name, List.of(), "ok"),
+                        1))
+                .toList();
+        table.insert(entries.subList(0, 1), false);
+
+        table.insert(entries, true);
 
         assertThat(targets()).containsExactly("first", "second");
     }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.credentials.SigningKeys;
+import dev.ramet.activities.fixtures.OnEachEngine;
+import dev.ramet.activities.fixtures.TestEngine;
 import dev.ramet.activities.identity.Sealer;
 import dev.ramet.activities.identity.SigningKey;
 import dev.ramet.proto.host.Size;
@@ -26,7 +28,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class CatalogTest {
+class CatalogTest extends OnEachEngine {
     private static final String TENANT = "default";
     private static final Problem BROKEN = new Problem(ProblemCode.INTERNAL, "broken");
 
@@ -38,7 +40,7 @@ class CatalogTest {
 
     @BeforeEach
     void open(@TempDir Path folder) {
-        url = "jdbc:sqlite:" + folder.resolve("a catalog.db");
+        url = newCatalog(folder.resolve("a catalog.db"));
         reopen();
         catalog.tenants().registerApiKey(TENANT, "bootstrap", "first-key");
     }
@@ -156,11 +158,22 @@ class CatalogTest {
     @Test
     void theDatabaseIsDurableHoldsNoKeyAndRefusesAnOlderRelease() {
         try (Database database = new Database(url)) {
-            assertThat(database.sql("PRAGMA journal_mode").query(String.class).single())
-                    .isEqualTo("wal");
-            assertThat(database.sql("PRAGMA synchronous").query(Integer.class).single())
-                    .as("FULL")
-                    .isEqualTo(2);
+            if (engine == TestEngine.SQLITE) {
+                assertThat(database.sql("PRAGMA journal_mode")
+                                .query(String.class)
+                                .single())
+                        .isEqualTo("wal");
+                assertThat(database.sql("PRAGMA synchronous")
+                                .query(Integer.class)
+                                .single())
+                        .as("FULL")
+                        .isEqualTo(2);
+            } else {
+                assertThat(database.sql("SHOW synchronous_commit")
+                                .query(String.class)
+                                .single())
+                        .isEqualTo("on");
+            }
             assertThat(database.sql("SELECT * FROM api_keys")
                             .query()
                             .singleRow()
@@ -168,11 +181,22 @@ class CatalogTest {
                     .doesNotContain("first-key");
             database.update("""
                     INSERT INTO flyway_schema_history (installed_rank, version, description, type, script, installed_by, execution_time, success)
-                    VALUES (999, '999', 'later', 'SQL', 'V999__later.sql', '', 0, 1)
+                    VALUES (999, '999', 'later', 'SQL', 'V999__later.sql', '', 0, TRUE)
                     """);
         }
 
         assertThatThrownBy(this::reopen).isInstanceOf(FlywayException.class).hasMessageContaining("999");
+    }
+
+    @Test
+    void textSortsByItsBytesAndALookupMayHoldNul() {
+        List<String> names = List.of("B", "_", "a", "a-c", "ab");
+        names.forEach(catalog.tenants()::add);
+
+        assertThat(catalog.tenants().list(new Position(now.toEpochMilli(), "B"), 4))
+                .extracting(Tenants.Tenant::tenantId)
+                .isEqualTo(names.subList(1, 5));
+        assertThat(catalog.tenants().exists("a\0")).isFalse();
     }
 
     private void reopen() {

@@ -10,7 +10,7 @@ import dev.ramet.activities.artifact.Artifacts;
 import dev.ramet.activities.artifact.InputFiles;
 import dev.ramet.activities.evaluation.EvaluationAdmission;
 import dev.ramet.activities.evaluation.records.Ledger;
-import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.activities.hosts.OneHost;
 import dev.ramet.activities.json.StrictJson;
 import dev.ramet.activities.run.RunAdmission;
 import dev.ramet.activities.run.RunSteps;
@@ -63,7 +63,7 @@ class NetworkUpgradeTest {
 
     @Test
     void itsOperationsKeysStillReplay() {
-        Admission admission = new Admission(catalog, new Hosts(null));
+        Admission admission = new Admission(catalog, new OneHost(null));
         var create =
                 read(CreateSandbox.Request.class, "{\"name\": \"work\", \"env\": {\"A\": \"1\"}, \"idle_timeout\": 0}");
         var restore = read(
@@ -72,7 +72,7 @@ class NetworkUpgradeTest {
 
         assertThat(List.of(
                         admission.propose(create, "create"),
-                        new SnapshotProposals(catalog, new Hosts(null)).propose(restore, "restore"),
+                        new SnapshotProposals(catalog, new OneHost(null)).propose(restore, "restore"),
                         admission.proposeUpdate(TENANT, "update", "work", Map.of("team", "x"), null, create)))
                 .allSatisfy(proposal -> assertThat(admission.check(proposal)).isPresent());
         assertThatThrownBy(() -> admission.check(
@@ -83,7 +83,8 @@ class NetworkUpgradeTest {
     @Test
     void itsEvaluationAndItsRunStillReplay() {
         InputFiles files = new InputFiles(artifacts);
-        Ledger ledger = new Ledger(catalog.database(), new Changes(), artifacts, InstantSource.system());
+        Ledger ledger = new Ledger(
+                catalog.database(), new Changes(catalog.database().peers()), artifacts, InstantSource.system());
         var evaluation = read(BestOfN.Request.class, """
                 {"idempotency_key": "evaluation", "source": "work", "candidates": [{"name": "a"}], "judge": "true"}""");
         var run = read(CheckpointedRun.Request.class, """

@@ -2,6 +2,7 @@ package dev.ramet.activities.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ramet.activities.fixtures.OnEachEngine;
 import dev.ramet.proto.host.Size;
 import dev.ramet.workflows.Problem;
 import dev.ramet.workflows.ProblemCode;
@@ -16,7 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class TransitionsTest {
+class TransitionsTest extends OnEachEngine {
     private static final String TENANT = "default";
 
     private Instant now = Instant.parse("2026-01-01T00:00:00Z");
@@ -26,7 +27,7 @@ class TransitionsTest {
 
     @BeforeEach
     void makeASandboxWithAnHourToLive(@TempDir Path folder) {
-        url = "jdbc:sqlite:" + folder.resolve("catalog.db");
+        url = newCatalog(folder.resolve("catalog.db"));
         catalog = new Catalog(url, () -> now);
         catalog.tenants().registerApiKey(TENANT, "bootstrap", "key");
         Timers timers = new Timers(null, Duration.ofHours(1).toMillis(), null);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ramet.activities.admission.Admission;
-import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.activities.hosts.OneHost;
 import dev.ramet.activities.json.StrictJson;
 import dev.ramet.workflows.sandbox.CreateSandbox;
 import dev.ramet.workflows.sandbox.DestroySandbox;
@@ -29,7 +29,7 @@ class UpgradeTest {
     @BeforeEach
     void upgrade(@TempDir Path folder) throws Exception {
         catalog = ReleasedCatalogs.upgrade("v1", folder);
-        admission = new Admission(catalog, new Hosts(null));
+        admission = new Admission(catalog, new OneHost(null));
     }
 
     @AfterEach

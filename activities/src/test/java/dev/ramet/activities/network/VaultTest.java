@@ -8,6 +8,7 @@ import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Network;
 import dev.ramet.activities.catalog.NetworkChange;
+import dev.ramet.activities.fixtures.OnEachEngine;
 import dev.ramet.activities.identity.Sealer;
 import dev.ramet.proto.host.CertificateAuthority;
 import dev.ramet.workflows.ProblemCode;
@@ -22,7 +23,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class VaultTest {
+class VaultTest extends OnEachEngine {
     private static final String TENANT = "default";
     private static final Vault.Plain PLAIN = new Vault.Plain("the-real-value", List.of("one.test"));
 
@@ -32,7 +33,7 @@ class VaultTest {
 
     @BeforeEach
     void open(@TempDir Path folder) {
-        catalog = new Catalog("jdbc:sqlite:" + folder.resolve("catalog.db"), () -> now);
+        catalog = new Catalog(newCatalog(folder.resolve("catalog.db")), () -> now);
         catalog.tenants().registerApiKey(TENANT, "test", "key");
         catalog.tenants().registerApiKey("other", "test", "other key");
         vault = vaultUnder("a");

@@ -10,6 +10,7 @@ import dev.ramet.activities.catalog.Plan;
 import dev.ramet.activities.catalog.Sandbox;
 import dev.ramet.activities.catalog.Ticket;
 import dev.ramet.activities.catalog.Timers;
+import dev.ramet.activities.fixtures.OnEachEngine;
 import dev.ramet.proto.host.Size;
 import dev.ramet.proto.host.TenantStorage;
 import dev.ramet.workflows.Problem;
@@ -28,7 +29,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A real catalog on a clock that the test moves, and the lifecycle's transactions without a host. */
-abstract class Books {
+abstract class Books extends OnEachEngine {
     static final String TENANT = "default";
     static final String HOST = "host1";
     static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
@@ -41,7 +42,7 @@ abstract class Books {
 
     @BeforeEach
     void open(@TempDir Path folder) {
-        url = "jdbc:sqlite:" + folder.resolve("catalog.db");
+        url = newCatalog(folder.resolve("catalog.db"));
         catalog = new Catalog(url, () -> now);
         catalog.tenants().registerApiKey(TENANT, "bootstrap", "key");
     }

@@ -1,7 +1,9 @@
 package dev.ramet.activities.usage;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.ramet.activities.fixtures.TestEngine;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.time.Duration;
@@ -19,6 +21,7 @@ class UsageBench extends Books {
 
     @Test
     void reportOnAMillionIntervals() {
+        assumeTrue(engine == TestEngine.SQLITE, "The rows are made with SQLite's printf");
         // A minute each, spread over a year. The ids are scattered, as real ones are.
         catalog.database().update(MILLION + """
                 INSERT INTO usage_intervals

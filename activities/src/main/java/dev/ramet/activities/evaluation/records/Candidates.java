@@ -100,13 +100,13 @@ public final class Candidates {
             return page;
         };
         String order = ranked ? "ranking > ? ORDER BY ranking" : "candidate_index >= ? ORDER BY candidate_index";
-        return database.sql(
-                        "SELECT %s, outputs FROM evaluation_candidates WHERE evaluation_id = ? AND %s LIMIT ?"
-                                .formatted(STANDING, order),
-                        evaluationId,
-                        skipped,
-                        limit)
-                .query(whileSmall);
+        return database.scan(
+                whileSmall,
+                "SELECT %s, outputs FROM evaluation_candidates WHERE evaluation_id = ? AND %s LIMIT ?"
+                        .formatted(STANDING, order),
+                evaluationId,
+                skipped,
+                limit);
     }
 
     private List<Candidate> select(String evaluationId, String where, Object... parameters) {

@@ -118,7 +118,8 @@ class TrialTest {
                 List.of("report.txt"),
                 Definition.Keep.WINNER,
                 null);
-        Ledger ledger = new Ledger(catalog.database(), new Changes(), artifacts, InstantSource.system());
+        Ledger ledger = new Ledger(
+                catalog.database(), new Changes(catalog.database().peers()), artifacts, InstantSource.system());
         catalog.tenants().registerApiKey(Tenants.DEFAULT, "test", "key");
         Evaluation evaluation = ledger.open(
                 new Submission(Tenants.DEFAULT, Ids.newSecret(), "", definition, List.of()), "source", null);
