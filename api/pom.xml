@@ -91,4 +91,42 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <!-- The tests of activities and of api share their databases' fixtures. -->
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${project.basedir}/../activities/src/fixtures/java</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+        <excludes>
+          <exclude>**/__pycache__/**</exclude>
+        </excludes>
+      </resource>
+      <!-- E2B's run_code sends a guest the same interpreter as the SDK's does. -->
+      <resource>
+        <directory>../sdk-python/src/ramet/_interpreter</directory>
+        <targetPath>dev/ramet/api/e2b</targetPath>
+        <includes>
+          <include>kernel.py</include>
+          <include>relay.py</include>
+          <include>supervisor.py</include>
+        </includes>
+      </resource>
+    </resources>
+  </build>
 </project>

@@ -74,7 +74,7 @@ class IdentityWiring {
 
     @Bean
     RateLimits rateLimits(Catalog catalog) {
-        return new RateLimits(catalog.tenants(), CLOCK);
+        return new RateLimits(catalog, CLOCK);
     }
 
     @Bean
@@ -105,7 +105,7 @@ class IdentityWiring {
 
     @Bean
     UpkeepJob auditFlush(Audit audit) {
-        return new UpkeepJob("Storing audit events", Duration.ofSeconds(1), audit::flush);
+        return UpkeepJob.onEveryReplica("Storing audit events", Duration.ofSeconds(1), audit::flush);
     }
 
     @Bean

@@ -35,8 +35,8 @@ class LifecycleWiring {
     }
 
     @Bean
-    Commits commits() {
-        return new Commits();
+    Commits commits(Catalog catalog) {
+        return new Commits(catalog.database().peers());
     }
 
     @Bean

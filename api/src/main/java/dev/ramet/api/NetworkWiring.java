@@ -32,9 +32,16 @@ class NetworkWiring {
     HostSettings hostSettings(
             Vault vault,
             RelayTokens tokens,
+            @Value("${ramet.relay-url:}") String relayUrl,
             @Value("${server.address:0.0.0.0}") InetAddress address,
             @Value("${server.port:8080}") int port)
             throws URISyntaxException {
+        if (!relayUrl.isEmpty()) {
+            if (!relayUrl.matches("http://[^/?#@]+") || new URI(relayUrl).getHost() == null) {
+                throw new IllegalArgumentException("--ramet.relay-url must be http://HOST:PORT, not " + relayUrl);
+            }
+            return new HostSettings(vault, tokens, relayUrl);
+        }
         // hostd is on this machine, and a wildcard is no address to connect to.
         String host = (address.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : address).getHostAddress();
         return new HostSettings(vault, tokens, new URI("http", null, host, port, null, null, null).toString());

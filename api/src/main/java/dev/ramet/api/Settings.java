@@ -2,6 +2,7 @@ package dev.ramet.api;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.ramet.activities.database.DatabaseAddress;
 import dev.ramet.api.access.OidcTokens;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,15 +19,15 @@ import org.springframework.util.unit.DataSize;
 /**
  * The {@code --ramet.*} options.
  *
- * @param secretsKeyFile if absent, api keeps the key beside the catalog
+ * @param secretsKeyFile if absent, api keeps the key beside a catalog in SQLite
  * @param hostdPatience how long a command or a file transfer waits for a restarting hostd
  * @param execOutputBudget how much output all exec calls together may hold
  */
 @ConfigurationProperties("ramet")
 record Settings(
         String catalogUrl,
-        String temporalAddress,
-        String hostdAddress,
+        @Nullable Path artifactFolder,
+        @Nullable String hostdAddress,
         String hostdTokenFile,
         String bootstrapKeyFile,
         @Nullable String operatorKeyFile,
@@ -42,10 +43,12 @@ record Settings(
 
     Settings {
         Objects.requireNonNull(catalogUrl, "--ramet.catalog-url is required");
-        Objects.requireNonNull(temporalAddress, "--ramet.temporal-address is required");
-        Objects.requireNonNull(hostdAddress, "--ramet.hostd-address is required");
         Objects.requireNonNull(hostdTokenFile, "--ramet.hostd-token-file is required");
         Objects.requireNonNull(bootstrapKeyFile, "--ramet.bootstrap-key-file is required");
+        if (!isSet(secretsKeyFile) && DatabaseAddress.of(catalogUrl).file().isEmpty()) {
+            throw new IllegalArgumentException(
+                    "--ramet.secrets-key-file is required with PostgreSQL: every replica needs the same key");
+        }
         if (isSet(oidcIssuer) != isSet(oidcAudience)) {
             throw new IllegalArgumentException("--ramet.oidc-issuer and --ramet.oidc-audience need each other");
         }
@@ -54,9 +57,12 @@ record Settings(
         }
     }
 
-    /** Beside the catalog, so that one backup takes both. */
-    Path artifactFolder() {
-        return besideCatalog("artifacts");
+    /** By default beside a catalog in SQLite, so that one backup takes both. */
+    @Override
+    public @Nullable Path artifactFolder() {
+        return artifactFolder != null
+                ? artifactFolder
+                : besideCatalog("artifacts").orElse(null);
     }
 
     Optional<OidcTokens.Provider> oidcProvider() {
@@ -71,7 +77,8 @@ record Settings(
     byte[] readSecretsKey() throws IOException {
         return SecretsKeyFile.read(
                 secretsKeyFile == null
-                        ? SecretsKeyFile.createIfAbsent(besideCatalog("secrets-key"))
+                        ? SecretsKeyFile.createIfAbsent(
+                                besideCatalog("secrets-key").orElseThrow())
                         : Path.of(secretsKeyFile));
     }
 
@@ -100,8 +107,8 @@ record Settings(
         return key;
     }
 
-    private Path besideCatalog(String name) {
-        return Path.of(catalogUrl.substring("jdbc:sqlite:".length())).resolveSibling(name);
+    private Optional<Path> besideCatalog(String name) {
+        return DatabaseAddress.of(catalogUrl).file().map(file -> file.resolveSibling(name));
     }
 
     /** An empty variable counts as unset, as it does for the launcher. */

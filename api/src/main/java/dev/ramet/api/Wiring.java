@@ -6,10 +6,10 @@ import dev.ramet.activities.catalog.Changes;
 import dev.ramet.activities.catalog.Tenants;
 import dev.ramet.activities.guest.Guests;
 import dev.ramet.activities.guest.OutputBudget;
-import dev.ramet.activities.hosts.HostClient;
 import dev.ramet.activities.hosts.Hosts;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.activities.worker.WorkerPart;
+import dev.ramet.api.bucket.BucketSettings;
 import dev.ramet.api.health.UpkeepJob;
 import dev.ramet.api.sandboxes.AutoResume;
 import java.io.IOException;
@@ -24,41 +24,32 @@ import org.springframework.context.annotation.Configuration;
 @Configuration(proxyBeanMethods = false)
 class Wiring {
     @Bean
-    Changes changes() {
-        return new Changes();
+    Changes changes(Catalog catalog) {
+        return new Changes(catalog.database().peers());
     }
 
     @Bean
-    Catalog catalog(Settings settings) throws IOException {
+    Catalog catalog(Settings settings, CatalogSettings location) throws IOException {
         String bootstrapKey = settings.readBootstrapKey();
-        Catalog catalog = new Catalog(settings.catalogUrl(), InstantSource.system());
+        Catalog catalog = new Catalog(location.address(), InstantSource.system());
         catalog.tenants().registerApiKey(Tenants.DEFAULT, "bootstrap", bootstrapKey);
         return catalog;
     }
 
     @Bean
-    HostClient hostClient(Settings settings) throws IOException {
-        return new HostClient(settings.hostdAddress(), settings.readHostdToken());
-    }
-
-    @Bean
-    Hosts hosts(HostClient only) {
-        return new Hosts(only);
-    }
-
-    @Bean
-    TemporalWorker temporalWorker(Settings settings, List<WorkerPart> parts) {
-        return new TemporalWorker(settings.temporalAddress(), parts);
+    TemporalWorker temporalWorker(TemporalSettings settings, List<WorkerPart> parts) {
+        return new TemporalWorker(settings.connection(), settings.namespace(), parts);
     }
 
     @Bean
     UpkeepJob temporalStart(TemporalWorker temporal) {
-        return new UpkeepJob("Starting the Temporal worker", Duration.ofMillis(500), temporal::start);
+        return UpkeepJob.onEveryReplica("Starting the Temporal worker", Duration.ofMillis(500), temporal::start);
     }
 
     @Bean
-    Artifacts artifacts(Settings settings, Catalog catalog) {
-        return new Artifacts(catalog.database(), settings.artifactFolder(), InstantSource.system());
+    Artifacts artifacts(Settings settings, BucketSettings bucket, Catalog catalog) {
+        return new Artifacts(
+                catalog.database(), settings.artifactFolder(), bucket.connect().orElse(null), InstantSource.system());
     }
 
     @Bean

@@ -3,6 +3,7 @@ package dev.ramet.api;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.ramet.proto.host.CaptureRequest;
 import java.util.List;
 import java.util.Locale;
@@ -25,6 +26,10 @@ class AccessTest {
     void everyDocumentedRouteNeedsACredential() {
         JsonNode paths = stack.as(null).get("/v1/openapi.json").expect(200).path("paths");
 
+        // The console asks this one how to get a credential.
+        assertThat(((ObjectNode) paths).remove("/v1/sign-in").fieldNames())
+                .toIterable()
+                .containsExactly("get");
         assertThat(paths).isNotEmpty();
         paths.properties()
                 .forEach(path -> path.getValue().fieldNames().forEachRemaining(method -> {

@@ -106,6 +106,8 @@ public final class FakeHost extends HostGrpc.HostImplBase implements AutoCloseab
         server = NettyServerBuilder.forAddress(
                         new InetSocketAddress(InetAddress.getLoopbackAddress(), port), MutualTls.forHostd(TOKEN))
                 .addService(this)
+                .addService(new FakeInsight())
+                .addService(new FakeLeases())
                 .build()
                 .start();
     }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.ramet.activities.fixtures.PostgresServer;
+import dev.ramet.activities.fixtures.TestEngine;
 import dev.ramet.activities.worker.TemporalWorker;
 import dev.ramet.proto.host.InjectedSecret;
 import dev.ramet.proto.host.NetworkSettings;
@@ -12,6 +14,7 @@ import dev.ramet.workflows.Problem;
 import io.temporal.client.WorkflowFailedException;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -55,7 +58,7 @@ class SecretsTest {
         assertThat(filesWith(value)).isEmpty();
         assertThat(filesWith(stack.secretIdOf(id, "KEY")))
                 .as("the search sees both the catalog and Temporal's history")
-                .anyMatch(name -> name.startsWith("catalog.db"))
+                .anyMatch(name -> name.startsWith("catalog.db") || name.contains("/pg_wal/"))
                 .anyMatch(name -> name.startsWith("temporal"));
     }
 
@@ -164,11 +167,14 @@ class SecretsTest {
 
     /** From another process, because closing a database's file here would drop SQLite's locks on it. */
     private List<String> filesWith(String text) throws IOException {
-        Process grep = new ProcessBuilder("grep", "-rlF", "-e", text)
-                .directory(stack.folder().toFile())
-                .start();
+        List<String> command = new ArrayList<>(List.of("grep", "-rlsF", "-e", text, "."));
+        if (TestEngine.chosen() == TestEngine.POSTGRESQL) {
+            command.add(PostgresServer.shared().folder().toString());
+        }
+        Process grep =
+                new ProcessBuilder(command).directory(stack.folder().toFile()).start();
         try (BufferedReader names = grep.inputReader(UTF_8)) {
-            return names.lines().toList();
+            return names.lines().map(name -> name.replaceFirst("^\\./", "")).toList();
         }
     }
 

@@ -4,18 +4,22 @@ import static org.awaitility.Awaitility.await;
 
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Tenants;
+import dev.ramet.activities.fixtures.TestEngine;
 import dev.ramet.proto.host.NetworkSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.FileSystemUtils;
 
-/** The real api on real SQLite and a real Temporal, over a fake hostd. */
+/** The real api on a real Temporal, over a fake hostd. RAMET_TEST_CATALOG=postgresql puts its catalog there. */
 public final class Stack implements AutoCloseable {
     public static final String API_KEY = "ramet_" + "a1".repeat(24);
     public static final String OPERATOR_KEY = "ramet_operator_" + "b2".repeat(24);
@@ -26,14 +30,22 @@ public final class Stack implements AutoCloseable {
     public final Client client = new Client(TemporalServer.freePort(), API_KEY);
 
     private final Path folder;
+    private final String catalogUrl;
     private final List<String> apiOptions;
     private ConfigurableApplicationContext api;
 
     /** {@code apiOptions} are added to api's command line. */
     public Stack(String... apiOptions) throws IOException {
+        this(TestEngine.chosen()::newCatalog, apiOptions);
+    }
+
+    /** {@code catalog} makes a URL, and is offered a file. */
+    public Stack(Function<Path, String> catalog, String... apiOptions) throws IOException {
         this.apiOptions = List.of(apiOptions);
         folder = Files.createTempDirectory("ramet-api-test");
+        catalogUrl = catalog.apply(folder.resolve("catalog.db"));
         temporal = new TemporalServer(folder);
+        Files.writeString(folder.resolve("shared-key"), "c3".repeat(32));
         Files.writeString(folder.resolve("key"), API_KEY + "\n");
         Files.writeString(folder.resolve("operator-key"), OPERATOR_KEY + "\n");
         Files.writeString(folder.resolve("token"), FakeHost.TOKEN + "\n");
@@ -53,10 +65,20 @@ public final class Stack implements AutoCloseable {
     }
 
     public void startApi() {
-        Stream<String> options = Stream.of(
+        api = startReplica(client.port());
+    }
+
+    /** Another api on the same catalog, Temporal and host. The caller closes it. */
+    public ConfigurableApplicationContext startReplica(int port, String... moreOptions) {
+        return SpringApplication.run(ApiServer.class, options(port, moreOptions));
+    }
+
+    /** A later option replaces an earlier one of that name. */
+    public String[] options(int port, String... moreOptions) {
+        Stream<String> standard = Stream.of(
                 "--server.address=127.0.0.1",
-                "--server.port=" + client.port(),
-                "--ramet.catalog-url=jdbc:sqlite:" + folder.resolve("catalog.db"),
+                "--server.port=" + port,
+                "--ramet.catalog-url=" + catalogUrl,
                 "--ramet.temporal-address=" + temporal.address(),
                 "--ramet.hostd-address=" + host.address(),
                 "--ramet.hostd-token-file=" + folder.resolve("token"),
@@ -64,8 +86,16 @@ public final class Stack implements AutoCloseable {
                 "--ramet.operator-key-file=" + folder.resolve("operator-key"),
                 "--ramet.hostd-patience=3s",
                 "--ramet.exec-output-budget=20MB");
-        api = SpringApplication.run(
-                ApiServer.class, Stream.concat(options, apiOptions.stream()).toArray(String[]::new));
+        Stream<String> ofEngine = catalogUrl.startsWith("jdbc:sqlite:")
+                ? Stream.empty()
+                : Stream.of(
+                        "--ramet.secrets-key-file=" + folder.resolve("shared-key"),
+                        "--ramet.artifact-folder=" + folder.resolve("artifacts"));
+        Map<String, String> byName = new LinkedHashMap<>();
+        Stream.of(standard, ofEngine, apiOptions.stream(), Stream.of(moreOptions))
+                .flatMap(Function.identity())
+                .forEach(option -> byName.put(option.split("=", 2)[0], option));
+        return byName.values().toArray(String[]::new);
     }
 
     public void stopApi() {

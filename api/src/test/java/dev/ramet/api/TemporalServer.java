@@ -8,6 +8,9 @@ import java.nio.file.Path;
 
 /** A real Temporal dev server on a database file. The CLI must be on PATH. */
 public final class TemporalServer implements AutoCloseable {
+    /** It has this one beside {@code default}. */
+    public static final String OTHER_NAMESPACE = "ramet.other";
+
     private final Path folder;
     private final int port = freePort();
     private Process process;
@@ -34,6 +37,8 @@ public final class TemporalServer implements AutoCloseable {
                         "server",
                         "start-dev",
                         "--headless",
+                        "--namespace",
+                        OTHER_NAMESPACE,
                         "--ip",
                         "127.0.0.1",
                         "--port",

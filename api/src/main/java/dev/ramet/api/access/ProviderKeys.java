@@ -27,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An OIDC provider's public keys, found by discovery. The library's own cache would not do: once it limits fetches, it
+ * An OIDC provider's public keys, found by discovery or at a known path. The library's own cache would not do: once it limits fetches, it
  * reports an unknown key and an outage alike.
  */
 final class ProviderKeys implements JWKSource<SecurityContext> {
@@ -37,6 +37,7 @@ final class ProviderKeys implements JWKSource<SecurityContext> {
     static final Duration FETCH_INTERVAL = Duration.ofSeconds(5);
 
     private static final Logger LOG = LoggerFactory.getLogger(ProviderKeys.class);
+    private static final String DISCOVERY_PATH = "/.well-known/openid-configuration";
     private static final int TIMEOUT_MILLIS = 5000;
     private static final int MAX_DOCUMENT_BYTES = 512 * 1024;
     private static final Set<String> LOOPBACK = Set.of("localhost", "127.0.0.1", "[::1]");
@@ -45,7 +46,8 @@ final class ProviderKeys implements JWKSource<SecurityContext> {
             new DefaultResourceRetriever(TIMEOUT_MILLIS, TIMEOUT_MILLIS, MAX_DOCUMENT_BYTES);
     private final ReentrantLock fetching = new ReentrantLock();
     private final String issuer;
-    private final URI discovery;
+    private final URI first;
+    private final boolean discovers;
     private final InstantSource clock;
     private final Bucket fetches;
     private volatile Known known = new Known(new JWKSet(), Instant.EPOCH, false);
@@ -53,10 +55,16 @@ final class ProviderKeys implements JWKSource<SecurityContext> {
     private record Known(JWKSet keys, Instant fetchedAt, boolean lastFetchFailed) {}
 
     ProviderKeys(String issuer, InstantSource clock) {
+        this(issuer, DISCOVERY_PATH, clock);
+    }
+
+    /** The path is under the issuer's URL. Any but that of the discovery document has the keys themselves. */
+    ProviderKeys(String issuer, String path, InstantSource clock) {
         this.issuer = issuer;
+        this.discovers = path.equals(DISCOVERY_PATH);
         this.clock = clock;
         try {
-            discovery = trusted(issuer.replaceFirst("/$", "") + "/.well-known/openid-configuration");
+            first = trusted(issuer.replaceFirst("/$", "") + path);
         } catch (URISyntaxException e) {
             throw new IllegalArgumentException("The OIDC issuer %s is no good: %s".formatted(issuer, e.getReason()), e);
         }
@@ -105,7 +113,10 @@ final class ProviderKeys implements JWKSource<SecurityContext> {
     }
 
     private JWKSet fetch() throws IOException, ParseException, URISyntaxException {
-        Map<String, Object> document = JSONObjectUtils.parse(read(discovery));
+        Map<String, Object> document = JSONObjectUtils.parse(read(first));
+        if (!discovers) {
+            return JWKSet.parse(document);
+        }
         if (!issuer.equals(document.get("issuer"))) {
             throw new IOException("its discovery document names the issuer " + document.get("issuer"));
         }

@@ -24,7 +24,8 @@ record EvaluationDocument(
         boolean timedOut,
         @Nullable ProblemDocument error,
         @Schema(format = "date-time") String createdAt,
-        @Schema(format = "date-time") @Nullable String finishedAt) {
+        @Schema(format = "date-time") @Nullable String finishedAt,
+        @Schema(description = "Its workflow in Temporal") String workflowId) {
 
     static EvaluationDocument of(Evaluation evaluation, HttpServletRequest request) {
         Evaluation.Leader winner = evaluation.winner();
@@ -41,6 +42,7 @@ record EvaluationDocument(
                 evaluation.timedOut(),
                 problem == null ? null : ProblemDocument.of(problem, request),
                 evaluation.createdAt().toString(),
-                evaluation.finishedAt() == null ? null : evaluation.finishedAt().toString());
+                evaluation.finishedAt() == null ? null : evaluation.finishedAt().toString(),
+                evaluation.workflow().workflowId());
     }
 }

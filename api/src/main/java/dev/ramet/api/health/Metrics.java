@@ -2,6 +2,8 @@ package dev.ramet.api.health;
 
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.catalog.Sandbox;
+import dev.ramet.activities.hosts.HostReport;
+import dev.ramet.activities.hosts.Hosts;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -23,14 +25,29 @@ public final class Metrics {
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
 
-    Metrics(Catalog catalog) {
+    Metrics(Catalog catalog, Hosts hosts) {
         new JvmMemoryMetrics().bindTo(registry);
         new UptimeMetrics().bindTo(registry);
+        Gauge.builder("ramet.replica.elected", () -> catalog.database().peers().isLeader() ? 1 : 0)
+                .description("Whether this replica runs the background jobs")
+                .register(registry);
         for (Sandbox.State state : EnumSet.complementOf(EnumSet.of(Sandbox.State.DESTROYED))) {
             Gauge.builder("ramet.sandboxes", () -> catalog.sandboxes().count(state))
                     .description("Live sandboxes")
                     .tag("state", state.wireName())
                     .register(registry);
+        }
+        if (hosts.fleet().isPresent()) {
+            for (HostReport.State state : HostReport.State.values()) {
+                Gauge.builder(
+                                "ramet.hosts",
+                                () -> hosts.reports().stream()
+                                        .filter(host -> host.state() == state)
+                                        .count())
+                        .description("A cluster's hosts. A lost one counts for seven days.")
+                        .tag("state", state.wireName())
+                        .register(registry);
+            }
         }
     }
 

@@ -32,7 +32,8 @@ public final class Readiness {
         if (!temporal.ready()) {
             missing.add("Temporal");
         }
-        if (!succeeds(hosts::place)) {
+        // A cluster's replica has work to do with no host, and must stay reachable to say so.
+        if (hosts.fleet().isEmpty() && !succeeds(hosts::place)) {
             missing.add("hostd");
         }
         if (!missing.isEmpty()) {

@@ -1,5 +1,7 @@
 package dev.ramet.api.health;
 
+import dev.ramet.activities.catalog.Catalog;
+import dev.ramet.activities.database.Peers;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executors;
@@ -15,12 +17,16 @@ import org.springframework.stereotype.Component;
 final class Upkeep implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
 
+    private static final Duration ELECTION_CHECK_INTERVAL = Duration.ofMillis(100);
+
+    private final Peers peers;
     private final ScheduledExecutorService scheduler;
 
-    Upkeep(List<UpkeepJob> jobs) {
+    Upkeep(List<UpkeepJob> jobs, Catalog catalog) {
+        peers = catalog.database().peers();
         scheduler = Executors.newScheduledThreadPool(
                 jobs.size(), Thread.ofVirtual().name("upkeep-", 0).factory());
-        jobs.forEach(job -> repeat(job.name(), job.interval(), job.work()));
+        jobs.forEach(this::repeat);
     }
 
     @Override
@@ -29,20 +35,26 @@ final class Upkeep implements AutoCloseable {
     }
 
     /** An outage is logged when it begins and when it ends. */
-    private void repeat(String job, Duration interval, Runnable work) {
+    private void repeat(UpkeepJob job) {
         AtomicBoolean failing = new AtomicBoolean();
         Runnable guarded = () -> {
             try {
-                work.run();
-                if (failing.getAndSet(false)) {
-                    LOG.info("{} has recovered", job);
+                // It waits and does not skip, so that a new leader need not sit out an hourly job's interval.
+                while (!job.everyReplica() && !peers.isLeader()) {
+                    Thread.sleep(ELECTION_CHECK_INTERVAL);
                 }
+                job.work().run();
+                if (failing.getAndSet(false)) {
+                    LOG.info("{} has recovered", job.name());
+                }
+            } catch (InterruptedException _) {
+                Thread.currentThread().interrupt();
             } catch (RuntimeException e) {
                 if (!failing.getAndSet(true)) {
-                    LOG.warn("{} failed, and will be tried again: {}", job, e.toString());
+                    LOG.warn("{} failed, and will be tried again: {}", job.name(), e.toString());
                 }
             }
         };
-        var _ = scheduler.scheduleWithFixedDelay(guarded, 0, interval.toMillis(), TimeUnit.MILLISECONDS);
+        var _ = scheduler.scheduleWithFixedDelay(guarded, 0, job.interval().toMillis(), TimeUnit.MILLISECONDS);
     }
 }

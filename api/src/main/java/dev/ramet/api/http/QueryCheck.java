@@ -30,6 +30,9 @@ public final class QueryCheck implements ContainerRequestFilter {
         if (encoded != null && !isPercentEncodedUtf8(encoded)) {
             throw ProblemException.invalid("query", "has a malformed percent escape, or is not UTF-8");
         }
+        if (Routes.methodOf(request).getDeclaringClass().isAnnotationPresent(ChecksOwnQuery.class)) {
+            return;
+        }
         Map<String, Class<?>> known = new TreeMap<>();
         for (Parameter parameter : Routes.methodOf(request).getParameters()) {
             QueryParam query = parameter.getAnnotation(QueryParam.class);

@@ -6,6 +6,7 @@ import dev.ramet.activities.identity.Sealer;
 import dev.ramet.activities.preview.Previews;
 import dev.ramet.api.access.Access;
 import dev.ramet.api.health.UpkeepJob;
+import dev.ramet.api.preview.proxy.PreviewDirectory;
 import dev.ramet.api.preview.proxy.PreviewProxy;
 import dev.ramet.api.preview.proxy.ProxyLimits;
 import dev.ramet.api.preview.proxy.UrlPattern;
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Set;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
@@ -24,6 +26,11 @@ class PreviewWiring {
     @Bean
     Previews previews(Catalog catalog, Sealer sealer) {
         return new Previews(catalog, sealer, InstantSource.system());
+    }
+
+    @Bean
+    PreviewDirectory exposedPorts(Previews previews) {
+        return previews::find;
     }
 
     /** Previews listen on the same address as the API. */
@@ -40,9 +47,13 @@ class PreviewWiring {
 
     @Bean
     PreviewProxy previewProxy(
-            PreviewProxy.Options options, Previews previews, Access access, Catalog catalog, Guests guests)
+            PreviewProxy.Options options,
+            List<PreviewDirectory> directories,
+            Access access,
+            Catalog catalog,
+            Guests guests)
             throws IOException {
-        return new PreviewProxy(options, previews, access, catalog.sandboxes(), guests);
+        return new PreviewProxy(options, PreviewDirectory.ofAll(directories), access, catalog.sandboxes(), guests);
     }
 
     @Bean
@@ -53,7 +64,8 @@ class PreviewWiring {
     /** For what does not pass through this process's routes, such as a destroy by a workflow. */
     @Bean
     UpkeepJob previewRevocation(PreviewProxy proxy) {
-        return new UpkeepJob("Ending the connections of revoked previews", Duration.ofSeconds(1), proxy::endRevoked);
+        return UpkeepJob.onEveryReplica(
+                "Ending the connections of revoked previews", Duration.ofSeconds(1), proxy::endRevoked);
     }
 
     @Bean

@@ -32,6 +32,7 @@ public final class PreviewsResource {
     private final Access access;
     private final Previews previews;
     private final PreviewProxy proxy;
+    private final EveryPort everyPort;
 
     public record ExposeRequest(
             @JsonProperty("public") @Nullable Boolean isPublic,
@@ -45,12 +46,17 @@ public final class PreviewsResource {
             boolean wake,
             @Schema(format = "date-time") String createdAt) {}
 
-    public record PreviewList(List<PreviewDocument> previews) {}
+    public record PreviewList(
+            List<PreviewDocument> previews,
 
-    PreviewsResource(Access access, Previews previews, PreviewProxy proxy) {
+            @Schema(allowableValues = {"closed", "private", "public"})
+            String everyPort) {}
+
+    PreviewsResource(Access access, Previews previews, PreviewProxy proxy, EveryPort everyPort) {
         this.access = access;
         this.previews = previews;
         this.proxy = proxy;
+        this.everyPort = everyPort;
     }
 
     @PUT
@@ -72,8 +78,13 @@ public final class PreviewsResource {
     @Operation(summary = "List a sandbox's previews")
     @ApiResponse(responseCode = "200", description = "By port", useReturnTypeSchema = true)
     public PreviewList listPreviews(@Context ContainerRequestContext request, @PathParam("id") String id) {
+        Sandbox sandbox = owned(request, id);
         return new PreviewList(
-                previews.list(owned(request, id)).stream().map(this::document).toList());
+                previews.list(sandbox).stream().map(this::document).toList(),
+                everyPort
+                        .isPublicIn(sandbox.sandboxId())
+                        .map(isPublic -> isPublic ? "public" : "private")
+                        .orElse("closed"));
     }
 
     @DELETE

@@ -68,6 +68,7 @@ final class OpenApiDocument {
                 .filter(path -> path.getKey().startsWith(Authentication.OPERATOR_ROUTES))
                 .flatMap(path -> path.getValue().readOperations().stream())
                 .forEach(operation -> operation.addSecurityItem(new SecurityRequirement().addList("operator")));
+        Objects.requireNonNull(document.getPaths().get("/v1/sign-in")).getGet().setSecurity(List.of());
         for (Class<?> body : List.of(CommandRequest.class, ProcessRequest.class)) {
             Schema<?> command = document.getComponents().getSchemas().get(body.getSimpleName());
             Objects.requireNonNull(command)

@@ -25,7 +25,8 @@ record RunDocument(
         int keepCheckpoints,
         @Nullable ProblemDocument error,
         @Schema(format = "date-time") String createdAt,
-        @Schema(format = "date-time") @Nullable String finishedAt) {
+        @Schema(format = "date-time") @Nullable String finishedAt,
+        @Schema(description = "Its workflow in Temporal") String workflowId) {
     static RunDocument of(Run run, HttpServletRequest request) {
         return new RunDocument(
                 run.runId(),
@@ -38,6 +39,7 @@ record RunDocument(
                 run.policy().keepCheckpoints(),
                 run.ended() && run.problem() != null ? ProblemDocument.of(run.problem(), request) : null,
                 run.createdAt().toString(),
-                run.finishedAt() == null ? null : run.finishedAt().toString());
+                run.finishedAt() == null ? null : run.finishedAt().toString(),
+                run.workflow().workflowId());
     }
 }

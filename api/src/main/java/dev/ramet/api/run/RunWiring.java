@@ -1,6 +1,7 @@
 package dev.ramet.api.run;
 
 import dev.ramet.activities.run.Checkpoints;
+import dev.ramet.activities.run.Recoveries;
 import dev.ramet.activities.run.RunAdmission;
 import dev.ramet.activities.run.RunChanges;
 import dev.ramet.activities.run.RunCloser;
@@ -27,6 +28,7 @@ import org.springframework.context.annotation.Import;
 @Import({
     RunSteps.class,
     Checkpoints.class,
+    Recoveries.class,
     RunChanges.class,
     RunJournal.class,
     RunAdmission.class,
@@ -50,7 +52,7 @@ class RunWiring {
 
     @Bean
     RestResources runResources() {
-        return new RestResources(Set.of(RunsResource.class, RunStepsResource.class));
+        return new RestResources(Set.of(RunsResource.class, RunStepsResource.class, RecoveriesResource.class));
     }
 
     @Bean

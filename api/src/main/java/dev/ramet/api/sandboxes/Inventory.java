@@ -45,7 +45,10 @@ public final class Inventory {
     public SandboxInfo get(Caller caller, String idOrName) {
         Sandbox sandbox = access.resolve(caller, idOrName);
         String token = access.tokensShownTo(caller).apply(sandbox.sandboxId());
-        InspectResponse inspected = sandbox.state() == Sandbox.State.RUNNING ? inspect(sandbox) : null;
+        InspectResponse inspected = sandbox.state() == Sandbox.State.RUNNING
+                        && !hosts.isSilent(sandbox.spec().hostId())
+                ? inspect(sandbox)
+                : null;
         if (inspected == null) {
             return new SandboxInfo(sandbox, token, null);
         }

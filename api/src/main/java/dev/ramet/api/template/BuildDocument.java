@@ -16,7 +16,8 @@ record BuildDocument(
 
         @Nullable ProblemDocument error,
         @Schema(format = "date-time") String createdAt,
-        @Schema(format = "date-time") @Nullable String finishedAt) {
+        @Schema(format = "date-time") @Nullable String finishedAt,
+        @Schema(description = "Its workflow in Temporal") String workflowId) {
     static BuildDocument of(Build build, HttpServletRequest request) {
         return new BuildDocument(
                 build.buildId(),
@@ -24,6 +25,7 @@ record BuildDocument(
                 build.state(),
                 build.finished() && build.problem() != null ? ProblemDocument.of(build.problem(), request) : null,
                 build.createdAt().toString(),
-                build.finishedAt() == null ? null : build.finishedAt().toString());
+                build.finishedAt() == null ? null : build.finishedAt().toString(),
+                build.workflow().workflowId());
     }
 }

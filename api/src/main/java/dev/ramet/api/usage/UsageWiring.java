@@ -2,9 +2,11 @@ package dev.ramet.api.usage;
 
 import dev.ramet.activities.catalog.Catalog;
 import dev.ramet.activities.hosts.Hosts;
+import dev.ramet.activities.usage.ClusterStorage;
 import dev.ramet.activities.usage.StorageSampler;
 import dev.ramet.activities.usage.UsageReports;
 import dev.ramet.activities.usage.UsageRetention;
+import dev.ramet.api.bucket.BucketSettings;
 import dev.ramet.api.health.UpkeepJob;
 import dev.ramet.api.rest.RestResources;
 import java.time.Duration;
@@ -28,15 +30,17 @@ class UsageWiring {
     }
 
     @Bean
-    UpkeepJob storageSampling(Catalog catalog, Hosts hosts) {
-        StorageSampler sampler = new StorageSampler(
-                catalog, () -> hosts.byId(hosts.place().getHostId()).measureStorage());
+    UpkeepJob storageSampling(Catalog catalog, Hosts hosts, BucketSettings bucket) {
+        ClusterStorage storage =
+                new ClusterStorage(catalog.database(), bucket.address().isPresent());
+        StorageSampler sampler = new StorageSampler(catalog, () -> storage.measure(hosts));
         return new UpkeepJob("Measuring storage", Duration.ofSeconds(2), sampler::sample);
     }
 
     @Bean
     UpkeepJob sightingStorage(Catalog catalog) {
-        return new UpkeepJob("Storing host sightings", Duration.ofSeconds(5), catalog.meter()::storeSightings);
+        return UpkeepJob.onEveryReplica(
+                "Storing host sightings", Duration.ofSeconds(5), catalog.meter()::storeSightings);
     }
 
     @Bean

@@ -19,7 +19,7 @@ class RateLimitsTest extends WithCatalog {
 
     @BeforeEach
     void limit() {
-        limits = new RateLimits(catalog.tenants(), clock);
+        limits = new RateLimits(catalog, clock);
         catalog.tenants().setRateLimit(Tenants.DEFAULT, new Tenants.RateLimit(0.5, 20));
     }
 

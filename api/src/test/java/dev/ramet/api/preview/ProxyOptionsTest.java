@@ -103,7 +103,7 @@ class ProxyOptionsTest extends WithPreview {
     private PreviewProxy start(int port, UrlPattern urls, ProxyLimits limits) throws IOException {
         return new PreviewProxy(
                 new PreviewProxy.Options(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), urls, limits),
-                stack.bean(Previews.class),
+                stack.bean(Previews.class)::find,
                 stack.bean(Access.class),
                 stack.catalog().sandboxes(),
                 stack.bean(Guests.class));

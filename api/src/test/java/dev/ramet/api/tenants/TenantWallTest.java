@@ -65,6 +65,9 @@ class TenantWallTest {
                                     .contains('"' + field + '"'));
                 }));
 
+        assertThat(documented.remove("GET /v1/sign-in"))
+                .as("the one route that is open to all")
+                .isTrue();
         assertThat(probes.stream().map(Probe::route).distinct()).containsExactlyInAnyOrderElementsOf(documented);
         assertThat(tenantsProbes().filter(probe -> probe.template().contains("{")))
                 .allMatch(Probe::namesAnId, "names something of the owner's");
@@ -158,6 +161,8 @@ class TenantWallTest {
                     probe.send(scoped ? owner.issue(owners.get("$sandbox"), List.of(probe.scope())) : client, owners);
             if (probe.template().endsWith("/terminal")) {
                 reply.expectProblem(400, "invalid_request", "must open a WebSocket");
+            } else if (probe.template().endsWith("/drain") && probe.method().equals("PUT")) {
+                reply.expectProblem(409, "conflict", "This server has one host");
             } else {
                 assertThat(reply.status()).as(reply.body()::toStringUtf8).isBetween(200, 204);
             }

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 final class Credentials {
     static final String QUERY_PARAMETER = "ramet_token";
 
+    private static final String TOKEN_HEADER = "E2B-Traffic-Access-Token";
     private static final String COOKIE = "ramet_preview";
     private static final String FRAME_COOKIE = COOKIE + "_frame";
     /** Browsers let no other host set a cookie with this prefix. */
@@ -22,6 +23,7 @@ final class Credentials {
     private static final String BEARER = "Bearer ";
 
     final List<String> queryTokens = new ArrayList<>();
+    final List<String> headerTokens = new ArrayList<>();
     final List<String> cookieTokens = new ArrayList<>();
     /** The cookie tokens that were given to a frame. */
     final List<String> frameTokens = new ArrayList<>();
@@ -39,6 +41,8 @@ final class Credentials {
                 headers.getAll(HttpHeaderNames.REFERER).stream()
                         .map(referer -> withoutToken(referer, new ArrayList<>()))
                         .toList());
+        taken.headerTokens.addAll(headers.getAll(TOKEN_HEADER));
+        headers.remove(TOKEN_HEADER);
         taken.takeCookies(headers);
         taken.takeBearers(headers, isOurBearer);
         return taken;

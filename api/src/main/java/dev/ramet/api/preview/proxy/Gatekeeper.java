@@ -2,7 +2,6 @@ package dev.ramet.api.preview.proxy;
 
 import dev.ramet.activities.ProblemException;
 import dev.ramet.activities.preview.Preview;
-import dev.ramet.activities.preview.Previews;
 import dev.ramet.api.access.Access;
 import dev.ramet.api.access.Caller;
 import dev.ramet.api.access.OutOfScopeException;
@@ -15,11 +14,11 @@ import java.util.List;
 
 /** Decides which preview a request is for, and whether it may go there. */
 final class Gatekeeper {
-    private final Previews previews;
+    private final PreviewDirectory previews;
     private final Access access;
     private final UrlPattern urls;
 
-    Gatekeeper(Previews previews, Access access, UrlPattern urls) {
+    Gatekeeper(PreviewDirectory previews, Access access, UrlPattern urls) {
         this.previews = previews;
         this.access = access;
         this.urls = urls;
@@ -37,7 +36,7 @@ final class Gatekeeper {
             if (Browsers.installsServiceWorker(request.headers())) {
                 throw Refusal.forbidden("A private preview cannot install a service worker: it would see the token.");
             }
-            if (token == null) {
+            if (token == null && credentials.headerTokens.stream().noneMatch(preview::opensWith)) {
                 authorise(request, origin, preview, credentials);
             }
         }
@@ -88,6 +87,9 @@ final class Gatekeeper {
             Caller caller = access.authenticate(credential);
             if (!caller.tenantId().equals(preview.tenantId())) {
                 throw Refusal.unknown();
+            }
+            if (caller.sandboxId() != null && !preview.isExposed()) {
+                throw Refusal.forbidden("A sandbox token opens only the URLs of exposed ports, and not this host.");
             }
             caller.require(Scope.PREVIEW);
             access.resolve(caller, preview.sandboxId());

@@ -22,7 +22,7 @@ public final class PreviewProxy implements AutoCloseable {
     public record Options(
             InetSocketAddress address, @Nullable UrlPattern urls, ProxyLimits limits) {}
 
-    public PreviewProxy(Options options, Previews previews, Access access, Sandboxes sandboxes, Guests guests)
+    public PreviewProxy(Options options, PreviewDirectory previews, Access access, Sandboxes sandboxes, Guests guests)
             throws IOException {
         listener = new Listener(options.address(), options.limits());
         urls = options.urls() == null ? UrlPattern.localhost(listener.port()) : options.urls();
@@ -33,6 +33,11 @@ public final class PreviewProxy implements AutoCloseable {
 
     public int port() {
         return listener.port();
+    }
+
+    /** What follows a label and its dot in a preview's host name, with the port. */
+    public String domain() {
+        return urls.domain() + urls.portSuffix();
     }
 
     /** A private preview's URL carries its token. */

@@ -1,7 +1,6 @@
 package dev.ramet.api.preview.proxy;
 
 import dev.ramet.activities.preview.Preview;
-import dev.ramet.activities.preview.Previews;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +12,7 @@ import java.util.stream.Collectors;
 
 /** The requests that are under way: it holds them to the limits, and ends those whose preview has been revoked. */
 final class Traffic {
-    private final Previews previews;
+    private final PreviewDirectory previews;
     private final ProxyLimits limits;
     private final Set<Place> places = ConcurrentHashMap.newKeySet();
     private final Map<Share, Integer> counts = new HashMap<>();
@@ -40,7 +39,7 @@ final class Traffic {
         }
     }
 
-    Traffic(Previews previews, ProxyLimits limits) {
+    Traffic(PreviewDirectory previews, ProxyLimits limits) {
         this.previews = previews;
         this.limits = limits;
     }

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 public record UrlPattern(String scheme, String domain, String portSuffix) {
     private static final Pattern SETTING =
             Pattern.compile("(https?)://\\*\\.([a-z0-9-]+(?:\\.[a-z0-9-]+)*)(:[1-9][0-9]{0,4})?/?");
-    private static final Pattern HOST = Pattern.compile("([a-z0-9]{1,63})\\.([a-z0-9.-]{1,253})(?::[0-9]{1,5})?");
+    private static final Pattern HOST = Pattern.compile("([a-z0-9-]{1,63})\\.([a-z0-9.-]{1,253})(?::[0-9]{1,5})?");
 
     /** One preview's origin, as the client named it. */
     record Origin(String scheme, String label, String host) {
