@@ -1,0 +1,1 @@
+"""What the adapters for Inspect AI and Harbor share. It imports neither."""
