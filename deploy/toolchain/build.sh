@@ -36,7 +36,8 @@ build_agent() {
 }
 
 distribution_inputs() {
-    fingerprint pom.xml .mvn ./*/pom.xml ./*/src/main deploy/{src/distribution,images,templates} "$AGENT"
+    fingerprint pom.xml .mvn ./*/pom.xml ./*/src/main deploy/{src/distribution,images,templates} "$AGENT" \
+        sdk-python/src/ramet/_interpreter/*.py
 }
 
 # package_distribution MAVEN_ARGUMENT...
@@ -64,7 +65,9 @@ dev_build() {
     need_host_programs
     need_java
     build_agent
-    is_current "$DISTRIBUTION" "$(distribution_inputs)" && return
-    say "Building the server (the first build also downloads its libraries)"
-    package_distribution --projects deploy --also-make -Dmaven.test.skip=true package
+    if ! is_current "$DISTRIBUTION" "$(distribution_inputs)"; then
+        say "Building the server (the first build also downloads its libraries)"
+        package_distribution --projects deploy --also-make -Dmaven.test.skip=true package
+    fi
+    add_console_to_distribution
 }

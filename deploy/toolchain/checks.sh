@@ -8,12 +8,14 @@ test_lint() {
     say "shellcheck"
     # dev's files are checked as the one program that they are.
     shellcheck --external-sources --check-sourced dev .ci/run deploy/src/distribution/{bin,libexec}/* \
-        deploy/images/*.sh deploy/templates/*/*.sh tests/{e2e,install,lab}/*.sh tests/lab/root/*.sh
+        deploy/images/*.sh deploy/templates/*/*.sh deploy/containers/*.sh tests/{e2e,install,kubernetes,lab}/*.sh tests/lab/root/*.sh
     say "ruff"
     "$python" -m ruff check .
     "$python" -m ruff format --check .
     say "mypy"
-    MYPYPATH=tests/e2e "$python" -m mypy --strict --exclude tests/soak/tests sdk-python/src examples bench tests/soak
+    MYPYPATH=sdk-python/src/ramet/_interpreter "$python" -m mypy --strict api/src/main/resources/dev/ramet/api/e2b/contexts.py
+    MYPYPATH=tests/e2e:tests/cluster "$python" -m mypy --strict --exclude 'tests/soak/tests|ramet/(harbor|inspect_ai)/|bench/samples.py' \
+        sdk-python/src examples bench tests/soak
     say "buf"
     "$venv/bin/buf" lint proto/src/main/protobuf --path proto/src/main/protobuf/ramet/v1
     say "rustfmt and clippy"
@@ -38,6 +40,8 @@ test_python() {
 
 test_java() {
     need_temporal
+    need_postgres
+    need_s3
     build_agent
     say "Java build and tests"
     package_distribution verify
@@ -49,6 +53,8 @@ test_module() {
     [[ -d $1/src/test/java ]] || fail "$1 has no tests"
     need_maven
     need_temporal
+    need_s3
+    need_postgres
     [[ $* == *-Dtest=* ]] || selection=("-Dtest=$(find "$1/src/test/java" -name '*Test.java' -printf '%P,')")
     say "Tests in $1"
     maven --projects "$1" --also-make -Dsurefire.failIfNoSpecifiedTests=false "${selection[@]}" "${@:2}" test |
@@ -65,6 +71,15 @@ test_e2e() {
     RAMET_TEST_PROGRAMS=$(bash tests/e2e/programs.sh)
     say "End-to-end tests on real virtual machines, with RAMET_VMM=$RAMET_VMM"
     python_as_root "Running virtual machines" -m pytest -p no:cacheprovider tests/e2e "$@"
+}
+
+test_cluster() {
+    local -x RAMET_VMM=${RAMET_VMM:-qemu}
+    need_postgres
+    need_s3
+    prepare_virtual_machines
+    say "A cluster of three hosts, each in a network namespace"
+    python_as_root "Running virtual machines" -m pytest tests/cluster "$@"
 }
 
 # In a subshell, for the trap.
@@ -92,8 +107,13 @@ test_everything() {
     test_python sdk-python/tests
     test_guest
     test_java
+    RAMET_VMM=qemu test_console
     RAMET_VMM=qemu test_e2e
+    RAMET_VMM=qemu test_cluster
+    test_e2b
+    RAMET_VMM=qemu test_harnesses
     test_install
+    test_kubernetes
     RAMET_VMM=qemu test_soak
     [[ -n $obstacle ]] || RAMET_VMM=firecracker test_e2e
     say "Every check ${obstacle:+that ran }passed, in $((SECONDS / 60)) min $((SECONDS % 60)) s"
@@ -105,8 +125,8 @@ dev_test() {
     part=${part%/}
     module=$part
     [[ -f $module/pom.xml ]] || module=tests/$part
-    [[ $part =~ ^(|lint|guest|sdk-python|scripts|e2e|install|soak)$ || -f $module/pom.xml ]] ||
-        fail "there is no part '$part': choose lint, guest, sdk-python, scripts, e2e, install, soak, or a Maven module such as pager"
+    [[ $part =~ ^(|lint|guest|sdk-python|scripts|e2e|console|cluster|e2b|harnesses|install|kubernetes|soak)$ || -f $module/pom.xml ]] ||
+        fail "there is no part '$part': choose lint, guest, sdk-python, scripts, e2e, console, cluster, e2b, harnesses, install, kubernetes, soak, or a Maven module such as pager"
     [[ $part == sdk-python ]] || need_host_programs
     case $part in
     '') test_everything ;;
@@ -115,7 +135,12 @@ dev_test() {
     sdk-python) test_python sdk-python/tests "${@:2}" ;;
     scripts) test_python deploy/tests "${@:2}" ;;
     e2e) test_e2e "${@:2}" ;;
+    console) test_console "${@:2}" ;;
+    cluster) test_cluster "${@:2}" ;;
+    e2b) test_e2b "${@:2}" ;;
+    harnesses) test_harnesses "${@:2}" ;;
     install) test_install ;;
+    kubernetes) test_kubernetes "${@:2}" ;;
     soak) test_soak "${@:2}" ;;
     *) test_module "$module" "${@:2}" ;;
     esac
@@ -130,4 +155,5 @@ dev_fmt() {
     guest_cargo fmt
     "$python" -m ruff check --quiet --select I --fix .
     "$python" -m ruff format .
+    format_console
 }

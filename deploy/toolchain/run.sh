@@ -16,7 +16,7 @@ build_images() {
 
 # python_as_root REASON PYTHON_ARGUMENT...
 python_as_root() {
-    local name settings=("PATH=$venv/bin:$PATH" "PYTHONPATH=$PWD/tests/e2e:$PWD/tests" PYTHONDONTWRITEBYTECODE=1)
+    local name settings=("PATH=$venv/bin:$PATH" "PYTHONPATH=$PWD/tests/e2e:$PWD/tests/cluster:$PWD/tests" PYTHONDONTWRITEBYTECODE=1)
     for name in JAVA_HOME RAMET_{SERVER,CACHE,VMM,FIRECRACKER,JAILER,TEST_{TIME_SCALE,BROWSER,CODEX,PROGRAMS}}; do
         [[ -z ${!name:-} ]] || settings+=("$name=${!name}")
     done
@@ -48,6 +48,7 @@ dev_demo() {
     cat <<NEXT
 
 The server is still up.
+  The console, signed in:     $("$RAMET_SERVER" console)
   A Python that has the SDK:  source ${venv@Q}/bin/activate
   Or add it to your own:      pip install ./sdk-python
   Try it:                     python -c 'from ramet import Ramet; print(Ramet().sandbox().exec("uname -a").stdout)'
@@ -61,11 +62,20 @@ NEXT
 run_benchmark() {
     case $1 in
     bench/micro.py) need_host_programs ;;
+    bench/samples.py)
+        with_harnesses "$@"
+        return
+        ;;
     bench/nbd.py)
         dev_build
         need_fio
         build_images
         ;;
+    bench/cluster.py)
+        need_postgres
+        need_s3
+        build_java_benchmarks
+        ;&
     *)
         prepare_virtual_machines
         say "Running $1"

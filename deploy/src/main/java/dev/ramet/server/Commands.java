@@ -38,6 +38,10 @@ record Commands(Path distribution, Settings settings, Home home) {
             "RAMET_OIDC_ISSUER",
             "RAMET_OIDC_AUDIENCE",
             "RAMET_OIDC_TENANT_CLAIM",
+            "RAMET_OIDC_CLIENT_ID",
+            "RAMET_OIDC_SCOPE",
+            "RAMET_OIDC_TOKEN_ORIGIN",
+            "RAMET_TEMPORAL_UI_URL",
             "RAMET_REGISTRIES",
             "RAMET_AUDIT_RETENTION_DAYS");
 
@@ -48,7 +52,6 @@ record Commands(Path distribution, Settings settings, Home home) {
                         "temporal",
                         "server",
                         "start-dev",
-                        "--headless",
                         "--ip=" + Ports.HOST,
                         "--port=" + ports.temporal(),
                         // Relative, because Temporal puts it in a URL without escaping it.

@@ -139,6 +139,16 @@ record Home(Path directory) {
                 .toList();
     }
 
+    /** The keys are in the fragment, which a browser sends to no server. */
+    String consoleLink() throws IOException {
+        Ports ports = publishedPorts().orElseThrow(() -> new LaunchException("Ramet is not running in " + directory));
+        return "%s/#api_key=%s&operator_key=%s"
+                .formatted(
+                        ports.url(),
+                        Files.readString(apiKeyFile()).strip(),
+                        Files.readString(operatorKeyFile()).strip());
+    }
+
     private static String secret(Path file, String prefix, int randomBytes) throws IOException {
         Optional<String> stored = SmallFiles.read(file);
         if (stored.isPresent()) {

@@ -14,6 +14,7 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
         int requestedPort = settings.port();
         Optional<Integer> previewPort = settings.previewPort();
         settings.checkOidc();
+        settings.checkBucket(Privilege.isRoot());
         Duration patience = settings.readyTimeout();
         settings.memoryBudgetMib().ifPresent(mib -> System.out.println("Memory budget: " + mib + " MiB"));
         home.create();
@@ -53,6 +54,9 @@ record Lifecycle(Settings settings, Home home, Commands commands) {
 
     private void prepare(Ports ports, boolean needsFreePorts) throws IOException, InterruptedException {
         new Doctor(settings, home, commands).requireForStart(ports, needsFreePorts);
+        if (needsFreePorts) {
+            TemporalUi.choose(settings, ports).requireFree();
+        }
         // A running hostd may be reading the images.
         if (!home.hostSupervisor().isRunning() && !Commands.succeeds(commands.buildImages())) {
             throw new LaunchException("the guest images could not be built, for the reason above");

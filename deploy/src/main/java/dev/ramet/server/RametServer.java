@@ -29,6 +29,8 @@ import picocli.CommandLine.ScopeType;
             "RAMET_OPEN_RANGES, RAMET_DNS_SERVERS, RAMET_UPSTREAM_PROXY, RAMET_EXTRA_CA,",
             "RAMET_NETWORK_POOL, RAMET_SANDBOX_MBIT, RAMET_PREVIEW_PORT, RAMET_PREVIEW_URL,",
             "RAMET_OIDC_ISSUER, RAMET_OIDC_AUDIENCE, RAMET_OIDC_TENANT_CLAIM,",
+            "RAMET_OIDC_CLIENT_ID, RAMET_OIDC_SCOPE, RAMET_OIDC_TOKEN_ORIGIN,",
+            "RAMET_TEMPORAL_UI_PORT, RAMET_TEMPORAL_UI_URL,",
             "RAMET_REGISTRIES, RAMET_AUDIT_RETENTION_DAYS, RAMET_NETWORK."
         })
 public final class RametServer {
@@ -62,8 +64,14 @@ public final class RametServer {
     }
 
     @Command(name = "env", description = "Print the URL and the API key as shell exports.")
-    void env() throws IOException {
-        home.exports().forEach(System.out::println);
+    void env(@Option(names = "--e2b", description = "Print those for E2B's SDKs instead.") boolean e2b)
+            throws IOException {
+        (e2b ? E2bExports.of(home.exports()) : home.exports()).forEach(System.out::println);
+    }
+
+    @Command(name = "console", description = "Print a link that opens the console signed in. Keep it secret.")
+    void console() throws IOException {
+        System.out.println(home.consoleLink());
     }
 
     @Command(name = "doctor", description = "Check this host, and say how to mend what it lacks.")
@@ -95,7 +103,10 @@ public final class RametServer {
 
     @Command(name = Lifecycle.SUPERVISE, hidden = true)
     void supervise() throws IOException, InterruptedException {
-        runSupervisor(home.supervisor(), List.of(commands.temporal(ports()), commands.api(ports())));
+        TemporalUi ui = TemporalUi.choose(settings, ports());
+        runSupervisor(
+                home.supervisor(),
+                List.of(ui.servedBy(commands.temporal(ports())), ui.linkedFrom(commands.api(ports()))));
     }
 
     Home home() {

@@ -32,11 +32,28 @@ record Settings(Map<String, String> environment) {
         return number("RAMET_PREVIEW_PORT", 1, Ports.HIGHEST_PORT);
     }
 
+    /** Zero asks for a free port, and by default there is no UI: it has no sign-in, and answers to any host name. */
+    Optional<Integer> temporalUiPort() {
+        String name = "RAMET_TEMPORAL_UI_PORT";
+        return text(name).filter("off"::equals).isPresent() ? Optional.empty() : number(name, 0, Ports.HIGHEST_PORT);
+    }
+
     /** api would refuse half a configuration too, but only after the slow steps of {@code up}. */
     void checkOidc() {
         if (text("RAMET_OIDC_ISSUER").isPresent() != text("RAMET_OIDC_AUDIENCE").isPresent()) {
             throw new LaunchException(
                     "RAMET_OIDC_ISSUER and RAMET_OIDC_AUDIENCE need each other: set both, or neither");
+        }
+        if (text("RAMET_OIDC_CLIENT_ID").isPresent()
+                && text("RAMET_OIDC_ISSUER").isEmpty()) {
+            throw new LaunchException("RAMET_OIDC_CLIENT_ID needs RAMET_OIDC_ISSUER and RAMET_OIDC_AUDIENCE");
+        }
+    }
+
+    /** sudo would drop the bucket's variables, and leave api with a bucket that hostd does not save to. */
+    void checkBucket(boolean asRoot) {
+        if (text("RAMET_BUCKET").isPresent() && !asRoot) {
+            throw new LaunchException("RAMET_BUCKET cannot pass through sudo to hostd: run 'up' as root, or unset it");
         }
     }
 
