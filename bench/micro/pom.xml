@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>ramet-benchmarks</artifactId>
-  <description>JMH benchmarks of the hot paths, and the server that the NBD benchmark reads from</description>
+  <description>JMH benchmarks of the hot paths, the server that the NBD benchmark reads from, and placement on simulated hosts</description>
 
   <properties>
     <jmh.version>1.37</jmh.version>
@@ -26,6 +26,13 @@
       <groupId>dev.ramet</groupId>
       <artifactId>ramet-pager</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <!-- Its many libraries stay out of the jar. The benchmark of placement takes them from the distribution. -->
+    <dependency>
+      <groupId>dev.ramet</groupId>
+      <artifactId>ramet-activities</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
