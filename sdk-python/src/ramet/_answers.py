@@ -16,6 +16,7 @@ from ramet._secrets import without
 _T = TypeVar("_T")
 Json = Mapping[str, Any]
 
+_SIGN_IN_STATUSES = (302, 303, 307, 401, 403)
 _GATEWAY_STATUSES = (502, 503, 504)
 _QUOTED_BODY_CHARACTERS = 200
 
@@ -203,9 +204,12 @@ def _error(problem: Json, request_id: str | None) -> RametError:
 
 def _unexpected(response: httpx.Response, what: str) -> RametError:
     request = response.request
+    advice = ""
+    if response.status_code in _SIGN_IN_STATUSES:
+        advice = " If a gateway guards it, give its credentials in headers or RAMET_HEADERS."
     return RametError(
         f"{request.method} {request.url.copy_with(query=None)} answered {response.status_code} "
-        f"with {what}. Check that this is the URL of a Ramet server.",
+        f"with {what}. Check that this is the URL of a Ramet server.{advice}",
         code="unexpected_response",
         request_id=response.headers.get("X-Request-Id"),
     )

@@ -1,6 +1,6 @@
 """All that happens around a request except the I/O: headers, and what its outcome means."""
 
-from collections.abc import AsyncIterable, Iterable
+from collections.abc import AsyncIterable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -32,9 +32,12 @@ class Setback:
 class Server:
     """One client's view of its server."""
 
-    def __init__(self, settings: Settings, retry_timeout: object) -> None:
+    def __init__(
+        self, settings: Settings, gateway_headers: Mapping[str, str], retry_timeout: object
+    ) -> None:
         self.url = settings.url
         self._api_key = settings.api_key
+        self._gateway_headers = gateway_headers
         self._retry_timeout = _arguments.seconds("retry_timeout", retry_timeout)
         # Only ever set, so threads need no lock.
         self._reached = False
@@ -52,7 +55,7 @@ class Server:
         )
 
     def headers(self) -> dict[str, str]:
-        headers = {"User-Agent": "ramet-python"}
+        headers = {**self._gateway_headers, "User-Agent": "ramet-python"}
         if self._api_key is not None:
             headers["Authorization"] = f"Bearer {self._api_key}"
         return headers
@@ -89,7 +92,8 @@ class Server:
         self._reached = True
         if response.is_success:
             return _answers.parsed(response, call.parse)
-        error = _answers.refusal(response, _secrets.values_in(call.json))
+        secrets = [*_secrets.values_in(call.json), *self._gateway_headers.values()]
+        error = _answers.refusal(response, secrets)
         if isinstance(error, RateLimited):
             wait = retry_after_seconds(response.headers.get("Retry-After", ""))
             return Setback(Failure.THROTTLED, str(error), error.request_id, wait)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, overload
 
 import httpx
 
-from ramet import _calls, _guest, _settings
+from ramet import _calls, _gateway_headers, _guest, _settings
 from ramet._async.connection import AsyncConnection
 from ramet._async.durable import AsyncDurableWork
 from ramet._async.runtime import enterable
@@ -33,6 +33,8 @@ class AsyncRamet(AsyncDurableWork, AsyncTemplates, AsyncTenant):
         url: The server. Default: `RAMET_URL`, then `$RAMET_HOME/client.env`.
         api_key: An API key or a sandbox's token. Default: `RAMET_API_KEY`, then that file,
             if the URL is the file's.
+        headers: Sent with every request, for a gateway that guards the server. Default:
+            `RAMET_HEADERS`, with one `Name: value` on each line.
         retry_timeout: For how many seconds a call is repeated after the latest break in
             service, or waits out a rate limit. 0 turns retries off. A server that this client
             never reached gets none.
@@ -44,10 +46,12 @@ class AsyncRamet(AsyncDurableWork, AsyncTemplates, AsyncTenant):
         url: str | None = None,
         *,
         api_key: str | None = None,
+        headers: Mapping[str, str] | None = None,
         retry_timeout: float = 120,
         transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:
-        self._server = Server(_settings.load(url, api_key), retry_timeout)
+        settings = _settings.load(url, api_key)
+        self._server = Server(settings, _gateway_headers.load(headers), retry_timeout)
         self._connection = AsyncConnection(self._server, transport)
 
     @enterable

@@ -9,10 +9,11 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import click
 import httpx
-from websockets.exceptions import WebSocketException
+from websockets.exceptions import InvalidHandshake, InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection
 from websockets.sync.client import connect as open_socket
 
@@ -81,6 +82,16 @@ def shell(sandbox: str, command: Sequence[str], new: bool, user: str | None) -> 
     sys.exit(exit_code or 0)
 
 
+class _NeverRedirected(ClientConnection):
+    """websockets would follow a redirect to any host, and take the gateway's headers along."""
+
+    def handshake(self, *arguments: Any, **options: Any) -> None:
+        try:
+            super().handshake(*arguments, **options)
+        except InvalidStatus as refusal:
+            raise InvalidHandshake(str(refusal)) from None
+
+
 class _Attachment:
     def __init__(self, server: Server, process: Process) -> None:
         self._server, self._process = server, process
@@ -136,6 +147,7 @@ class _Attachment:
             compression=None,
             ping_timeout=60,
             proxy=proxy_for(httpx.URL(url)),
+            create_connection=_NeverRedirected,
         )
 
     def _converse(self, socket: ClientConnection) -> int:
