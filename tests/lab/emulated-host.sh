@@ -120,7 +120,7 @@ run_qemu() {
         -M q35,sata=off,smbus=off -accel tcg -cpu max -smp 3 -m "$memory_mib" \
         -nodefaults -no-user-config -display none -nic none -no-reboot \
         -kernel "/dev/fd/$kernel" \
-        -append "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable no_timer_check clearcpuid=cx16" \
+        -append "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable no_timer_check maxcpus=1 clearcpuid=cx16" \
         -drive "if=none,id=root,format=raw,snapshot=on,file=/dev/fd/$root" -device nvme,drive=root,serial=root \
         -drive "if=none,id=work,format=raw,cache=unsafe,discard=unmap,file=/dev/fd/$disk" -device virtio-blk-pci,drive=work \
         -device virtio-rng-pci -device virtio-serial-pci,ioeventfd=off \

@@ -63,13 +63,19 @@ find_port() {
 
 # Whenever any CPU restores its FPU state, QEMU rewrites CPU 0's flags without a lock. Those flags also
 # hold its virtualization state, so a VM that ran on CPU 0 would sooner or later panic the host.
-taskset --pid --cpu-list 1,2 1 >/dev/null
+move_to_other_cpus() {
+    echo 1 >/sys/devices/system/cpu/cpu1/online
+    echo 1 >/sys/devices/system/cpu/cpu2/online
+    taskset --pid --cpu-list 1,2 1 >/dev/null
+}
 
 mount_file_systems
 mount_shares
 modprobe --all kvm_amd nbd tun veth nf_conntrack_netlink \
     nft_{chain_nat,connlimit,ct,fib_inet,limit,masq,nat,redir,reject_inet}
+# Switching the keys on patches the kernel too, so until then it has only one CPU.
 hold_static_keys
+move_to_other_cpus
 echo lab >/proc/sys/kernel/hostname
 printf '127.0.0.1\tlocalhost lab\n::1\tlocalhost\n' >/etc/hosts
 ip link set lo up
