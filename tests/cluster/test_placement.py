@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from durable import WAIT, let_go, live_ids, wait_until_held
-from guest import DROP_CACHES, assert_counting, digest, sh, write_random
+from guest import DROP_CACHES, MIB, assert_counting, digest, sh, write_random
 from ramet import CapacityExceeded
 from stack import wait_until
 
@@ -31,6 +31,27 @@ def test_pause_and_snapshot_come_back_on_another_host_with_their_processes(
             assert_counting(each)
             assert digest(each, "/workspace/data") == on_disk
             assert digest(each, "/dev/shm/data") == in_memory
+
+
+def test_untouched_memory_stays_in_the_bucket_for_later_snapshots_too(cluster, client, sandbox):
+    # A restore from the host's own disk would load this much before the start.
+    data_mib = 48
+    in_memory = write_random(sandbox, "/dev/shm/data", data_mib)
+    origin = sandbox.info().host_id
+    sandbox.pause()
+
+    with cluster.draining(origin):
+        cluster.wait_for_state(origin, "drained")
+        sandbox.resume()
+        assert sandbox.info().absent_memory_bytes > data_mib * MIB / 2
+        new_home = sandbox.info().host_id
+        saved_there = sandbox.snapshot()
+        sandbox.destroy()
+        restored = client.restore(saved_there)
+
+        assert restored.info().host_id == new_home
+        assert restored.info().absent_memory_bytes > data_mib * MIB / 2
+        assert digest(restored, "/dev/shm/data") == in_memory
 
 
 def test_forks_stay_beside_their_parent_until_it_is_full_and_are_all_or_nothing(client, sandbox):
