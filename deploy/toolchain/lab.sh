@@ -2,6 +2,8 @@
 # ./dev lab: the end-to-end suite on Firecracker.
 
 readonly LAB_REPORTING=(-p progress --verbose -o console_output_style=classic)
+# Debian packages no client for Connect.
+readonly LAB_TESTS=(tests/e2e --ignore tests/e2e/test_connect.py -m lab)
 readonly LAB_TIME_SCALE=5
 readonly LAB_TIMEOUT_SECONDS=$((6 * 3600))
 # Under emulation, the optimizing compiler, a concurrent collector and AVX each cost more than they save.
@@ -36,9 +38,9 @@ lab_in_emulated_host() {
     done
     say "This host has no working KVM, so Firecracker runs in an emulated host"
     say "The first test takes several minutes there: it starts the server and builds a template"
-    # A -m among the arguments replaces this one.
+    # A -m among the arguments replaces the short form's.
     tests/lab/emulated-host.sh "${options[@]}" --directory "$PWD" --timeout $LAB_TIMEOUT_SECONDS -- \
-        python -m pytest tests/e2e "${LAB_REPORTING[@]}" -m lab "$@"
+        python -m pytest "${LAB_TESTS[@]}" "${LAB_REPORTING[@]}" "$@"
 }
 
 dev_lab() {
