@@ -10,22 +10,36 @@ from guest import MIB, sh
 from host import VMM, status
 from ramet import SandboxFailed
 
+# reboot(2) with its two magic numbers, as `poweroff -f` and `halt -f` call it.
+POWER_OFF = "perl -e 'syscall(169, 0xfee1dead, 0x28121969, 0x4321fedc)'"
+HALT = "perl -e 'syscall(169, 0xfee1dead, 0x28121969, 0xcdef0123)'"
 
-def end_with(sandbox, sysrq_key):
+
+def sysrq(key):
+    return f"echo {key} >/proc/sysrq-trigger"
+
+
+def end_with(sandbox, command):
     with pytest.raises(SandboxFailed):
-        sandbox.exec(f"echo {sysrq_key} >/proc/sysrq-trigger; sleep 600")
+        sandbox.exec(f"{command}; sleep 600")
     assert sandbox.info().state == "failed"
     return sandbox.info().reason
 
 
 @pytest.mark.lab
-def test_power_off(sandbox):
-    assert "shut" in end_with(sandbox, "o")
+@pytest.mark.parametrize("command", [POWER_OFF, HALT], ids=["power-off", "halt"])
+def test_shutdown(sandbox, command):
+    assert "shut" in end_with(sandbox, command)
+
+
+@pytest.mark.skipif(VMM != "qemu", reason="A known limit: see Power-off in docs/firecracker.md")
+def test_power_off_by_sysrq(sandbox):
+    assert "shut" in end_with(sandbox, sysrq("o"))
 
 
 @pytest.mark.lab
 def test_kernel_panic(sandbox):
-    reason = end_with(sandbox, "c")
+    reason = end_with(sandbox, sysrq("c"))
     assert "crashed" in reason
     if VMM == "qemu":
         assert "Kernel panic - not syncing: sysrq triggered crash" in reason
