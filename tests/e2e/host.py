@@ -110,6 +110,20 @@ class Host:
         usage = os.statvfs(self.runtime)
         return (usage.f_blocks - usage.f_bfree) * usage.f_frsize
 
+    def tmpfs_held_bytes(self) -> int:
+        """Less the jailer's copy of Firecracker in each standby, as those come and go."""
+        while True:
+            copies, used = self._standby_program_bytes(), self.tmpfs_used_bytes()
+            if copies == self._standby_program_bytes():
+                return used - copies
+
+    def _standby_program_bytes(self) -> int:
+        total = 0
+        for folder in self.standbys():
+            with suppress(FileNotFoundError):
+                total += (folder / "firecracker/vm/root/firecracker").stat().st_size
+        return total
+
     def own_memory_bytes(self, sandbox_id: str = "") -> int:
         """What a sandbox's VMM holds, or else all of them: private pages and the kernel's own."""
         cgroup = self.cgroup("memory", sandbox_id)

@@ -40,14 +40,14 @@ def test_over_the_memory_budget(sandbox, assert_unharmed):
 
 @pytest.mark.lab
 def test_no_room_for_the_capture(sandbox, host, assert_unharmed):
-    used = host.tmpfs_used_bytes()
+    held = host.tmpfs_held_bytes()
     with (
-        host.tmpfs_limited_to(used + 4 * MIB),
+        host.tmpfs_limited_to(host.tmpfs_used_bytes() + 4 * MIB),
         pytest.raises(RametError, match=r"(?i)memory|space|room") as caught,
     ):
         sandbox.fork(2, capacity_timeout=0)
     assert caught.value.code in ("capacity_exceeded", "internal")
-    wait_until(lambda: host.tmpfs_used_bytes() <= used + MIB, "the partial layer to go")
+    wait_until(lambda: host.tmpfs_held_bytes() <= held + MIB, "the partial layer to go")
     assert_unharmed()
 
 

@@ -18,7 +18,7 @@ def test_no_process_mount_file_or_namespace_is_left(stack, client, host):
     # Otherwise the snapshots of earlier tests would be collected in the middle of this one.
     stack.collect_garbage()
     files, holdings, mounts = host.files(), host.holdings(), host.mounts()
-    used = host.tmpfs_used_bytes()
+    used = host.tmpfs_held_bytes()
 
     family = [client.sandbox()]
     for _ in range(2):
@@ -30,7 +30,7 @@ def test_no_process_mount_file_or_namespace_is_left(stack, client, host):
     assert len(pids) >= len(family)
     assert len(jails) == 3 * len(family)
     assert host.files() > files
-    assert host.tmpfs_used_bytes() > used + 16 * MIB
+    assert host.tmpfs_held_bytes() > used + 16 * MIB
 
     # Ancestors go first, while their layers and overlays are still in use.
     for each in family:
@@ -49,7 +49,7 @@ def test_no_process_mount_file_or_namespace_is_left(stack, client, host):
         wait_until(lambda: not leftovers(), "the host to clean up", timeout=30)
     assert leftovers() == set()
     # A layer that is deleted but still open or mapped shows only here.
-    wait_until(lambda: host.tmpfs_used_bytes() <= used + MIB, "the layers' memory to be freed")
+    wait_until(lambda: host.tmpfs_held_bytes() <= used + MIB, "the layers' memory to be freed")
 
 
 def test_twice_is_fine_and_the_tombstone_can_be_read(client, sandbox):

@@ -22,12 +22,12 @@ def test_pages_are_freed_once_their_last_reader_has_gone(host, sandbox):
     new = digest(sandbox, "/dev/shm/data")
     sandbox.fork().destroy()
     assert digest(reader, "/dev/shm/data") == old != new
-    both_versions = host.tmpfs_used_bytes()
+    both_versions = host.tmpfs_held_bytes()
 
     reader.destroy()
 
     freed = both_versions - 0.9 * data_mib * MIB
-    wait_until(lambda: host.tmpfs_used_bytes() <= freed, "the old version to be freed")
+    wait_until(lambda: host.tmpfs_held_bytes() <= freed, "the old version to be freed")
     for each in (sandbox, sandbox.fork()):
         assert digest(each, "/dev/shm/data") == new
         assert digest(each, "/dev/shm/neighbour") == neighbour

@@ -19,7 +19,7 @@ def family_footprint(client, host, file_mib):
         assert in_parallel(lambda each: digest(each, "ram/file"), family) == [expected] * 9
 
         mapped = held_bytes(host.vmm_pid(each.sandbox_id) for each in family)
-        stored = host.tmpfs_used_bytes()
+        stored = host.tmpfs_held_bytes()
         for fork in family[1:]:
             assert fork.info().shared_memory_bytes >= file_mib * MIB
             fork.destroy()

@@ -61,10 +61,10 @@ def assert_destroyed_under(load, sandbox):
 
 
 def test_flood_of_output(host, sandbox, neighbour, start_load):
-    used_bytes = host.tmpfs_used_bytes()
+    used_bytes = host.tmpfs_held_bytes()
     # Both of the ways in which a guest's output reaches the host.
     load = start_load("cat /dev/zero >/dev/console & cat /dev/zero", until_bytes=20 * MIB)
-    assert host.tmpfs_used_bytes() <= used_bytes + 4 * MIB
+    assert host.tmpfs_held_bytes() <= used_bytes + 4 * MIB
 
     assert_unharmed(neighbour)
     assert sh(sandbox, "echo heard") == "heard"

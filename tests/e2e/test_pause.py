@@ -14,14 +14,14 @@ from stack import wait_until
 def test_paused_sandbox_holds_no_process_cgroup_or_ram(client, host):
     # The template's own layer is there to stay.
     client.sandbox().destroy()
-    holdings, used = host.holdings(), host.tmpfs_used_bytes()
+    holdings, used = host.holdings(), host.tmpfs_held_bytes()
     sandbox = client.sandbox()
     start_counter(sandbox)
     in_ram = write_random(sandbox, "/dev/shm/data", 16)
     sandbox.fork().destroy()
     pids = host.cgroup_pids(sandbox.sandbox_id)
     cgroups = [host.cgroup(controller, sandbox.sandbox_id) for controller in CONTROLLERS]
-    assert host.tmpfs_used_bytes() >= used + 16 * MIB
+    assert host.tmpfs_held_bytes() >= used + 16 * MIB
 
     sandbox.pause()
     sandbox.pause()
@@ -31,7 +31,7 @@ def test_paused_sandbox_holds_no_process_cgroup_or_ram(client, host):
     assert not any(map(is_alive, pids))
     assert not any(cgroup.exists() for cgroup in cgroups)
     assert {path.parent.name for path in host.holdings() - holdings} == {"snapshots"}
-    wait_until(lambda: host.tmpfs_used_bytes() <= used + MIB, "the layers' memory to be freed")
+    wait_until(lambda: host.tmpfs_held_bytes() <= used + MIB, "the layers' memory to be freed")
     assert client.snapshots() == []
     for call in (lambda: sandbox.exec("true"), lambda: sandbox.read_file("counter.sh")):
         with pytest.raises(SandboxPaused):

@@ -64,10 +64,10 @@ def wait_until_unloaded(host):
 @pytest.mark.lab
 def test_an_idle_sandbox_is_spilled_and_wakes_and_forks_whole(host, sandbox, expected):
     start_counter(sandbox)
-    before = host.tmpfs_used_bytes()
+    before = host.tmpfs_held_bytes()
     wait_for_spill(sandbox)
     assert sandbox.info().private_memory_bytes < DATA_MIB * MIB / 2
-    assert host.tmpfs_used_bytes() - before < DATA_MIB * MIB / 2
+    assert host.tmpfs_held_bytes() - before < DATA_MIB * MIB / 2
 
     child = sandbox.fork()
 
